@@ -1,0 +1,1 @@
+"""Find the changes that matter on web pages, from their history and their audience."""

@@ -1,0 +1,3 @@
+from pagetide.cli.main import main
+
+main(prog_name="pagetide")

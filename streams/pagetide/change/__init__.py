@@ -1,0 +1,1 @@
+"""How much and how fast a page and its elements change."""

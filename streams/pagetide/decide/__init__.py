@@ -1,0 +1,1 @@
+"""Which changes matter, and when to fetch a page next."""

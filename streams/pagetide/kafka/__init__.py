@@ -1,0 +1,1 @@
+"""The worker, its commit, the client and the local broker."""

@@ -1,0 +1,1 @@
+"""Events, output records, settings and canonical URLs."""

@@ -1,0 +1,37 @@
+"""The events that go in."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+
+class Fetch(Struct, frozen=True, gc=False):
+    """One fetch of a page. `body` is text, or the bytes as served. Status 0 is a network error."""
+
+    url: str
+    fetched_at: datetime
+    body: str | bytes = ""
+    status: int = 200
+    content_type: str | None = None
+    truncated: bool = False
+    category: str | None = None
+
+
+class Visit(Struct, frozen=True, gc=False):
+    """Someone opened a page. `visitor` is any id that stays the same for one person."""
+
+    url: str
+    visitor: str
+    visited_at: datetime
+    referrer: str | None = None
+    user_agent: str | None = None
+
+
+class Forget(Struct, frozen=True, gc=False):
+    """An order to erase all that is stored of a page, or only of one of its visitors."""
+
+    url: str
+    visitor: str | None = None
+
+
+Event = Fetch | Visit | Forget

@@ -1,0 +1,16 @@
+"""The limits on input. Each stands well above what real pages need."""
+
+MIB = 1024 * 1024
+
+# The largest real pages we have measured are under 3 MiB.
+MAX_BODY_BYTES = 16 * MIB
+# JSON escapes can triple a body: two bytes of Cyrillic become the six of "\u0416".
+MAX_MESSAGE_BYTES = 64 * MIB
+# Common web servers refuse longer request lines.
+MAX_URL_LENGTH = 8192
+# For visitor ids, categories and content types.
+MAX_LABEL_LENGTH = 2048
+# One message is one step of a batch, so it must stay a short one.
+MAX_VISITS_PER_MESSAGE = 10_000
+# A reject carries the original bytes up to this size, so that it fits any broker's defaults.
+MAX_ORIGINAL_BYTES = 512 * 1024

@@ -1,0 +1,172 @@
+"""The records that describe a page as it stands: profile, outline and recrawl hint."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct, field
+
+Shape = Literal["flat", "sloped", "knotted"]
+RevisitClass = Literal["fast", "medium", "slow", "hybrid"]
+Intent = Literal["dynamic", "static"]
+Health = Literal["ok", "failing", "gone"]
+
+
+class CurvePoint(Struct):
+    """Mean Dice between versions that are about `lag_s` apart."""
+
+    lag_s: float
+    dice: float
+    samples: int
+
+
+class Knot(Struct):
+    """Where the change curve levels off."""
+
+    lag_s: float
+    dice: float
+
+
+class IntervalShare(Struct):
+    """The share of elements whose mean change interval is in this range. Null bounds: never."""
+
+    from_s: float | None
+    to_s: float | None
+    share: float
+
+
+class ChangeProfile(Struct):
+    """How the page's text changes. `intervals` counts the pairs of fetches behind the rate."""
+
+    count: int = 0
+    last_at: datetime | None = None
+    mean_interval_s: float | None = None
+    mean_dice: float | None = None
+    rate_per_day: float | None = None
+    rate_is_lower_bound: bool = False
+    intervals: int = 0
+    curve: list[CurvePoint] = []
+    shape: Shape | None = None
+    knot: Knot | None = None
+    element_intervals: list[IntervalShare] = []
+
+
+class TitleProbe(Struct):
+    """How many changes of the body the title within the first 4 KB has revealed."""
+
+    body_changes: int = 0
+    revealed: int = 0
+    share: float | None = None
+
+
+class GapBin(Struct):
+    """The gaps in one range. `count` never fades; `share` and `normalised` favour recent gaps."""
+
+    from_s: float
+    to_s: float
+    count: int
+    share: float
+    normalised: float
+
+
+class RevisitProfile(Struct):
+    """How people come back. `per_visitor` is revisits for each visitor. Robots count only once,
+    in `robots`. `peak_s` leaves pogo-sticking out, and `class` does not."""
+
+    visits: int = 0
+    visitors: int = 0
+    robots: int = 0
+    gaps: int = 0
+    per_visitor: float | None = None
+    median_interval_s: float | None = None
+    pogo_share: float | None = None
+    curve: list[GapBin] = []
+    peak_s: float | None = None
+    class_: RevisitClass | None = field(default=None, name="class")
+
+
+class KnotBins(Struct):
+    """Revisits observed over revisits expected, in four ranges around the knot."""
+
+    far_before: float | None
+    just_before: float | None
+    just_after: float | None
+    far_after: float | None
+
+
+class PageResonance(Struct):
+    """How the audience's peak stands to the page's knot."""
+
+    peak_vs_knot: Literal["before", "at", "after"] | None = None
+    intent: Intent | None = None
+    bins: KnotBins | None = None
+
+
+class ElementProfile(Struct):
+    """One block of the page. An item of a list has the list's rate.
+
+    `lifetime_s` is how long one of its values, or one item of its list, stays on the page.
+    `muted` is why its changes raise no alerts, or null.
+    """
+
+    path: str
+    text: str
+    changes: int
+    mean_interval_s: float | None
+    median_interval_s: float | None
+    lifetime_s: float | None
+    resonance: float | None
+    muted: str | None
+
+
+class Profile(Struct):
+    """All that is known of a page. `as_of` is the time of its latest event.
+
+    `verdicts` counts its fetches by kind, with `copy` for those that gave no record. `elements`
+    is capped: the most resonant come first and the muted last.
+    """
+
+    url: str
+    as_of: datetime
+    fetches: int
+    title: str | None
+    category: str | None
+    health: Health | None
+    first_fetch_at: datetime | None
+    last_fetch_at: datetime | None
+    fetch_interval_s: float | None
+    verdicts: dict[str, int]
+    change: ChangeProfile
+    title_probe: TitleProbe
+    revisit: RevisitProfile
+    resonance: PageResonance
+    elements: list[ElementProfile]
+    elements_omitted: int
+    v: int = 1
+
+
+class OutlineBlock(ElementProfile):
+    """A block in reading order. `role` is the part of the page that it stands in."""
+
+    tag: str
+    role: Literal["content", "navigation", "aside"]
+
+
+class Outline(Struct):
+    """The page's blocks in reading order, with their rates. Long texts end in an ellipsis."""
+
+    url: str
+    as_of: datetime
+    title: str | None
+    blocks: list[OutlineBlock]
+    blocks_omitted: int
+    v: int = 1
+
+
+class RecrawlHint(Struct):
+    """When to fetch a page next. `basis` says what set the interval."""
+
+    url: str
+    next_fetch_at: datetime
+    interval_s: float
+    basis: Literal["rate", "never_fetched", "failing", "gone"]
+    v: int = 1

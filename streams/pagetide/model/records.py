@@ -1,0 +1,145 @@
+"""The records that one event gives: change records, alerts and rejects."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from pagetide.model.errors import BadInput, Reason
+from pagetide.model.limits import MAX_ORIGINAL_BYTES
+
+Kind = Literal["new", "unchanged", "invisible", "visible", "failed", "gone", "probe", "late"]
+Failure = Literal[
+    "network_error",
+    "error_status",
+    "redirect",
+    "empty_body",
+    "no_baseline",
+    "block_page",
+    "cut_down",
+]
+Op = Literal["added", "removed", "changed", "moved"]
+Aspect = Literal["text", "link", "image", "format"]
+Label = Literal["reordered", "reverted"]
+AlertType = Literal["content", "failing", "recovered", "gone"]
+
+
+class WordCounts(Struct):
+    """Words in each version, and those inserted and deleted by a shortest edit."""
+
+    old: int
+    new: int
+    added: int
+    removed: int
+
+
+class ElementChange(Struct):
+    """One element that differs.
+
+    `path` is a CSS selector that finds it in the new version (in the old one, if it was removed).
+    `aspect` is what differs. `cut` says that a text was cut, around the edit. `target_before` and
+    `target_after` are the link or image that differs. `noise` is why the page's own history takes
+    this change for noise, or null; rules and the audience have no part in it.
+    """
+
+    path: str
+    op: Op
+    before: str | None
+    after: str | None
+    mean_interval_s: float | None = None
+    aspect: Aspect = "text"
+    cut: bool = False
+    target_before: str | None = None
+    target_after: str | None = None
+    noise: str | None = None
+
+
+class Comparison(Struct, kw_only=True):
+    """Every two-version measure. A measure is null where nothing was compared.
+
+    `approximate` says that the comparison met its cost limit, so `distance` is an upper bound.
+    `elements_omitted` counts the elements that the cap on `elements` left out.
+    """
+
+    kind: Kind
+    label: Label | None = None
+    title_changed: bool | None = None
+    title_4k_changed: bool | None = None
+    body_changed: bool | None = None
+    words: WordCounts | None = None
+    distance: float | None = None
+    approximate: bool = False
+    dice: float | None = None
+    clusteredness: dict[str, float] | None = None
+    touched: dict[str, float] | None = None
+    elements: list[ElementChange] = []
+    elements_omitted: int = 0
+
+
+class Change(Comparison):
+    """What one fetch showed. `title_end` is the byte at which the page's title ends."""
+
+    id: str
+    url: str
+    fetched_at: datetime
+    seq: int | None
+    status: int
+    reason: Failure | None = None
+    category: str | None = None
+    title_end: int | None = None
+    v: int = 1
+
+
+class AlertElement(ElementChange):
+    """An element that matters, and how well its rate matches the audience's."""
+
+    resonance: float | None = None
+
+
+class Alert(Struct):
+    """A change that matters, or a page that started failing, is gone or recovered.
+
+    `seq` is that of the fetch's change record. `gathered` counts the fetches whose changes the
+    alert holds: more than one after a cooldown.
+    """
+
+    id: str
+    url: str
+    fetched_at: datetime
+    seq: int
+    type: AlertType
+    summary: str
+    score: float
+    reason: str
+    rule: str | None = None
+    title: str | None = None
+    label: Label | None = None
+    elements: list[AlertElement] = []
+    elements_omitted: int = 0
+    gathered: int = 1
+    v: int = 1
+
+
+class Source(Struct, omit_defaults=True, frozen=True, gc=False):
+    """Where an event came from: a place in a topic, or in a file."""
+
+    topic: str | None = None
+    partition: int | None = None
+    offset: int | None = None
+    file: str | None = None
+    line: int | None = None
+
+
+class Reject(Struct):
+    """Input that could not be used. `original_base64` is null where the bytes were too many."""
+
+    reason: Reason
+    message: str
+    source: Source
+    original_base64: bytes | None = None
+    v: int = 1
+
+    @classmethod
+    def of(cls, error: BadInput, source: Source, original: bytes | None) -> "Reject":
+        fits = original is not None and len(original) <= MAX_ORIGINAL_BYTES
+        return cls(error.reason, error.message, source, original if fits else None)

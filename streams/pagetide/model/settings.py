@@ -1,0 +1,33 @@
+"""What a user can set about the engine."""
+
+from msgspec import Struct
+
+from pagetide.model.times import DAY, HOUR, MINUTE
+
+DEFAULT_VISITOR_KEY = "pagetide-default-key-is-no-secret"
+
+
+class Settings(Struct, frozen=True, kw_only=True):
+    """The engine's settings. Durations are seconds, and `rules` is the text of a rules file."""
+
+    horizon_s: float = 35 * DAY
+    forget_after_s: float = 180 * DAY
+    max_future_s: float = HOUR
+    visitor_key: str = DEFAULT_VISITOR_KEY
+    rules: str = ""
+    recrawl_budget: float | None = None
+    recrawl_min_s: float = 5 * MINUTE
+    recrawl_max_s: float = 30 * DAY
+
+    def __post_init__(self) -> None:
+        for name in ("horizon_s", "forget_after_s", "recrawl_min_s", "recrawl_budget"):
+            if (value := getattr(self, name)) is not None and not value > 0:
+                raise ValueError(f"{name} must be above 0")
+        if self.recrawl_max_s < self.recrawl_min_s:
+            raise ValueError("recrawl_max_s must not be under recrawl_min_s")
+        if not self.visitor_key:
+            raise ValueError("visitor_key must not be empty")
+
+    def __repr__(self) -> str:
+        shown = (name for name in self.__struct_fields__ if name != "visitor_key")
+        return f"Settings({', '.join(f'{name}={getattr(self, name)!r}' for name in shown)})"

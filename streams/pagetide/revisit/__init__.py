@@ -1,0 +1,1 @@
+"""How people come back to a page."""

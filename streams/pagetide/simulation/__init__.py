@@ -1,0 +1,1 @@
+"""A seeded site whose truth is known."""

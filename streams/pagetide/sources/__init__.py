@@ -1,0 +1,1 @@
+"""Files of fetches and visits, read into one stream in time order."""

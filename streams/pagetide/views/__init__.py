@@ -1,0 +1,1 @@
+"""The study report, the dashboard and the query API."""
