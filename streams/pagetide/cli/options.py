@@ -1,0 +1,90 @@
+"""Options that several commands share. Every option is also a PAGETIDE_* variable."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pagetide.decide.rules import parse_rules
+from pagetide.model.settings import Settings
+from pagetide.model.times import parse_duration
+
+Command = Callable[..., Any]
+_DEFAULT = Settings()
+
+
+def option(*names: str, **attributes: Any) -> Callable[[Command], Command]:
+    """A click option with its variable: `--log-format` is also PAGETIDE_LOG_FORMAT."""
+    flag = next(name for name in names if name.startswith("--")).split("/")[0]
+    variable = "PAGETIDE_" + flag[2:].upper().replace("-", "_")
+    shown: dict[str, Any] = {"envvar": variable, "show_envvar": True, "show_default": True}
+    return click.option(*names, **(shown | attributes))
+
+
+def option_group(
+    name: str, build: Callable[..., Any], options: dict[str, dict[str, Any]]
+) -> Callable[[Command], Command]:
+    """Add `options` to a command, which gets what `build` makes of them as its argument `name`."""
+    keys = [flag[2:].split("/")[0].replace("-", "_") for flag in options]
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def run(*args: Any, **given: Any) -> Any:
+            try:
+                given[name] = build(**{key: given.pop(key) for key in keys})
+            except ValueError as error:
+                raise click.ClickException(str(error)) from None
+            return command(*args, **given)
+
+        decorated: Command = run
+        for flag, attributes in reversed(options.items()):
+            decorated = option(flag, **attributes)(decorated)
+        return decorated
+
+    return decorate
+
+
+def duration(default: float | str, help: str) -> dict[str, Any]:
+    """The attributes of an option that takes `90`, `15m`, `6h`, `35d` or `5w`, as seconds."""
+    if not isinstance(default, str):
+        units = (("d", 86400), ("h", 3600), ("m", 60), ("s", 1))
+        whole = (f"{default / size:g}{unit}" for unit, size in units if default % size == 0)
+        default = next(whole, f"{default:g}s")
+    return {"type": parse_duration, "metavar": "DURATION", "default": default, "help": help}
+
+
+def _settings(
+    rules: Path | None, visitor_key: str | None, recrawl_budget: float | None, **durations: float
+) -> Settings:
+    try:
+        text = rules.read_text("utf-8-sig") if rules else ""
+        parse_rules(text)
+    except (ValueError, OSError) as error:
+        raise ValueError(f"{rules}: {error}") from None
+    seconds: dict[str, Any] = {f"{name}_s": value for name, value in durations.items()}
+    key = visitor_key or _DEFAULT.visitor_key
+    return Settings(rules=text, visitor_key=key, recrawl_budget=recrawl_budget, **seconds)
+
+
+engine_options = option_group(
+    "settings",
+    _settings,
+    {
+        "--rules": {
+            "type": click.Path(exists=True, dir_okay=False, path_type=Path),
+            "help": "A TOML file of alert rules.",
+        },
+        "--horizon": duration(_DEFAULT.horizon_s, "How far back curves and rates look."),
+        "--forget-after": duration(_DEFAULT.forget_after_s, "Forget a page unseen for this long."),
+        "--max-future": duration(_DEFAULT.max_future_s, "Reject events dated further ahead."),
+        "--visitor-key": {"help": "The secret that visitor ids are hashed with."},
+        "--recrawl-budget": {
+            "type": float,
+            "help": "Fetches a day for all pages.  [default: the rate at which they arrive]",
+        },
+        "--recrawl-min": duration(_DEFAULT.recrawl_min_s, "The shortest interval to hint."),
+        "--recrawl-max": duration(_DEFAULT.recrawl_max_s, "The longest interval to hint."),
+    },
+)
