@@ -1,0 +1,146 @@
+"""Access logs in text: Common and Combined, AWS load balancers, and W3C extended."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from datetime import UTC
+from typing import Any
+from urllib.parse import unquote
+
+from pagetide.model.errors import BadInput
+from pagetide.sources.columns import columns_of
+from pagetide.sources.dates import Clock
+from pagetide.sources.reading import Bad, Finding, Found, InputError, ReadOptions
+from pagetide.sources.requests import to_visit
+from pagetide.sources.rows import time_of, with_roles
+from pagetide.sources.text import Line
+
+_Request = dict[str, Any]
+
+_QUOTED = r'[^"\\]*+(?:\\.[^"\\]*+)*+'
+_COMMON = re.compile(
+    rf"""(?P<who>[^\[]*(?:\[[0-9a-fA-F:.]+\][^\[]*)?) \[(?P<time>\d[^\]]{{9,40}})\]\s+
+    (?:(?P<host>[\w.:-]+)\s)? "(?P<request>{_QUOTED}|.*?\sHTTP/[\d.]+)"\s+ (?P<status>\d{{3}}|-)
+    (?:\s+(?:\d+|-) (?:\s+"(?P<referrer>{_QUOTED})" \s+"(?P<user_agent>{_QUOTED})
+    (?:"\s+"(?P<forwarded_for>[\da-fA-F.:,\ ]+)")? )? | \s*$)""",
+    re.VERBOSE,
+)
+# A classic balancer's line lacks the first field.
+_BALANCER = re.compile(
+    rf"""(?:\w+\ )? (?P<time>\d{{4}}-\S+Z)\ \S+\ (?P<client>\S+):\d+\ \S+\ \S+\ \S+\ \S+
+    \ (?P<status>\d+|-)\ \S+\ \S+\ \S+\ "(?P<request>{_QUOTED})" (?:\ "(?P<user_agent>{_QUOTED})")?
+    """,
+    re.VERBOSE,
+)
+_FIELDS = re.compile(r"#\s*Fields:(.*)", re.IGNORECASE)
+_W3C_CELL = re.compile(r'"((?:[^"]|"")*+)"(?!\S)|(\S+)')
+_ESCAPE = re.compile(rb'\\(?:x([0-9a-fA-F]{2})|(["\\]))')
+_LIST_COMMA = re.compile(r",\s+")
+# No server writes longer lines, and the patterns above need not be fast on them.
+_MAX_LINE_BYTES = 64 * 1024
+
+
+def is_log_line(raw: bytes) -> bool:
+    return _request(raw[:_MAX_LINE_BYTES].decode(errors="replace")) is not None
+
+
+def is_fields_line(raw: bytes) -> bool:
+    return _FIELDS.match(raw[:100].decode(errors="replace")) is not None
+
+
+def read_log(lines: Iterable[Line], options: ReadOptions) -> Iterator[Found]:
+    def parse(text: str) -> _Request:
+        if (request := _request(text)) is None:
+            raise BadInput("bad_line", "not a line of a Common, Combined or load balancer log")
+        return request
+
+    return _visits(lines, parse, lambda text: None, options)
+
+
+def read_w3c(lines: Iterable[Line], options: ReadOptions) -> Iterator[Found]:
+    # The format prescribes UTC.
+    layout = _W3cLayout()
+    return _visits(lines, layout.parse, layout.directive, replace(options, timezone=UTC))
+
+
+def _visits(
+    lines: Iterable[Line],
+    parse: Callable[[str], _Request],
+    on_comment: Callable[[str], None],
+    options: ReadOptions,
+) -> Iterator[Found]:
+    clock = Clock(options)
+    for number, _, raw in lines:
+        # A log that was emptied under its server starts with a run of zeros.
+        raw = raw.strip(b"\0\r\n ")
+        text = raw[:_MAX_LINE_BYTES].decode(errors="surrogateescape")
+        if text.startswith("#"):
+            on_comment(text)
+        elif text.strip():
+            try:
+                finding: Finding = to_visit(parse(text), options, clock)
+            except BadInput as error:
+                finding = Bad(error, raw)
+            yield number, finding
+
+
+def _request(text: str) -> _Request | None:
+    if (match := _COMMON.match(text) or _BALANCER.match(text)) is None:
+        return None
+    request = {
+        role: None if value in ("-", "", None) else _unescaped(value) if "\\" in value else value
+        for role, value in match.groupdict().items()
+    }
+    if request.get("host") is None:
+        request.pop("host", None)
+    if "who" in request:
+        # [syslog's prefix] [virtual host] client ident user
+        who = _LIST_COMMA.sub(",", request.pop("who") or "").rpartition(": ")[2].split()
+        if len(who) > 3 and who[1] != "-":
+            request["host"] = who.pop(0)
+        request["client"] = who[0] if who and who[0] != "-" else None
+    return request
+
+
+def _unescaped(text: str) -> str:
+    raw = text.encode(errors="surrogateescape")
+    plain = _ESCAPE.sub(lambda escape: escape[2] or bytes.fromhex(escape[1].decode()), raw)
+    return plain.decode(errors="surrogateescape")
+
+
+class _W3cLayout:
+    """A server writes a new `#Fields` line whenever it restarts or its settings change."""
+
+    def __init__(self) -> None:
+        self._names: tuple[str, ...] = ()
+        self._date: str | None = None
+
+    def directive(self, text: str) -> None:
+        if text.startswith("#Date:"):
+            self._date = text[6:].strip().partition(" ")[0]
+        elif fields := _FIELDS.match(text):
+            self._names = tuple(fields[1].split())
+            if missing := columns_of(self._names).missing:
+                needed = {"url": "cs-uri-stem", "visitor": "c-ip"}.get(missing, "date and time")
+                raise InputError(f"its #Fields line lacks {needed}")
+
+    def parse(self, text: str) -> _Request:
+        cells = text.split("\t")
+        if len(cells) != len(self._names):
+            cells = [quoted or bare for quoted, bare in _W3C_CELL.findall(text)]
+        if len(cells) != len(self._names):
+            message = (
+                f"{len(cells)} fields, where the #Fields line before it has {len(self._names)}"
+            )
+            raise BadInput("bad_line", message)
+        values = (None if cell in ("-", "") else cell.strip('"') for cell in cells)
+        request = with_roles(dict(zip(self._names, values, strict=True)), columns_of(self._names))
+        request.setdefault("date", self._date)
+        request["time"] = time_of(request)
+        # IIS writes a space as a plus, and CloudFront as %20 or %2520.
+        for role in ("user_agent", "forwarded_for"):
+            if (value := request.get(role)) and " " not in value:
+                request[role] = (
+                    unquote(unquote(value)) if "%2" in value else value.replace("+", " ")
+                )
+        return request

@@ -1,0 +1,85 @@
+"""An archived HTTP payload, as the browser would have had it: unchunked and unpacked."""
+
+import io
+import re
+import zlib
+from collections.abc import Callable, Mapping
+
+import cramjam
+import zstandard
+from warcio.bufferedreaders import ChunkedDataReader
+
+from pagetide.model.errors import BadInput
+from pagetide.model.limits import MAX_BODY_BYTES
+
+# One byte over the limit, so that the event is rejected and not cut.
+_MOST = MAX_BODY_BYTES + 1
+_CHUNK = re.compile(rb"[0-9a-fA-F]{1,16}[ \t]*(?:;[^\r\n]*)?\r\n")
+_LAST_CHUNK = re.compile(rb"(?:^|\r\n)0+[ \t]*(?:;[^\r\n]*)?(?:\r\n(?:[\w-]+:[^\r\n]*\r\n)*)?\s*$")
+_BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a]")
+
+
+def decode_payload(payload: bytes, headers: Mapping[str, str]) -> tuple[bytes, bool]:
+    """The body, and whether it is whole. Crawlers that drive a browser store a decoded body under
+    the server's headers, so a coding is undone only where the bytes bear it out."""
+    whole = True
+    transfer = headers.get("transfer-encoding", "").lower()
+    if "chunked" in transfer and _CHUNK.match(payload):
+        whole = _LAST_CHUNK.search(payload[-4096:]) is not None
+        payload = ChunkedDataReader(io.BytesIO(payload)).read()
+    codings = re.findall(r"[\w-]+", f"{headers.get('content-encoding', '')},{transfer}".lower())
+    for coding in reversed(codings):
+        if coding in ("chunked", "identity") or not payload:
+            continue
+        try:
+            payload, ended = _DECODERS[coding](payload)
+            whole &= ended
+        except (KeyError, zlib.error, zstandard.ZstdError, cramjam.DecompressionError):
+            if not _is_text(payload):
+                raise BadInput("bad_field", f"the body can't be decoded as {coding}") from None
+    return payload, whole
+
+
+def _is_text(payload: bytes) -> bool:
+    start = payload[:1024]
+    return start.startswith((b"\xff\xfe", b"\xfe\xff")) or not _BINARY.search(start)
+
+
+def _inflate(payload: bytes, bits: int = zlib.MAX_WBITS | 32) -> tuple[bytes, bool]:
+    body = b""
+    while True:
+        decoder = zlib.decompressobj(bits)
+        body += decoder.decompress(payload, _MOST - len(body))
+        payload = decoder.unused_data
+        if len(body) >= _MOST or not payload.startswith(b"\x1f\x8b"):
+            return body, decoder.eof
+
+
+def _deflate(payload: bytes) -> tuple[bytes, bool]:
+    try:
+        return _inflate(payload)
+    except zlib.error:
+        # Some servers leave zlib's header out. Plain text can pass for the start of such a stream.
+        body, ended = _inflate(payload, -zlib.MAX_WBITS)
+        if not ended and _is_text(payload):
+            raise
+        return body, ended
+
+
+def _brotli(payload: bytes) -> tuple[bytes, bool]:
+    body = bytearray(_MOST)
+    return bytes(body[: cramjam.brotli.decompress_into(payload, body)]), True
+
+
+def _zstd(payload: bytes) -> tuple[bytes, bool]:
+    reader = zstandard.ZstdDecompressor().stream_reader(payload, read_across_frames=True)
+    return reader.read(_MOST), True
+
+
+_DECODERS: dict[str, Callable[[bytes], tuple[bytes, bool]]] = {
+    "gzip": _inflate,
+    "x-gzip": _inflate,
+    "deflate": _deflate,
+    "br": _brotli,
+    "zstd": _zstd,
+}
