@@ -1,0 +1,84 @@
+"""How far the workers are behind their input."""
+
+import time
+from collections.abc import Callable, Iterable
+from typing import Literal
+
+from confluent_kafka import Consumer, IsolationLevel, TopicPartition
+from confluent_kafka.admin import AdminClient, OffsetSpec  # type: ignore[attr-defined]
+
+from pagetide.kafka.cluster import REQUEST_TIMEOUT_S, connect, patiently
+from pagetide.kafka.config import KafkaConfig, consumer_settings
+from pagetide.kafka.errors import KafkaProblem
+from pagetide.kafka.topics import INPUTS, partition_counts, worker_group
+
+Place = tuple[str, int]
+
+
+def log_offsets(
+    admin: AdminClient, places: Iterable[Place], which: Literal["earliest", "latest"]
+) -> dict[Place, int]:
+    """The first or the next offset of each partition, open transactions included."""
+    asked = {TopicPartition(*place): getattr(OffsetSpec, which)() for place in places}
+
+    def ask() -> dict[Place, int]:
+        answers = admin.list_offsets(
+            asked,
+            isolation_level=IsolationLevel.READ_UNCOMMITTED,
+            request_timeout=REQUEST_TIMEOUT_S,
+        )
+        return {(tp.topic, tp.partition): answer.result().offset for tp, answer in answers.items()}
+
+    return patiently("read the topics' offsets", ask)
+
+
+class Progress:
+    """Watches one deployment's workers through their consumer group."""
+
+    def __init__(self, config: KafkaConfig) -> None:
+        self._admin = connect(config)
+        # It never joins the group. The admin client's own call for a group's offsets crashes
+        # the process when the coordinator is moving (librdkafka 2.16).
+        settings = consumer_settings(config, worker_group(config))
+        self._group = Consumer(settings | {"isolation.level": "read_uncommitted"})
+        counts = partition_counts(self._admin, config)
+        if not all(name in counts for name in INPUTS):
+            raise KafkaProblem(f"there are no input topics with the prefix {config.prefix!r}")
+        self._places = [(config.topic(name), n) for name in INPUTS for n in range(counts[name])]
+
+    def lag(self) -> int:
+        """Input messages not yet applied. At 0, the records of all that was sent are committed.
+
+        Transaction markers count as messages, as they do in Kafka's own tools.
+        """
+        # Offsets first, so that the ends include all that the workers forwarded up to them.
+        done = patiently("read the workers' offsets", self._committed)
+        starts = log_offsets(self._admin, self._places, "earliest")
+        ends = log_offsets(self._admin, self._places, "latest")
+        return sum(max(0, ends[place] - max(done[place], starts[place])) for place in self._places)
+
+    def wait(self, stall_s: float = 120, watch: Callable[[int], object] | None = None) -> None:
+        """Return once the lag is 0. Raises KafkaProblem if it stands still for `stall_s`.
+
+        `watch` gets each reading, and may raise to end the wait.
+        """
+        last, moved = -1, time.monotonic()
+        while True:
+            lag = self.lag()
+            if watch:
+                watch(lag)
+            if lag == 0:
+                return
+            if lag != last:
+                last, moved = lag, time.monotonic()
+            elif time.monotonic() - moved > stall_s:
+                raise KafkaProblem(
+                    f"{lag} messages have waited for {stall_s:g} s: is `pagetide worker` running "
+                    "with the same --prefix?"
+                )
+            time.sleep(0.2)
+
+    def _committed(self) -> dict[Place, int]:
+        places = [TopicPartition(*place) for place in self._places]
+        offsets = self._group.committed(places, timeout=REQUEST_TIMEOUT_S)
+        return {(tp.topic, tp.partition): tp.offset for tp in offsets}

@@ -1,0 +1,140 @@
+"""The topics of a deployment: their names and settings, and which partition holds a page."""
+
+import time
+from functools import lru_cache
+
+from aiokafka.partitioner import murmur2
+from confluent_kafka import KafkaError, KafkaException
+from confluent_kafka.admin import AdminClient
+from confluent_kafka.cimpl import NewTopic
+
+from pagetide.kafka.cluster import CONNECT_TIMEOUT_S, REQUEST_TIMEOUT_S, connect, plainly
+from pagetide.kafka.config import MAX_RECORD_BYTES, KafkaConfig
+from pagetide.kafka.errors import KafkaProblem, Refused
+from pagetide.model.limits import MIB
+from pagetide.model.outputs import COMPACTED, RECORD_TYPES
+from pagetide.model.times import DAY
+
+FETCHES, VISITS = INPUTS = ("fetches", "visits")
+OUTPUTS = tuple(RECORD_TYPES)
+STATE, SUMMARIES = INTERNAL = ("state-changelog", "summaries")
+TOPICS = (*INPUTS, *OUTPUTS, *INTERNAL)
+# Partition N of each of these belongs to the same pages.
+COPARTITIONED = (*INPUTS, STATE)
+
+DEFAULT_PARTITIONS = 8
+# How long a compacted topic keeps a tombstone, and at most what the tombstone erases.
+TOMBSTONE_LIFE_S = 7 * DAY
+
+
+def worker_group(config: KafkaConfig) -> str:
+    """The workers' consumer group."""
+    return config.prefix + "workers"
+
+
+@lru_cache(maxsize=16384)
+def partition_for(url: str, partitions: int) -> int:
+    """The partition of a canonical URL: the one that Kafka's Java client picks for it as a key.
+
+    >>> partition_for("https://example.org/deals", 8)
+    7
+    """
+    return int(murmur2(url.encode()) & 0x7FFFFFFF) % partitions
+
+
+def topic_settings(name: str, replication: int = 1) -> dict[str, str]:
+    """What a topic is created with. Retention is left to the broker."""
+    settings = {"max.message.bytes": MAX_RECORD_BYTES, "min.insync.replicas": replication // 2 + 1}
+    if name not in (*COMPACTED, *INTERNAL):
+        return {"cleanup.policy": "delete"} | {key: str(value) for key, value in settings.items()}
+    settings |= {
+        # The open segment is never compacted, so a small one keeps a full read short.
+        "segment.bytes": MIB * (4 if name == SUMMARIES else 128),
+        "delete.retention.ms": int(TOMBSTONE_LIFE_S * 1000),
+        "max.compaction.lag.ms": int(TOMBSTONE_LIFE_S * 1000),
+    }
+    if name == SUMMARIES:
+        settings["max.message.bytes"] = MIB
+    return {"cleanup.policy": "compact"} | {key: str(value) for key, value in settings.items()}
+
+
+def partition_counts(admin: AdminClient, config: KafkaConfig) -> dict[str, int]:
+    """How many partitions each of the deployment's topics has, by its short name, if it exists."""
+    with plainly("list the topics"):
+        found = admin.list_topics(timeout=REQUEST_TIMEOUT_S).topics
+    topics = ((name, found.get(config.topic(name))) for name in TOPICS)
+    return {name: len(topic.partitions) for name, topic in topics if topic and topic.partitions}
+
+
+def ensure_topics(
+    config: KafkaConfig,
+    partitions: int | None = None,
+    replication: int | None = None,
+    *,
+    timeout_s: float = CONNECT_TIMEOUT_S,
+) -> int:
+    """Create the topics that are missing, and return the number of partitions of the inputs.
+
+    New topics follow those that exist. `replication` defaults to 3, or every broker if fewer.
+    """
+    admin = connect(config, timeout_s)
+    counts = partition_counts(admin, config)
+    wanted = _agreed(config, counts, partitions) or partitions or DEFAULT_PARTITIONS
+    if missing := [name for name in TOPICS if name not in counts]:
+        _create(admin, config, missing, wanted, replication)
+        deadline = time.monotonic() + REQUEST_TIMEOUT_S
+        while len(counts := partition_counts(admin, config)) < len(TOPICS):
+            if time.monotonic() > deadline:
+                raise KafkaProblem(f"the topics {config.prefix}* were created but did not appear")
+            time.sleep(0.05)
+    return _agreed(config, counts, partitions) or wanted
+
+
+def delete_topics(config: KafkaConfig) -> None:
+    """Delete the deployment's topics, and its workers' group if no worker is left in it."""
+    admin = connect(config)
+    names = [config.topic(name) for name in partition_counts(admin, config)]
+    with plainly("delete the topics"):
+        for deleted in admin.delete_topics(names).values() if names else ():
+            deleted.result()
+    for deleted in admin.delete_consumer_groups([worker_group(config)]).values():
+        deleted.exception()  # Kafka drops a group without offsets by itself, in time
+
+
+def _agreed(config: KafkaConfig, counts: dict[str, int], asked: int | None) -> int | None:
+    found = {config.topic(name): counts[name] for name in COPARTITIONED if name in counts}
+    listed = ", ".join(f"{topic} has {count}" for topic, count in found.items())
+    if len(set(found.values())) > 1:
+        raise Refused(
+            f"these topics need the same number of partitions, but {listed}. Pages can't move "
+            "between partitions: start a new deployment under another --prefix and replay into it"
+        )
+    count = next(iter(found.values()), None)
+    if count and asked and count != asked:
+        raise Refused(
+            f"--partitions is {asked}, but {listed}. The count can't change: leave the option "
+            "out, or start a new deployment under another --prefix and replay into it"
+        )
+    return count
+
+
+def _create(
+    admin: AdminClient, config: KafkaConfig, names: list[str], count: int, replication: int | None
+) -> None:
+    with plainly("create the topics"):
+        copies = replication or min(3, len(admin.list_topics(timeout=REQUEST_TIMEOUT_S).brokers))
+        topics = [
+            NewTopic(
+                config.topic(name),
+                1 if name == SUMMARIES else count,
+                copies,
+                config=topic_settings(name, copies),
+            )
+            for name in names
+        ]
+        for created in admin.create_topics(topics, request_timeout=REQUEST_TIMEOUT_S).values():
+            try:
+                created.result()
+            except KafkaException as failure:
+                if failure.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
+                    raise
