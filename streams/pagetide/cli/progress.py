@@ -62,6 +62,10 @@ class Progress:
             sys.stderr.write(f"{self._doing}: {state}\n")
         sys.stderr.flush()
 
+    def note(self, text: str) -> None:
+        self.clear()
+        sys.stderr.write(f"{text}\n")
+
     def clear(self) -> None:
         if self._drawn:
             sys.stderr.write("\r\x1b[K")

@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
-from datetime import UTC
 from typing import Any
 from urllib.parse import unquote
 
@@ -20,7 +18,8 @@ _Request = dict[str, Any]
 _QUOTED = r'[^"\\]*+(?:\\.[^"\\]*+)*+'
 _COMMON = re.compile(
     rf"""(?P<who>[^\[]*(?:\[[0-9a-fA-F:.]+\][^\[]*)?) \[(?P<time>\d[^\]]{{9,40}})\]\s+
-    (?:(?P<host>[\w.:-]+)\s)? "(?P<request>{_QUOTED}|.*?\sHTTP/[\d.]+)"\s+ (?P<status>\d{{3}}|-)
+    (?:(?P<host>[\w-]+\.[A-Za-z\d.:-]*[A-Za-z][\w.:-]*)\s|[^"]{{1,80}})?
+    "(?P<request>{_QUOTED}|.*?\sHTTP/[\d.]+)"\s+ (?P<status>\d{{3}}|-)
     (?:\s+(?:\d+|-) (?:\s+"(?P<referrer>{_QUOTED})" \s+"(?P<user_agent>{_QUOTED})
     (?:"\s+"(?P<forwarded_for>[\da-fA-F.:,\ ]+)")? )? | \s*$)""",
     re.VERBOSE,
@@ -35,6 +34,8 @@ _BALANCER = re.compile(
 _FIELDS = re.compile(r"#\s*Fields:(.*)", re.IGNORECASE)
 _W3C_CELL = re.compile(r'"((?:[^"]|"")*+)"(?!\S)|(\S+)')
 _ESCAPE = re.compile(rb'\\(?:x([0-9a-fA-F]{2})|(["\\]))')
+_HOST_NAME = re.compile(r"(?:[\w-]+\.)+[A-Za-z]{2,}")
+_WITH_HOST = re.compile(r"([\w.-]+(?::\d+)?)(/.*)")
 _LIST_COMMA = re.compile(r",\s+")
 # No server writes longer lines, and the patterns above need not be fast on them.
 _MAX_LINE_BYTES = 64 * 1024
@@ -58,9 +59,8 @@ def read_log(lines: Iterable[Line], options: ReadOptions) -> Iterator[Found]:
 
 
 def read_w3c(lines: Iterable[Line], options: ReadOptions) -> Iterator[Found]:
-    # The format prescribes UTC.
     layout = _W3cLayout()
-    return _visits(lines, layout.parse, layout.directive, replace(options, timezone=UTC))
+    return _visits(lines, layout.parse, layout.directive, options)
 
 
 def _visits(
@@ -98,6 +98,8 @@ def _request(text: str) -> _Request | None:
         who = _LIST_COMMA.sub(",", request.pop("who") or "").rpartition(": ")[2].split()
         if len(who) > 3 and who[1] != "-":
             request["host"] = who.pop(0)
+        elif len(who) == 3 and _HOST_NAME.fullmatch(who[1]):
+            request["host"] = who[1]  # shared hosts put it in the place of ident
         request["client"] = who[0] if who and who[0] != "-" else None
     return request
 
@@ -136,7 +138,11 @@ class _W3cLayout:
         values = (None if cell in ("-", "") else cell.strip('"') for cell in cells)
         request = with_roles(dict(zip(self._names, values, strict=True)), columns_of(self._names))
         request.setdefault("date", self._date)
+        if "time" in self._names:
+            request["timezone"] = "UTC"  # as the format prescribes, unlike for IIS's time-local
         request["time"] = time_of(request)
+        if "cs-uri" in self._names and (with_host := _WITH_HOST.fullmatch(request["url"] or "")):
+            request["host"], request["url"] = with_host.groups()
         # IIS writes a space as a plus, and CloudFront as %20 or %2520.
         for role in ("user_agent", "forwarded_for"):
             if (value := request.get(role)) and " " not in value:

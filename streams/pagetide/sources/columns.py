@@ -14,23 +14,25 @@ _NAMES = {
         downloadedat""",
     "visited_at": """visitedat visited visittime visitdate visittimestamp visitedon viewedat
         viewtime accessedat accesstime""",
-    "time": """startutc edgestarttimestamp timestamp datetime dateandtime timeiso8601 timelocal ts
-        msec eventtime eventtimestamp time localtime timeofday createdat when at""",
-    "date": "date day eventdate",
+    "time": """startutc edgestarttimestamp timestamp datetime dateandtime timeiso8601 timelocal
+        requesttimestamp ts msec eventtime eventtimestamp time localtime timeofday createdat
+        when at""",
+    "date": "date day eventdate datelocal",
     "timezone": "timezone tz utcoffset",
     "body": "body html pagehtml rawhtml responsebody pagecontent content pagesource text",
     "body_base64": "bodybase64 bodyb64 base64 htmlbase64 contentbase64",
     "status": """status statuscode httpstatus httpstatuscode responsecode responsestatus scstatus
         downstreamstatus edgeresponsestatus httprequeststatus httpresponsestatuscode elbstatuscode
         httpcode""",
+    "outcome": "response code",
     "content_type": "contenttype mimetype mime mediatype",
     "response_type": """sccontenttype senthttpcontenttype respheaderscontenttype
         downstreamcontenttype""",
     "truncated": "truncated istruncated",
     "category": "category",
     "forget": "forget",
-    "visitor": """visitor visitorid userpseudoid anonymousid distinctid userid user clientid uid
-        customerid cookieid deviceid sessionid""",
+    "visitor": """visitor visitorid userpseudoid anonymousid distinctid cookieid
+        userid user clientid uid customerid deviceid sessionid""",
     "client": """requestclientip clientip cip remoteaddr remoteaddress remoteip requestremoteip
         requestremoteaddr httprequestremoteip clienthost clientaddr clientaddress remotehost
         sourceip ip ipaddress client remote""",
@@ -54,6 +56,8 @@ _NAMES = {
 _ROLES = {
     name: (role, rank) for role, names in _NAMES.items() for rank, name in enumerate(names.split())
 }
+# In a server's log these are a sign-in, which most lines lack, and not the visitor.
+_ACCOUNTS = ("userid", "user", "clientid", "customerid")
 _TIMES = ("fetched_at", "visited_at", "time", "date")
 _REMARK = re.compile(r"\s+[(\[].*[)\]]\W*$")
 _UTC = re.compile(r"[\s_(\[](?:utc|gmt)[)\]]?\s*$", re.IGNORECASE)
@@ -100,4 +104,7 @@ def columns_of(names: tuple[str, ...]) -> Columns:
         if len(name) < 100 and (found := role_of(name))
     ]
     chosen = {role: name for _, _, role, name in sorted(ranked, reverse=True)}
+    is_log = "client" in chosen and chosen.keys() & {"request", "method", "status"}
+    if is_log and _plain(chosen.get("visitor", "")) in _ACCOUNTS:
+        del chosen["visitor"]
     return Columns(chosen, any(_UTC.search(chosen.get(role, "")) for role in _TIMES))

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from functools import lru_cache
+from zoneinfo import ZoneInfo
 
 from pagetide.model.errors import BadInput
 from pagetide.model.times import parse_time
@@ -15,11 +17,13 @@ _LOG = re.compile(r"(\d\d?)/([A-Za-z]{3})/(\d{4})[: ](\d\d:\d\d:\d\d(?:[.,]\d+)?
 _NUMERIC = re.compile(
     r"(?:[A-Za-z]{2,9}\.?,? )?(\d{1,4})([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d?)(?!\d)\.?[,T_ ]*(.*)"
 )
+_DOTTED_TIME = re.compile(r"([^:]{6,}\d,?[ T])(\d\d?\.\d\d(?:\.\d\d)?)(?!\d)")
 _NUMBER = re.compile(r"(\d+)(?:[.,](\d+))?")
 _ROUNDED = re.compile(r"\d(?:[.,](\d*))?[eE]\+?(\d\d?)")
 _CJK = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]")
 _HAS_MONTH = re.compile("|".join(_MONTHS), re.IGNORECASE)
 _OFFSET_FROM = re.compile(r"\b(?:GMT|UTC) ?(?=[-+]\d)")
+_NAMED_ZONE = re.compile(r"(.*\d(?:Z| ?[AaPp][Mm])?)[ \[]+([A-Z][a-z]+(?:/[A-Z][\w-]+)+)\]?")
 _ZONE_REMARK = re.compile(r"(?<=[-+]\d{4}) (?:\(.*\)|[A-Z]{3,5})$")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 # From 1995 to 2100. No Unix time since April 1970 is so small.
@@ -42,7 +46,7 @@ class Clock:
                 moment = self._read(value.strip(), field)
             except BadInput:
                 raise
-            except (ValueError, OverflowError):
+            except (ValueError, OverflowError, LookupError, OSError):
                 moment = None
             if isinstance(moment, datetime) and moment.tzinfo is None:
                 moment = moment.replace(tzinfo=self._zone)
@@ -55,10 +59,16 @@ class Clock:
     def _read(self, text: str, field: str) -> datetime | float | None:
         if number := _NUMBER.fullmatch(text):
             return _from_number(number[1], number[2])
-        try:
+        if "." in text and (dotted := _DOTTED_TIME.match(text)):
+            # fromisoformat would take 15.30 for a fraction of a second past three.
+            text = dotted[1] + dotted[2].replace(".", ":") + text[dotted.end() :]
+        with suppress(ValueError):
             return datetime.fromisoformat(text)
-        except ValueError:
-            pass
+        if named := _NAMED_ZONE.fullmatch(text):
+            moment = self._read(named[1], field)
+            if isinstance(moment, datetime) and moment.tzinfo is None:
+                return moment.replace(tzinfo=ZoneInfo(named[2]))
+            return moment
         if log := _LOG.fullmatch(text):
             month = _MONTHS.index(log[2].lower()) + 1
             return datetime.fromisoformat(

@@ -75,9 +75,11 @@ def _read_text(
     if not head:
         return read_json(lines, options)
     start = b"".join(raw for _, _, raw in head)
+    at = 0
     for line in head:
         raw = line[2]
-        is_spread = line is head[0] and _SPREAD.match(start) and not _ARRAY_LINE.match(raw)
+        is_spread = _SPREAD.match(start, at) and not _ARRAY_LINE.match(raw)
+        at += len(raw)
         if is_spread or _OBJECT.match(raw):
             if not named and not _has_events(start):
                 break

@@ -4,6 +4,7 @@ An entry holds a small event itself. A large fetch in JSON Lines stays in its fi
 can be read again in the order needed, and any other goes to a temporary file.
 """
 
+import math
 from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack, closing
@@ -52,6 +53,7 @@ class Index:
         self.faults: list[str] = []
         # For each file with fetches left in place, the offset of the last.
         self.last_offsets: dict[int, int] = {}
+        self.earliest, self.latest = math.inf, 0.0
         self._options = options
         self._revisits = cleanup.enter_context(closing(Revisits()))
         self._serial = 0
@@ -117,6 +119,7 @@ class Index:
         else:
             url, (kind, data) = finding.url, self._event(finding)
         self._latest = max(self._latest, time)
+        self.earliest, self.latest = min(self.earliest, time or math.inf), max(self.latest, time)
         self.entries.add((time, self._serial, url, self._file, line, kind, data))
 
     def _time(self, finding: Finding) -> float:

@@ -31,12 +31,14 @@ class Sourced(NamedTuple):
 
 
 class Inputs:
-    """`total` is the number of events and rejects, and `done` the share of them passed so far."""
+    """`total` is the number of events and rejects, and `done` the share of them passed so far.
+    `span_s` is the time from the first to the last, or 0 if they were not sorted."""
 
     def __init__(self, index: Index) -> None:
         self._index = index
         self._position = -1
         self.total = index.entries.count
+        self.span_s = max(0.0, index.latest - index.earliest)
         self.tally = Tally(skipped=index.skipped)
 
     @property
@@ -143,7 +145,8 @@ class _Rereader:
         if file in self._compressed:
             stream, at = self._compressed[file]
         else:
-            stream, at = self._plain.pop(file, None) or self._index.files[file].open(), 0
+            held = self._plain.pop(file, None)
+            stream, at = held or self._index.files[file].open(), 0
         if stream.decoder_bytes is None:
             self._plain[file] = stream
             if len(self._plain) > _OPEN_PLAIN_FILES:

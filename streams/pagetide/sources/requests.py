@@ -16,7 +16,7 @@ from pagetide.sources.assets import is_asset
 from pagetide.sources.dates import Clock
 from pagetide.sources.reading import InputError, ReadOptions, Skip
 
-_REQUEST_LINE = re.compile(r"([A-Za-z_-]+) +(.+?)(?: +(?:HTTP/[\d.]+|-))? *")
+_REQUEST_LINE = re.compile(r"([A-Za-z_-]+)\s++(.*\S(?=\s+(?:HTTP/[\d.]+|-)\s*$)|.*\S).*")
 _ABSOLUTE = re.compile(r"(https?)://([^/?#]*)(.*)", re.IGNORECASE | re.DOTALL)
 _PORT = re.compile(r"(\[.*\]|[^:]*):(\d+)")
 _UNDECODED = re.compile("[\udc80-\udcff]")

@@ -17,7 +17,7 @@ _TIME_OF_DAY = re.compile(r"\d\d?[:.]\d\d(?:[:.]\d\d(?:[.,]\d+)?)?(?:\s*[-+A-Za-
 _HAS_ZONE = re.compile(r"(?:Z|UTC|GMT|:\d\d(?:[.,]\d+)? ?[-+]\d\d(?::?\d\d)?)$", re.IGNORECASE)
 _YES = {"true", "t", "yes", "y", "1", "1.0", "wahr", "vrai"}
 _NO = {"false", "f", "no", "n", "0", "0.0", "falsch", "faux"}
-_WHOLE_NUMBER = re.compile(r"(\d{1,3})(?:[.,]0+| [A-Za-z][A-Za-z -]*)")
+_STATUS = re.compile(r"(\d+(?:[.,]\d+)?(?:[eE]\+?\d\d?)?)(?: [A-Za-z -]+)?")
 _LOG_MESSAGE = Skip("a log message, not a request")
 
 
@@ -27,6 +27,10 @@ def by_role(fields: Mapping[str, Any]) -> dict[str, Any]:
     if not columns.names.keys() & {"fetched_at", "visited_at"}:
         fields = _flatten(fields)
         columns = columns_of(tuple(fields))
+        if columns.missing:
+            # Log shippers wrap a request in an object of their own.
+            fields = {name.partition(".")[2]: value for name, value in fields.items()} | fields
+            columns = columns_of(tuple(fields))
     return with_roles(fields, columns)
 
 
@@ -62,7 +66,7 @@ def time_of(row: Mapping[str, Any]) -> object:
             time = f"{day} {clock}"
     zone = get("timezone")
     if isinstance(zone, str) and ":" in time and not _HAS_ZONE.search(time):
-        return f"{time} {zone}"
+        return f"{time} {'+00:00' if zone == 'UTC' else zone}"
     return time
 
 
@@ -99,8 +103,8 @@ def checked_row(row: dict[str, Any], url: object, time_field: str, time: datetim
     if time_field == "fetched_at":
         fields["truncated"] = _flag(row.get("truncated"))
         status = row.get("status")
-        if isinstance(status, str) and (whole := _WHOLE_NUMBER.fullmatch(status)):
-            fields["status"] = whole[1]
+        if isinstance(status, str) and (number := _STATUS.fullmatch(status.strip())):
+            fields["status"] = float(number[1].replace(",", "."))
     elif isinstance(visitor := row.get("visitor"), float) and visitor.is_integer():
         fields["visitor"] = int(visitor) if abs(visitor) < 2**53 else visitor
     return to_event(fields)
@@ -114,10 +118,10 @@ def log_message(fields: Mapping[str, Any], row: Mapping[str, Any]) -> Skip | Non
 
 def _is_request(row: Mapping[str, Any]) -> bool:
     has = row.keys()
-    if has & {"body", "body_base64"} and not has & {"client", "request"}:
-        return False
+    if row.get("body") or row.get("body_base64"):
+        return bool(has & {"client", "forwarded_for"} and has & {"method", "request"})
     if row.get("visitor") is not None:
-        return bool(has & {"method", "request", "status"})
+        return bool(has & {"method", "request"}) or str(row.get("status")).isdigit()
     return bool(has & {"client", "forwarded_for", "request"})
 
 
@@ -125,9 +129,8 @@ def _as_request(row: Mapping[str, Any], time: object) -> dict[str, Any]:
     request: dict[str, Any] = {
         role: None if value in (None, "", "-") else str(value) for role, value in row.items()
     }
-    if "client" in row:
-        # In a server's log, `user` is an account that most lines lack.
-        request["visitor"] = None
+    if (request.get("outcome") or "").isdigit():
+        request.setdefault("status", request["outcome"])
     request.setdefault("response_type", request.get("content_type"))
     return request | {"time": time}
 

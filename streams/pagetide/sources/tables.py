@@ -166,6 +166,4 @@ def _row(cells: list[str], header: Header) -> dict[str, Any]:
     if _ROUNDED.fullmatch(row.get("visitor") or ""):
         message = f"visitor was rounded to {row['visitor']} by a spreadsheet; save it as text"
         raise BadInput("bad_field", message)
-    if row.get("body") == "" and row.get("visitor"):
-        del row["body"]
     return row
