@@ -1,0 +1,110 @@
+"""`pagetide replay`."""
+
+import click
+
+from pagetide.cli.input_options import files_argument, input_options, read_inputs
+from pagetide.cli.kafka_options import kafka_options, new_topic_options
+from pagetide.cli.options import option
+from pagetide.cli.pace_options import pace_options
+from pagetide.cli.progress import Progress
+from pagetide.kafka.client.sender import Sender
+from pagetide.kafka.cluster import connect
+from pagetide.kafka.config import KafkaConfig
+from pagetide.kafka.pacing import Pace, Schedule
+from pagetide.kafka.replay import Lockstep, Workers, default_skew
+from pagetide.kafka.topics import INPUTS, ensure_topics, partition_counts
+from pagetide.model.errors import BadInput
+from pagetide.model.records import Reject
+from pagetide.model.times import parse_duration
+from pagetide.sources.inputs import Inputs
+from pagetide.sources.reading import ReadOptions
+
+_NO_WORKERS = "No worker is running, so alerts may see another audience than they would have live."
+
+
+@click.command("replay")
+@files_argument
+@pace_options
+@option("--wait", is_flag=True, help="Return only when the workers have applied every event.")
+@option(
+    "--max-skew",
+    type=parse_duration,
+    metavar="DURATION",
+    help="At full speed, how far apart fetches and visits may get in event time.  "
+    "[default: 1% of the input's span, from 6h to 7d]",
+)
+@option("--hash-key", help="Hash visitor ids with this secret before they are sent.")
+@new_topic_options
+@input_options
+@kafka_options
+def command(
+    files: tuple[str, ...],
+    pace: Pace,
+    wait: bool,
+    max_skew: float | None,
+    hash_key: str | None,
+    partitions: int | None,
+    replication: int | None,
+    read_options: ReadOptions,
+    kafka: KafkaConfig,
+) -> None:
+    """Send files to the input topics, in time order and by default at full speed.
+
+    A FILE is JSON Lines, CSV, WARC, ARC or an access log; a folder of them; or - for standard
+    input. Lines that can't be used go to the rejects topic.
+    """
+    existing = partition_counts(connect(kafka), kafka)
+    with read_inputs(files, read_options, "Sending") as (inputs, progress):
+        if not inputs.total:
+            return
+        ensure_topics(kafka, partitions, replication)
+        if not all(name in existing for name in INPUTS):
+            progress.note(f"Created the topics {kafka.prefix}*")
+        sender, workers, lockstep = Sender(kafka, hash_key or None), Workers(kafka), None
+        if pace == Pace():
+            skew_s = default_skew(inputs.span_s) if max_skew is None else max_skew
+            lockstep = Lockstep(kafka, sender, workers, skew_s, lambda: progress.note(_NO_WORKERS))
+        try:
+            _send(inputs, sender, Schedule(pace), lockstep, progress)
+            sender.close()
+        finally:
+            sender.abandon()
+        if wait:
+            _wait(workers, sender, progress)
+
+
+def _send(
+    inputs: Inputs,
+    sender: Sender,
+    schedule: Schedule,
+    lockstep: Lockstep | None,
+    progress: Progress,
+) -> None:
+    for event, source, _ in inputs.events():
+        progress.update(inputs.done)
+        if isinstance(event, Reject):
+            sender.send_reject(event)
+            continue
+        if lockstep:
+            lockstep.admit(event)
+        else:
+            schedule.wait(schedule.next(event))
+        try:
+            sender.send(event)
+        except BadInput as error:
+            reject = Reject.of(error, source, None)
+            inputs.tally.refuse(event, reject)
+            sender.send_reject(reject)
+
+
+def _wait(workers: Workers, sender: Sender, progress: Progress) -> None:
+    progress.begin("Waiting for the workers")
+    most = 0
+
+    def show(left: int) -> bool:
+        nonlocal most
+        most = max(most, left)
+        progress.update(1 - left / most)
+        return True
+
+    workers.wait(sender.ends, show)

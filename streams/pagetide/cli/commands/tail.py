@@ -1,0 +1,87 @@
+"""`pagetide tail`."""
+
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+
+import click
+import msgspec
+
+from pagetide.cli.kafka_options import kafka_options
+from pagetide.cli.options import option
+from pagetide.kafka.client.filters import UrlPatterns
+from pagetide.kafka.config import KafkaConfig
+from pagetide.kafka.reading import Received, TopicReader
+from pagetide.model.codec import dump_json
+from pagetide.model.errors import BadInput
+from pagetide.model.outputs import RECORD_TYPES, OutputTopic
+
+
+@click.command("tail")
+@click.argument("topic")
+@option("--follow", "-f", is_flag=True, help="Keep printing records as they come.")
+@option("--from-end", is_flag=True, help="Print only what comes from now on. Implies --follow.")
+@option("--url", "urls", multiple=True, metavar="PATTERN", help="Only these pages; * is any text.")
+@option(
+    "--format",
+    "form",
+    type=click.Choice(["auto", "text", "json"]),
+    default="auto",
+    help="With auto, text on a terminal and JSON Lines in a pipe.",
+)
+@kafka_options
+def command(
+    topic: str, follow: bool, from_end: bool, urls: tuple[str, ...], form: str, kafka: KafkaConfig
+) -> None:
+    """Print an output topic, from its start to its present end.
+
+    TOPIC is alerts, changes, pages, outlines, recrawl or rejects.
+    """
+    try:
+        wanted = UrlPatterns(urls or ["*"])
+    except BadInput as error:
+        raise click.BadParameter(error.message, param_hint="--url") from None
+    show = _as_text() if form == "text" or (form == "auto" and sys.stdout.isatty()) else _as_json
+    follow |= from_end
+    with (
+        TopicReader(kafka, [_named(topic, kafka)], "end" if from_end else "beginning") as reader,
+        suppress(*[KeyboardInterrupt] * follow),
+    ):
+        for message in reader.follow() if follow else reader.to_end():
+            if wanted.match(message.url):
+                show(message)
+                if follow:
+                    sys.stdout.flush()
+    sys.stdout.flush()
+
+
+def _named(topic: str, kafka: KafkaConfig) -> OutputTopic:
+    for name in RECORD_TYPES:
+        if topic in (name, kafka.topic(name)):
+            return name
+    raise click.BadParameter(
+        f"{topic!r} is not one of {', '.join(RECORD_TYPES)}", param_hint="TOPIC"
+    )
+
+
+def _as_json(message: Received) -> None:
+    line = message.value or dump_json({"url": message.url, "forgotten": True})
+    sys.stdout.buffer.write(line.replace(b"\n", b" ") + b"\n")
+
+
+def _as_text() -> Callable[[Received], None]:
+    from pagetide.cli import terminal
+
+    console = terminal.make_console()
+
+    def show(message: Received) -> None:
+        try:
+            record = message.record()
+        except (msgspec.DecodeError, UnicodeError):
+            console.print(terminal.plain((message.value or b"").decode(errors="replace")))
+        else:
+            console.print(
+                terminal.render(record) if record else terminal.render_tombstone(message.url)
+            )
+
+    return show

@@ -1,0 +1,1 @@
+"""The client library: a producer of events and a subscriber to alerts."""

@@ -1,0 +1,54 @@
+"""The producer that applications use."""
+
+import atexit
+from typing import Self
+
+from pagetide.kafka.client.sender import Sender
+from pagetide.kafka.config import KafkaConfig
+from pagetide.model.codec import checked
+from pagetide.model.events import Event
+
+
+class Producer:
+    """Sends fetches and visits to a deployment. One producer can serve many threads.
+
+    With `hash_key`, each visitor id is replaced by its HMAC before it leaves the process.
+    A delivery that Kafka has not confirmed within `timeout_s` has failed.
+    """
+
+    def __init__(
+        self,
+        config: KafkaConfig | None = None,
+        *,
+        hash_key: str | None = None,
+        timeout_s: float = 120,
+    ) -> None:
+        if hash_key == "":
+            raise ValueError("hash_key must not be empty")
+        self._sender = Sender(config or KafkaConfig(), hash_key, timeout_s)
+        atexit.register(self.close)
+
+    def send(self, event: Event) -> None:
+        """Queue a Fetch, Visit or Forget. This waits only while the queue is full.
+
+        Raises BadInput if the event is not valid, and DeliveryFailed if earlier events were not
+        delivered. In both cases this event was not taken, and the producer can go on.
+        """
+        if not isinstance(event, Event):
+            raise TypeError(f"expected a Fetch, Visit or Forget, not {type(event).__name__}")
+        self._sender.send(checked(event))
+
+    def flush(self) -> None:
+        """Return once Kafka holds all that was sent, or raise DeliveryFailed."""
+        self._sender.flush()
+
+    def close(self) -> None:
+        """Flush, and take no more events."""
+        atexit.unregister(self.close)
+        self._sender.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,9 @@
+"""Output records for tests that need no engine."""
+
+from pagetide.model.records import Alert
+from tests.support.inputs import URL, at
+
+
+def alert(seq=1, url=URL, **fields):
+    usual = {"type": "content", "summary": "A new price", "score": 0.5, "reason": "It is rare."}
+    return Alert(id=f"id-{seq}", url=url, fetched_at=at(seq), seq=seq, **(usual | fields))
