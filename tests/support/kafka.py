@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pytest
 from confluent_kafka import OFFSET_BEGINNING, Consumer, TopicPartition
+from prometheus_client.parser import text_string_to_metric_families
 
 from pagetide.kafka.broker import LocalBroker
 from pagetide.kafka.cluster import connect
@@ -71,3 +72,17 @@ def read_topic(config, name, timeout_s=120):
                 if message.offset() + (not message.error()) >= ends.get(place, 0):
                     ends.pop(place, None)
     return messages
+
+
+def wait_until(condition, what, timeout_s=120):
+    deadline = time.monotonic() + timeout_s
+    while not condition():
+        assert time.monotonic() < deadline, f"waited {timeout_s} s in vain until {what}"
+        time.sleep(0.1)
+
+
+def metric(worker, name, **labels):
+    """The sum of a worker's samples with this name and these labels."""
+    families = text_string_to_metric_families(worker.get("/metrics")[1])
+    samples = (sample for family in families for sample in family.samples if sample.name == name)
+    return sum(sample.value for sample in samples if labels.items() <= sample.labels.items())

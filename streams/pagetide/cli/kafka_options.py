@@ -6,9 +6,10 @@ from typing import Any
 
 import click
 
-from pagetide.cli.options import Command, option_group
+from pagetide.cli.options import Command, option, option_group
 from pagetide.kafka.config import SASL_MECHANISMS, KafkaConfig, ssl_context
 from pagetide.kafka.errors import KafkaProblem
+from pagetide.kafka.topics import DEFAULT_PARTITIONS
 
 _DEFAULT = KafkaConfig()
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -62,3 +63,19 @@ def plain_errors(command: Command) -> Command:
 def kafka_options(command: Command) -> Command:
     """Give a command its argument `kafka`, a KafkaConfig, and `plain_errors`."""
     return _options(plain_errors(command))
+
+
+def new_topic_options(command: Command) -> Command:
+    """Give a command that creates topics its arguments `partitions` and `replication`."""
+    partitions = option(
+        "--partitions",
+        type=click.IntRange(1, 512),
+        help="Partitions of new topics: the most workers there can ever be."
+        f"  [default: {DEFAULT_PARTITIONS}]",
+    )
+    replication = option(
+        "--replication",
+        type=click.IntRange(1),
+        help="Replicas of new topics.  [default: 3, or every broker if fewer]",
+    )
+    return partitions(replication(command))

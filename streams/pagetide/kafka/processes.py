@@ -34,7 +34,6 @@ class Child:
     """A server of ours. As a context manager it is started, awaited and stopped."""
 
     name: str
-    _stop_timeout_s = 60.0
 
     def __init__(self, log: Path) -> None:
         self.log = log
@@ -66,12 +65,12 @@ class Child:
                 raise KafkaProblem(f"the {self.name} was not ready in {timeout_s:g} s: {self.log}")
             time.sleep(0.1)
 
-    def stop(self) -> None:
+    def stop(self, timeout_s: float = 60) -> None:
         """Ask the process to finish, and kill it if it does not."""
         if self._process is not None:
             self._process.terminate()
             try:
-                self._process.wait(self._stop_timeout_s)
+                self._process.wait(timeout_s)
             except subprocess.TimeoutExpired:
                 self.kill()
 

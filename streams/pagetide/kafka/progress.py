@@ -46,13 +46,21 @@ class Progress:
             raise KafkaProblem(f"there are no input topics with the prefix {config.prefix!r}")
         self._places = [(config.topic(name), n) for name in INPUTS for n in range(counts[name])]
 
+    def applied(self) -> dict[Place, int]:
+        """The next offset that the workers need of each input partition; negative before any."""
+        places = [TopicPartition(*place) for place in self._places]
+        offsets = patiently(
+            "read the workers' offsets", lambda: self._group.committed(places, REQUEST_TIMEOUT_S)
+        )
+        return {(tp.topic, tp.partition): tp.offset for tp in offsets}
+
     def lag(self) -> int:
         """Input messages not yet applied. At 0, the records of all that was sent are committed.
 
         Transaction markers count as messages, as they do in Kafka's own tools.
         """
         # Offsets first, so that the ends include all that the workers forwarded up to them.
-        done = patiently("read the workers' offsets", self._committed)
+        done = self.applied()
         starts = log_offsets(self._admin, self._places, "earliest")
         ends = log_offsets(self._admin, self._places, "latest")
         return sum(max(0, ends[place] - max(done[place], starts[place])) for place in self._places)
@@ -77,8 +85,3 @@ class Progress:
                     "with the same --prefix?"
                 )
             time.sleep(0.2)
-
-    def _committed(self) -> dict[Place, int]:
-        places = [TopicPartition(*place) for place in self._places]
-        offsets = self._group.committed(places, timeout=REQUEST_TIMEOUT_S)
-        return {(tp.topic, tp.partition): tp.offset for tp in offsets}

@@ -1,0 +1,68 @@
+"""The Faust app: an agent for each input, and the table that holds the state."""
+
+from collections.abc import Awaitable, Callable
+
+import faust
+
+from pagetide.kafka.config import KafkaConfig, addresses, ssl_context
+from pagetide.kafka.topics import INPUTS, STATE, worker_group
+from pagetide.kafka.worker.faust_internals import App, Owner, Parcels, StateTable
+from pagetide.kafka.worker.options import WorkerOptions
+from pagetide.kafka.worker.parcels import Parcel
+
+Apply = Callable[[str, Parcel], Awaitable[None]]
+
+
+def build_app(options: WorkerOptions, owner: Owner, apply: Apply) -> App:
+    """`apply` gets each parcel of input, with the short name of its topic."""
+    config = options.kafka
+    app = App(
+        worker_group(config),
+        broker=[f"kafka://{address}" for address in addresses(config)],
+        broker_client_id="pagetide",
+        broker_credentials=_credentials(config),
+        broker_session_timeout=options.session_timeout,
+        broker_heartbeat_interval=min(1.0, options.session_timeout / 5),
+        broker_request_timeout=max(70.0, options.session_timeout),
+        broker_rebalance_timeout=60.0,
+        consumer_auto_offset_reset="earliest",
+        stream_recovery_delay=0,
+        stream_wait_empty=False,
+        store="memory://",
+        table_standby_replicas=0,
+        topic_allow_declare=False,
+        topic_disable_leader=True,
+        web_enabled=False,
+        Table=StateTable,
+    )
+    app.serve(owner)
+
+    def topic(name: str) -> faust.TopicT:
+        # Faust acknowledges and commits nothing: the offsets travel with the state.
+        return app.topic(config.topic(name), schema=Parcels(key_serializer="raw"), acks=False)
+
+    # With a buffer of 1, Faust would go on reading the changelog after the restore.
+    app.Table("state", changelog_topic=topic(STATE), recovery_buffer_size=2)
+    for name in INPUTS:
+        app.agent(topic(name), name=name)(_agent(name, apply))
+    return app
+
+
+def _agent(name: str, apply: Apply) -> Callable[[faust.StreamT[Parcel]], Awaitable[None]]:
+    async def agent(parcels: faust.StreamT[Parcel]) -> None:
+        async for parcel in parcels:
+            await apply(name, parcel)
+
+    return agent
+
+
+def _credentials(config: KafkaConfig) -> faust.SASLCredentials | faust.SSLCredentials | None:
+    context = ssl_context(config)
+    if config.sasl_username:
+        return faust.SASLCredentials(
+            username=config.sasl_username,
+            password=config.sasl_password,
+            mechanism=config.sasl_mechanism,
+            ssl_context=context,
+        )
+    return faust.SSLCredentials(context) if context else None

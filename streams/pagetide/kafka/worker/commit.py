@@ -1,0 +1,139 @@
+"""The commit: one Kafka transaction for each batch of a partition.
+
+docs/guarantee.md has the same steps, with what a crash at each one does.
+
+1. Fence: on every assignment, before the state is restored, take over the partition's
+   transactional id. That ends the last owner's open transaction and shuts it out.
+2. Apply a batch to the engine, which writes nothing yet (intake.py).
+3. Send the batch's state, input offsets and outputs in one transaction.
+4. Commit the transaction. From here on the batch has happened.
+5. Write the state to the local database (partition.py).
+6. Report the offsets to the consumer group, for people and tools to read (service.py).
+"""
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from confluent_kafka import KafkaError, KafkaException, Message, Producer
+
+from pagetide.kafka.config import KafkaConfig, producer_settings
+from pagetide.kafka.errors import KafkaProblem
+from pagetide.kafka.topics import STATE, TOPICS, worker_group
+from pagetide.kafka.worker.parcels import Interrupted
+from pagetide.kafka.worker.state import Writes
+
+# Also the longest that a worker's open transaction holds up subscribers, if none takes over.
+TRANSACTION_TIMEOUT_S = 60
+_BY_KEY = -1
+_FENCED = (KafkaError._FENCED, KafkaError.PRODUCER_FENCED, KafkaError.INVALID_PRODUCER_EPOCH)
+# No retry mends these.
+_HOPELESS = {
+    KafkaError.CLUSTER_AUTHORIZATION_FAILED: "check the ACLs",
+    KafkaError.TOPIC_AUTHORIZATION_FAILED: "check the ACLs",
+    KafkaError.TRANSACTIONAL_ID_AUTHORIZATION_FAILED: "check the ACLs",
+    KafkaError.MSG_SIZE_TOO_LARGE: "raise the topics' max.message.bytes",
+    KafkaError.RECORD_LIST_TOO_LARGE: "raise the topics' segment.bytes",
+    KafkaError.INVALID_TRANSACTION_TIMEOUT: "raise the brokers' transaction.max.timeout.ms",
+}
+
+
+class Outgoing(NamedTuple):
+    """A message for the topic with this short name."""
+
+    topic: str
+    key: bytes | None
+    value: bytes | None
+    partition: int = _BY_KEY
+    headers: list[tuple[str, str | bytes | None]] | None = None
+
+
+def transactional_id(config: KafkaConfig, partition: int) -> str:
+    """The same for whichever worker has the partition: that is what lets one fence another."""
+    return f"{worker_group(config)}-{partition}"
+
+
+class Transactions:
+    """One partition's producer. Its calls block, and after a failure it is of no more use."""
+
+    def __init__(self, config: KafkaConfig, partition: int) -> None:
+        self._partition = partition
+        self._topics = {name: config.topic(name) for name in TOPICS}
+        self._abandoned = threading.Event()
+        self._changelog_end = 0
+        self._producer = Producer(
+            producer_settings(config)
+            | {
+                "transactional.id": transactional_id(config, partition),
+                "transaction.timeout.ms": TRANSACTION_TIMEOUT_S * 1000,
+                # The commit flushes, so lingering only saves requests. The batch is bounded.
+                "linger.ms": 100,
+                "queue.buffering.max.messages": 0,
+                "queue.buffering.max.kbytes": 2**31 - 1,
+                "retry.backoff.ms": 10,
+                "reconnect.backoff.max.ms": 1000,
+            }
+        )
+
+    def fence(self) -> None:
+        """Step 1."""
+        with self._explained("start transactions"):
+            self._insist(self._producer.init_transactions)
+
+    def send(self, writes: Writes, messages: Sequence[Outgoing]) -> None:
+        """Step 3. `writes` must not be empty."""
+        produce, topics = self._producer.produce, self._topics
+        changelog, partition = topics[STATE], self._partition
+        *others, last = writes.items()
+        with self._explained("send a batch"):
+            self._producer.begin_transaction()
+            for key, value in others:
+                produce(changelog, value, key, partition)
+            produce(changelog, last[1], last[0], partition, on_delivery=self._note_end)
+            for out in messages:
+                produce(topics[out.topic], out.value, out.key, out.partition, headers=out.headers)
+
+    def commit(self) -> int:
+        """Step 4. Returns the changelog offset that follows the batch's state."""
+        with self._explained("commit a batch"):
+            self._insist(self._producer.commit_transaction)
+        return self._changelog_end
+
+    def abandon(self) -> None:
+        """Make a call that waits for the brokers give up. Safe from any thread."""
+        self._abandoned.set()
+
+    def close(self) -> None:
+        """Drop the producer, without sending what a failed batch has left in it."""
+        self._producer.purge(blocking=False)
+        self._producer.poll(0)
+        del self._producer
+
+    def _note_end(self, error: KafkaError | None, message: Message) -> None:
+        if error is None and (offset := message.offset()) is not None and offset >= 0:
+            self._changelog_end = offset + 1
+
+    def _insist(self, call: Callable[[float], object]) -> None:
+        """Calls that time out can be resumed, so short ones keep the wait open to `abandon`."""
+        deadline = time.monotonic() + TRANSACTION_TIMEOUT_S
+        while True:
+            try:
+                call(1.0)
+                return
+            except KafkaException as failure:
+                over = self._abandoned.is_set() or time.monotonic() > deadline
+                if over or not failure.args[0].retriable():
+                    raise
+
+    @contextmanager
+    def _explained(self, doing: str) -> Iterator[None]:
+        try:
+            yield
+        except KafkaException as failure:
+            error: KafkaError = failure.args[0]
+            message = f"partition {self._partition} could not {doing}: {error.str()}"
+            if advice := _HOPELESS.get(error.code()):
+                raise KafkaProblem(f"{message}; {advice}") from None
+            raise Interrupted("fenced" if error.code() in _FENCED else "kafka", message) from None

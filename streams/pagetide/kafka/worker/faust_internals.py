@@ -1,0 +1,283 @@
+"""Every reach into the internals of Faust and aiokafka, each with its reason.
+
+tests/kafka/test_faust_internals.py shows what goes wrong without them. They are why the versions
+of both are pinned.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping
+from typing import Any, Protocol, TypeVar, cast
+
+import faust
+from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka.consumer.fetcher import FetchError
+from aiokafka.errors import KafkaError
+from faust.app.base import BootStrategy
+from faust.tables.recovery import RebalanceAgain, Recovery
+from faust.transport.drivers import aiokafka as driver
+from faust.types import TP, EventT
+from faust.types.tuples import Message
+from mode.utils.queues import FlowControlEvent
+
+from pagetide.kafka.progress import Place
+from pagetide.kafka.worker.parcels import Interrupted, Parcel
+from pagetide.model.limits import MIB
+
+_T = TypeVar("_T")
+
+_PARCEL_BYTES = MIB // 2
+_READ_BYTES = 2 * MIB
+# What a record weighs in memory, besides its value.
+_RECORD_BYTES = 200
+_QUEUED_PARCELS = 2
+_WAIT_S = 0.05
+
+
+class Owner(Protocol):
+    """The worker, as Faust sees it. None of these raises."""
+
+    async def assigned(self, epoch: int, partitions: set[int]) -> bool:
+        """Fence and open the partitions, and tell whether that worked."""
+
+    def restored_to(self, partition: int) -> int:
+        """The next changelog offset that a partition needs."""
+
+    def restore(self, parcel: Parcel) -> None: ...
+
+    async def restored(self) -> Mapping[Place, int]:
+        """Where the inputs go on."""
+
+    def resumed(self) -> None: ...
+
+    async def revoked(self) -> None: ...
+
+    def fail(self, error: BaseException) -> None: ...
+
+
+class _FlowControl(FlowControlEvent):
+    def resume(self) -> None:
+        """Resuming clears the queues, and Faust resumes again when input already waits in them."""
+        if not self.is_active():
+            super().resume()
+
+
+class _Reader(driver.AIOKafkaConsumerThread):
+    """Reads parcels, on the consumer's own thread.
+
+    Faust hands on single messages, at 180 µs each, in queues bounded by count and not by size.
+    It also never learns of the markers that end transactions, so a restore would never finish,
+    and the lag never reach 0.
+    """
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        # Only partitions that we have positioned since the last rebalance are read.
+        self._next: dict[TP, int] = {}
+
+    async def on_start(self) -> None:
+        """Faust offers read_committed only with its own transactions, and long-polls for 1.5 s,
+        during which a busy partition on the same broker can't be fetched."""
+        self._consumer = consumer = self._create_consumer(loop=self.thread_loop)
+        consumer._isolation_level = "read_committed"
+        consumer._fetch_max_wait_ms = int(_WAIT_S * 1000)
+        await consumer.start()
+
+    async def on_partitions_revoked(self, revoked: set[TP]) -> None:
+        self._next.clear()
+        await super().on_partitions_revoked(revoked)
+
+    async def _seek_wait(self, consumer: AIOKafkaConsumer, partitions: Mapping[TP, int]) -> None:
+        for tp, offset in partitions.items():
+            consumer.seek(TopicPartition(*tp), offset)
+            self._next[tp] = offset
+
+    async def run(self, call: Callable[[AIOKafkaConsumer], Coroutine[Any, Any, _T]]) -> _T:
+        """Faust's own way onto the thread has two lanes, which a wait for Kafka would block."""
+        running = asyncio.run_coroutine_threadsafe(call(self._ensure_consumer()), self.thread_loop)
+        return await asyncio.wrap_future(running)
+
+    async def read(self, consumer: AIOKafkaConsumer, wanted: set[TP]) -> list[Parcel]:
+        fetcher = consumer._fetcher
+        consumer._coordinator.check_errors()
+        if fetcher.error_future.done():
+            fetcher.error_future.result()
+        with fetcher._subscriptions.fetch_context():
+            if parcels := self._take(fetcher, wanted):
+                return parcels
+            await asyncio.wait([arrival := fetcher._create_fetch_waiter()], timeout=_WAIT_S)
+            arrival.cancel()
+            return self._take(fetcher, wanted)
+
+    def _take(self, fetcher: Any, wanted: set[TP]) -> list[Parcel]:
+        parcels, room = [], _READ_BYTES
+        for tp in [tp for tp in fetcher._records if tp in wanted and tp in self._next]:
+            if room <= 0:
+                break
+            fetched = fetcher._records.pop(tp)
+            if isinstance(fetched, FetchError):
+                fetched.check_raise()
+            if fetched.check_assignment(tp):
+                place = fetched._assignment.state_value(tp)
+                first, records, size = place.position, [], 0
+                while size < _PARCEL_BYTES and (record := fetched.getone()):
+                    records.append((record.offset, record.key, record.value))
+                    size += record.serialized_value_size + _RECORD_BYTES
+                epoch, start, end = self.app.rebalancing_count, self._next[tp], place.position
+                parcels.append(Parcel(tp.topic, tp.partition, epoch, start, first, end, records))
+                self._next[tp], room = end, room - size
+            if fetched.has_more():
+                fetcher._records[tp] = fetched  # last in line
+            else:
+                fetcher._notify(fetcher._wait_consume_future)
+        return parcels
+
+
+class _Consumer(driver.Consumer):
+    app: "App"
+    _thread: _Reader
+
+    def _new_consumer_thread(self) -> _Reader:
+        return _Reader(self, loop=self.loop, beacon=self.beacon)
+
+    async def _drain_messages(self, fetcher: Any) -> None:
+        """Each parcel is one message to Faust, with the last offset that it covers."""
+        app, reader = self.app, self._thread
+        while not (self.should_stop or fetcher.should_stop):
+            crowded = any(q.qsize() >= _QUEUED_PARCELS for q in app.flow_control._queues)
+            if crowded:
+                await asyncio.sleep(_WAIT_S / 10)
+                continue
+            # It reads also with nothing to want: aiokafka leaves the group if it isn't polled.
+            wanted = set(self._active_partitions) if self.flow_active else set()
+            for parcel in await reader.run(lambda kafka: reader.read(kafka, wanted)):  # noqa: B023
+                if self.flow_active and parcel.epoch == app.rebalancing_count:
+                    await self.callback(_message(parcel, app.consumer_generation_id))
+
+    async def perform_seek(self) -> None:
+        """The offsets in the state are the truth. Faust would go to those of the group."""
+        offsets = await self.app.owner.restored()
+        await self.seek_wait({TP(*place): offset for place, offset in offsets.items()})
+
+    def verify_event_path(self, now: float, tp: TP) -> None:
+        """Faust would log that a partition is stuck because it has committed nothing itself."""
+
+    verify_recovery_event_path = verify_event_path
+
+
+def _message(parcel: Parcel, generation: int) -> Message:
+    value: Any = parcel
+    place = (parcel.topic, parcel.partition, parcel.end - 1)
+    return Message(*place, 0, 0, None, None, value, None, 0, 0, generation_id=generation)
+
+
+class _Recovery(Recovery):
+    app: "App"
+    _revoked = False
+
+    def on_partitions_revoked(self, revoked: set[TP]) -> None:
+        self._revoked = True
+        super().on_partitions_revoked(revoked)
+
+    async def on_rebalance(
+        self, assigned: set[TP], revoked: set[TP], newly_assigned: set[TP], generation_id: int = 0
+    ) -> None:
+        """Fencing must come before the restore, and Faust's signal comes after its start. It
+        runs as a task, because no heartbeat is sent until this returns."""
+        epoch, restore = self.app.rebalancing_count, super().on_rebalance
+
+        async def fence_then_restore() -> None:
+            opened = await self.app.owner.assigned(epoch, {tp.partition for tp in assigned})
+            if opened and epoch == self.app.rebalancing_count:
+                self._revoked = False
+                await restore(assigned, revoked, newly_assigned, generation_id)
+
+        self.add_future(fence_then_restore())
+
+    async def _wait(self, coro: Any, timeout: Any = None) -> None:
+        """A step of the restore. Faust takes a timeout for a stop, and never restores again; it
+        crashes on a broker's error; and it goes on with partitions that have been revoked."""
+        try:
+            await super()._wait(coro)
+        except KafkaError as error:
+            self._revoked = True
+            self.app.owner.fail(Interrupted("kafka", f"could not restore the state: {error}"))
+        if self._revoked:
+            await super()._wait(asyncio.Event().wait())
+            raise RebalanceAgain
+
+
+class StateTable(faust.Table[bytes, bytes]):
+    """The table that Faust restores from the changelog, into the owner's databases.
+
+    Faust's own store writes a batch and its offset apart, gives each partition 2 GiB of cache,
+    and stays down on a damaged database. Its restore also ignores a write that fails.
+    """
+
+    app: "App"
+
+    def persisted_offset(self, tp: TP) -> int:
+        return self.app.owner.restored_to(tp.partition) - 1
+
+    async def on_changelog_event(self, event: EventT[Any]) -> None:
+        self.app.owner.restore(cast(Parcel, event.value))
+
+    def apply_changelog_batch(self, batch: Iterable[EventT[Any]]) -> None:
+        """Each parcel was written as it came."""
+
+
+class Parcels(faust.Schema[bytes, Any]):
+    def loads_value(self, app: Any, message: Message, **_: Any) -> Any:
+        return message.value
+
+
+class App(faust.App):
+    """A Faust app that sends nothing itself, and tells `owner` what happens to its partitions."""
+
+    owner: Owner
+
+    def serve(self, owner: Owner) -> None:
+        self.owner = owner
+        self.boot_strategy = BootStrategy(self, enable_kafka_producer=False)
+        self.flow_control = _FlowControl(loop=self.loop)
+        self.transport.Consumer = _Consumer  # type: ignore[misc]
+        self.tables._recovery = _Recovery(self, self.tables, beacon=self.tables.beacon)  # type: ignore[attr-defined]
+
+    def rejoin(self) -> None:
+        """Go through a rebalance, as if the group had asked for one."""
+        reader = self._reader
+        reader.thread_loop.call_soon_threadsafe(
+            reader._ensure_consumer()._coordinator.request_rejoin
+        )
+
+    async def group_offsets(self, places: Iterable[Place]) -> dict[Place, int]:
+        asked = [TopicPartition(*place) for place in places]
+        found = await self._reader.run(
+            lambda kafka: kafka._coordinator.fetch_committed_offsets(asked)
+        )
+        return {tp: max(0, committed.offset) for tp, committed in found.items()}
+
+    def report(self, offsets: Mapping[Place, int]) -> Awaitable[None]:
+        """Commit offsets to the group. Faust's own commit ends the app on any failure."""
+        asked = {TopicPartition(*place): offset for place, offset in offsets.items()}
+        return self._reader.run(lambda kafka: kafka.commit(asked))
+
+    async def _on_partitions_revoked(self, revoked: set[TP]) -> None:
+        await super()._on_partitions_revoked(revoked)
+        await self.owner.revoked()
+
+    def on_rebalance_end(self) -> None:
+        super().on_rebalance_end()
+        self.owner.resumed()
+
+    def _crash(self, reason: BaseException) -> None:
+        """A crashed app only sets a flag, which Faust's own command line would watch."""
+        super()._crash(reason)
+        self.loop.call_soon_threadsafe(self.owner.fail, reason)
+
+    def _create_directories(self) -> None:
+        """Faust keeps no files here."""
+
+    @property
+    def _reader(self) -> _Reader:
+        reader: _Reader = self.consumer._thread  # type: ignore[attr-defined]
+        return reader

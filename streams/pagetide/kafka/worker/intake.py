@@ -1,0 +1,132 @@
+"""Step 2 of the commit: each event goes to the engine, to its own partition or to `rejects`."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from pagetide.engine.shard import Shard
+from pagetide.kafka.topics import SUMMARIES, partition_for
+from pagetide.kafka.worker.commit import Outgoing
+from pagetide.kafka.worker.faults import FaultGuard
+from pagetide.model.codec import dump_json, encode_event, split_message, to_event
+from pagetide.model.errors import BadInput
+from pagetide.model.events import Event
+from pagetide.model.limits import MIB
+from pagetide.model.outputs import Output, encode_record
+from pagetide.model.records import Alert, Reject, Source
+
+_FORWARDED_PACK_BYTES = MIB // 2
+
+
+class Changes(NamedTuple):
+    """What one transaction carries. `counts` are for the metrics, by kind and label."""
+
+    writes: dict[bytes, bytes | None]
+    messages: list[Outgoing]
+    counts: Counter[tuple[str, str]]
+
+
+class Intake:
+    """Gathers one partition's batch."""
+
+    def __init__(self, shard: Shard, partition: int, partitions: int, guard: FaultGuard) -> None:
+        self._shard = shard
+        self._partition = partition
+        self._partitions = partitions
+        self._guard = guard
+        self._messages: list[Outgoing] = []
+        self._counts: Counter[tuple[str, str]] = Counter()
+        self._bytes = 0
+
+    @property
+    def pending_bytes(self) -> int:
+        return self._bytes + self._shard.pending_bytes
+
+    def take(self, topic: str, source: Source, raw: bytes, now: float) -> None:
+        """One message of the input with the short name `topic`."""
+        try:
+            items = split_message(raw)
+        except BadInput as error:
+            self._reject(error, source, raw)
+            return
+        packed = len(items) > 1
+        fault: BaseException | None = None
+        strays: dict[int, list[Event]] = defaultdict(list)
+        for item in items:
+            try:
+                event = _checked(item)
+                home = partition_for(event.url, self._partitions)
+                if home == self._partition:
+                    self._shard.apply(event, now)
+                else:
+                    strays[home].append(event)
+            except BadInput as error:
+                # Only the bad item of a pack, so that sending it again repeats none of the rest.
+                self._reject(error, source, _as_json(item) if packed else raw)
+                if error.reason == "internal":
+                    fault = error.__cause__ or error
+        for home, events in strays.items():
+            self._counts["forwarded", topic] += len(events)
+            for value in _packs(events) if packed else (raw,):
+                self._add(Outgoing(topic, events[0].url.encode(), value, home))
+        self._guard.note(source, fault)
+
+    def drain(self) -> Changes:
+        batch = self._shard.drain()
+        messages, counts = self._messages, self._counts
+        self._messages, self._counts, self._bytes = [], Counter(), 0
+        messages += map(_outgoing, batch.outputs)
+        if batch.summary is not None:
+            messages.append(Outgoing(SUMMARIES, b"%d" % self._partition, batch.summary))
+        counts.update({("events", kind): count for kind, count in batch.counts.items()})
+        records = (output.record for output in batch.outputs)
+        counts.update(("alerts", record.type) for record in records if isinstance(record, Alert))
+        return Changes(batch.writes, messages, counts)
+
+    def _reject(self, error: BadInput, source: Source, original: bytes | None) -> None:
+        self._counts["rejects", error.reason] += 1
+        value = encode_record(Reject.of(error, source, original))
+        # One key for each input partition keeps its rejects in order, for sending them again.
+        self._add(Outgoing("rejects", f"{source.topic}:{source.partition}".encode(), value))
+
+    def _add(self, message: Outgoing) -> None:
+        self._messages.append(message)
+        self._bytes += len(message.value or b"")
+
+
+def _checked(item: object) -> Event:
+    try:
+        return to_event(item)
+    except BadInput:
+        raise
+    except Exception as fault:
+        raise BadInput("internal", f"a fault in pagetide: {type(fault).__name__}") from fault
+
+
+def _as_json(item: object) -> bytes | None:
+    with suppress(TypeError):  # JSON can be read that is too deep to be written
+        return dump_json(item)
+    return None
+
+
+def _packs(events: list[Event]) -> Iterator[bytes]:
+    """JSON arrays of bounded size: canonical URLs can be longer than those that came."""
+    pack: list[bytes] = []
+    size = 0
+    for encoded in map(encode_event, events):
+        if pack and size + len(encoded) > _FORWARDED_PACK_BYTES:
+            yield b"[%b]" % b",".join(pack)
+            pack, size = [], 0
+        pack.append(encoded)
+        size += len(encoded)
+    yield b"[%b]" % b",".join(pack)
+
+
+def _outgoing(output: Output) -> Outgoing:
+    key, record = output.url.encode(), output.record
+    message = Outgoing(output.topic, key, None if record is None else encode_record(record))
+    if not isinstance(record, Alert):
+        return message
+    named = (("type", record.type), ("rule", record.rule))
+    return message._replace(headers=[(name, value) for name, value in named if value is not None])

@@ -1,0 +1,132 @@
+"""The topics as the state knows them, and refusing those that have changed under it."""
+
+import hashlib
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+from confluent_kafka import KafkaError, KafkaException, TopicCollection
+from confluent_kafka.admin import AdminClient, ConfigResource  # type: ignore[attr-defined]
+
+from pagetide.engine.store import DRIVER_PREFIX, Store
+from pagetide.kafka.cluster import REQUEST_TIMEOUT_S, plainly
+from pagetide.kafka.config import MAX_RECORD_BYTES, KafkaConfig
+from pagetide.kafka.errors import Refused
+from pagetide.kafka.topics import COPARTITIONED, INPUTS, STATE
+from pagetide.kafka.worker.options import WorkerOptions
+
+log = logging.getLogger(__name__)
+
+LAYOUT_KEY = DRIVER_PREFIX + b"layout"
+OFFSETS_KEY = DRIVER_PREFIX + b"offsets"
+FORMAT = 1
+NEWER_FORMAT = (
+    "the state was written by a later release of pagetide: run that release, or start a new "
+    "deployment under another --prefix"
+)
+_NEW_COUNT = "Pages can't move: start a new deployment under another --prefix and replay into it"
+
+
+class Layout(msgspec.Struct, frozen=True):
+    """`ids` are Kafka's own for the topics, by short name: a topic made again has a new one."""
+
+    partitions: int
+    ids: dict[str, str]
+    visitor_key: str
+    format: int = FORMAT
+
+
+def read_layout(admin: AdminClient, options: WorkerOptions, partitions: int) -> Layout:
+    """The layout that the cluster has now. Raises Refused if the count is not `partitions`."""
+    config, ids = options.kafka, {}
+    names = TopicCollection([config.topic(name) for name in COPARTITIONED])
+    with plainly("describe the topics"):
+        answers = admin.describe_topics(names, request_timeout=REQUEST_TIMEOUT_S)
+        for name in COPARTITIONED:
+            topic = answers[config.topic(name)].result()
+            if (count := len(topic.partitions)) != partitions:
+                raise Refused(
+                    f"{topic.name} went from {partitions} to {count} partitions. {_NEW_COUNT}"
+                )
+            high, low = (
+                topic.topic_id.get_most_significant_bits(),
+                topic.topic_id.get_least_significant_bits(),
+            )
+            ids[name] = f"{high % 2**64:016x}{low % 2**64:016x}"
+    # Enough to notice another key, and too little to check guesses with.
+    fingerprint = hashlib.sha256(options.settings.visitor_key.encode()).hexdigest()[:4]
+    return Layout(partitions, ids, fingerprint)
+
+
+def check_unchanged(config: KafkaConfig, was: Layout, now: Layout) -> None:
+    for name, known in was.ids.items():
+        if now.ids[name] != known:
+            raise _recreated(config, name)
+
+
+def check_changelog(admin: AdminClient, config: KafkaConfig) -> None:
+    """Someone else may have created it, with settings that lose state."""
+    topic = config.topic(STATE)
+    (answer,) = admin.describe_configs([ConfigResource("topic", topic)]).values()
+    try:
+        settings = answer.result()
+    except KafkaException as failure:
+        error: KafkaError = failure.args[0]
+        log.warning("Could not check the settings of %s: %s", topic, error.str())
+        return
+    if settings["cleanup.policy"].value != "compact":
+        raise Refused(f"{topic} would lose state as it ages: set its cleanup.policy to compact")
+    if int(settings["max.message.bytes"].value) < MAX_RECORD_BYTES:
+        log.warning("Large pages need max.message.bytes=%d on %s", MAX_RECORD_BYTES, topic)
+
+
+def resume_offsets(
+    store: Store,
+    options: WorkerOptions,
+    layout: Layout,
+    ends: Mapping[str, int],
+    reported: Mapping[str, int],
+) -> dict[str, int]:
+    """Where a restored partition goes on in each input. Raises Refused where none is right.
+
+    `ends` are the inputs' next offsets, and `reported` those that the consumer group has.
+    """
+    config = options.kafka
+    if (raw := store.get(LAYOUT_KEY)) is None:
+        if any(reported.values()) and not options.accept_recreated:
+            raise _recreated(config, STATE)
+        return dict(reported)
+    fields: dict[str, Any] = msgspec.json.decode(raw)
+    if fields["format"] > FORMAT:
+        raise Refused(NEWER_FORMAT)
+    stored = msgspec.convert(fields, Layout)
+    if stored.partitions != layout.partitions:
+        raise Refused(
+            f"the topics have {layout.partitions} partitions, but the state was made with "
+            f"{stored.partitions}. {_NEW_COUNT}"
+        )
+    if stored.visitor_key != layout.visitor_key:
+        log.warning("The visitor key is not the state's: every visitor will count as a new one")
+    offsets = msgspec.json.decode(store.get(OFFSETS_KEY) or b"{}", type=dict[str, int])
+    for name in INPUTS:
+        if stored.ids[name] != layout.ids[name]:
+            if not options.accept_recreated:
+                raise _recreated(config, name)
+            offsets[name] = 0
+        elif offsets[name] > ends[name]:
+            if not options.accept_recreated:
+                raise Refused(
+                    f"{config.topic(name)} ends before what has been read of it: the brokers lost "
+                    "messages. Start once with --accept-recreated to go on from its end"
+                )
+            offsets[name] = ends[name]
+    return offsets
+
+
+def _recreated(config: KafkaConfig, name: str) -> Refused:
+    effect = "with empty state" if name == STATE else "from its start, with the state as it is"
+    return Refused(
+        f"{config.topic(name)} was deleted and created again. Start once with --accept-recreated "
+        f"to go on {effect}, or start a new deployment under another --prefix"
+    )

@@ -1,0 +1,63 @@
+"""The worker's log, as text or JSON Lines. It holds no event's content."""
+
+import json
+import logging
+import sys
+import traceback
+from datetime import UTC, datetime
+
+_REPEAT_AFTER_S = 10.0
+
+
+def configure_logs(as_json: bool, level: str) -> None:
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(_Format(as_json))
+    handler.addFilter(_NoFlood())
+    # Libraries stay at warnings whatever the level: below that they log the messages themselves.
+    floor = max(logging.WARNING, logging.getLevelNamesMapping()[level.upper()])
+    logging.basicConfig(level=floor, handlers=[handler], force=True)
+    logging.captureWarnings(True)
+    logging.getLogger("pagetide").setLevel(level.upper())
+    logging.getLogger("pagetide.librdkafka").setLevel(floor)
+    # Faust warns of its own bookkeeping and timers, which we don't use.
+    for name in ("faust", "mode", "pagetide.kafka.worker.faust_internals"):
+        logging.getLogger(name).setLevel(logging.ERROR)
+
+
+def traceback_without_values(error: BaseException) -> str:
+    """Where an error arose and its type. Its message may quote an event, so that is left out."""
+    return "".join(traceback.format_tb(error.__traceback__)) + type(error).__name__
+
+
+class _Format(logging.Formatter):
+    def __init__(self, as_json: bool) -> None:
+        super().__init__()
+        self._as_json = as_json
+
+    def format(self, record: logging.LogRecord) -> str:
+        moment = datetime.fromtimestamp(record.created, UTC)
+        time = moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        message = record.getMessage()
+        if record.exc_info and record.exc_info[1]:
+            message += "\n" + traceback_without_values(record.exc_info[1])
+        if not self._as_json:
+            return f"{time} {record.levelname:<7} {message}"
+        level = record.levelname.lower()
+        return json.dumps({"time": time, "level": level, "logger": record.name, "message": message})
+
+
+class _NoFlood(logging.Filter):
+    """While a broker is down, the clients say so ten times a second."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._last: dict[tuple[str, int], float] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.name.startswith("pagetide.kafka"):
+            return True
+        origin = (record.name, record.lineno)
+        if record.created - self._last.get(origin, 0) < _REPEAT_AFTER_S:
+            return False
+        self._last[origin] = record.created
+        return True

@@ -1,0 +1,70 @@
+"""The worker's metrics. docs/monitoring.md and the files in infra/ are checked against these."""
+
+from collections.abc import Callable, Iterable
+from typing import get_args
+
+import prometheus_client
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+
+from pagetide.kafka.topics import INPUTS
+from pagetide.kafka.worker.intake import Changes
+from pagetide.kafka.worker.parcels import Cause
+from pagetide.model.errors import Reason
+from pagetide.model.records import AlertType, Kind
+
+_VISIT_KINDS = ("visit", "robot")
+_COMMIT_BUCKETS_S = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60)
+
+
+class Metrics:
+    """Events and records are counted once they are committed."""
+
+    def __init__(self, is_ready: Callable[[], bool]) -> None:
+        prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
+        self.registry = CollectorRegistry()
+        ProcessCollector(registry=self.registry)
+        self._gauge("ready", "1 while the worker runs its partitions").set_function(is_ready)
+        self.partitions = self._gauge("partitions", "Partitions assigned to the worker")
+        self.lag = self._gauge("lag_messages", "Input not yet committed", "topic", "partition")
+        self.state = self._gauge("state_bytes", "Size of the local state", "partition")
+        self.restore = self._gauge("restore_seconds", "From the last assignment to running")
+        self.expired = self._counter("expired_messages", "Input deleted unread", "topic", INPUTS)
+        self.retries = self._counter(
+            "retries", "Returns to the last commit", "cause", get_args(Cause)
+        )
+        verdicts = (*get_args(Kind), "copy")
+        self._fetches = self._counter("fetches", "Fetches applied", "verdict", verdicts)
+        self._visits = self._counter("visits", "Visits applied", "kind", _VISIT_KINDS)
+        self._counted = {
+            "alerts": self._counter("alerts", "Alerts sent", "type", get_args(AlertType)),
+            "rejects": self._counter("rejects", "Input rejected", "reason", get_args(Reason)),
+            "forwarded": self._counter(
+                "forwarded", "Events sent on to their partition", "topic", INPUTS
+            ),
+        }
+        self._changelog = Counter(
+            "pagetide_changelog_bytes", "Keys and values of state sent", registry=self.registry
+        )
+        self._commit = Histogram(
+            "pagetide_commit_seconds",
+            "Time to commit a batch",
+            buckets=_COMMIT_BUCKETS_S,
+            registry=self.registry,
+        )
+
+    def count_commit(self, changes: Changes, seconds: float) -> None:
+        self._commit.observe(seconds)
+        writes = changes.writes
+        self._changelog.inc(sum(map(len, writes)) + sum(map(len, filter(None, writes.values()))))
+        for (kind, label), count in changes.counts.items():
+            events = self._visits if label in _VISIT_KINDS else self._fetches
+            self._counted.get(kind, events).labels(label).inc(count)
+
+    def _gauge(self, name: str, meaning: str, *labels: str) -> Gauge:
+        return Gauge(f"pagetide_{name}", meaning, labels, registry=self.registry)
+
+    def _counter(self, name: str, meaning: str, label: str, values: Iterable[str]) -> Counter:
+        counter = Counter(f"pagetide_{name}", meaning, [label], registry=self.registry)
+        for value in values:
+            counter.labels(value)  # from 0, so that Prometheus sees the first increase
+        return counter

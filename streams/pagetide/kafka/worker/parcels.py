@@ -1,0 +1,33 @@
+"""Messages in bulk, and what can interrupt their flow."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Cause = Literal["fenced", "kafka", "gap", "corrupt"]
+
+
+@dataclass(slots=True)
+class Parcel:
+    """The committed messages of one partition from offset `start` up to `end`, which is the next.
+
+    Each parcel starts where the last ended, so a missing one shows. Transaction markers have
+    offsets too, so there may be no records. `first` is where the broker really went on from: not
+    `start` if it no longer has that offset. `epoch` counts the worker's rebalances.
+    """
+
+    topic: str
+    partition: int
+    epoch: int
+    start: int
+    first: int
+    end: int
+    # Offset, key and value. Faust logs its events, and these hold visitor ids.
+    records: list[tuple[int, bytes | None, bytes | None]] = field(repr=False)
+
+
+class Interrupted(Exception):
+    """A partition can't go on. It starts again from its last commit, after a rebalance."""
+
+    def __init__(self, cause: Cause, message: str) -> None:
+        super().__init__(message)
+        self.cause: Cause = cause

@@ -1,0 +1,253 @@
+"""A running worker: it follows the group's rebalances, and decides between retry and exit."""
+
+import asyncio
+import logging
+import signal
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from aiokafka.errors import KafkaError
+
+from pagetide.kafka.cluster import connect
+from pagetide.kafka.errors import KafkaProblem, Refused
+from pagetide.kafka.progress import Place, log_offsets
+from pagetide.kafka.topics import INPUTS, ensure_topics
+from pagetide.kafka.worker import web
+from pagetide.kafka.worker.app import build_app
+from pagetide.kafka.worker.faults import FaultGuard
+from pagetide.kafka.worker.layout import check_changelog, check_unchanged, read_layout
+from pagetide.kafka.worker.metrics import Metrics
+from pagetide.kafka.worker.options import WorkerOptions
+from pagetide.kafka.worker.parcels import Interrupted, Parcel
+from pagetide.kafka.worker.partition import Shared
+from pagetide.kafka.worker.state import StateFolder
+from pagetide.kafka.worker.summaries import Summaries
+from pagetide.kafka.worker.tenure import Tenure
+from pagetide.model.settings import DEFAULT_VISITOR_KEY
+
+log = logging.getLogger(__name__)
+
+_FIRST_CONTACT_S = 20.0
+_RETRY_AFTER_S = 1.0
+_REPORT_EVERY_S = 0.2
+_INSPECT_EVERY_S = 5.0
+# A stop takes at most the sum of these, which is within the 30 s that Kubernetes allows.
+_SETTLE_S = 5.0
+_FINISH_S = 15.0
+_LEAVE_S = 5.0
+
+
+class Worker:
+    def __init__(self, options: WorkerOptions) -> None:
+        self._options = options
+        self._metrics = Metrics(self.is_ready)
+        self._tenure: Tenure | None = None
+        self._assigned_at = 0.0
+        self._reported: dict[Place, int] = {}
+        self._retrying: asyncio.TimerHandle | None = None
+        self._flowing = asyncio.Event()
+        self._handover = asyncio.Lock()
+        self._stopping = asyncio.Event()
+        self._error: BaseException | None = None
+
+    async def run(self) -> None:
+        """Work until SIGTERM or SIGINT. Raises what made it stop otherwise."""
+        options, loop = self._options, asyncio.get_running_loop()
+        for number in (signal.SIGTERM, signal.SIGINT):
+            loop.add_signal_handler(number, self._stopping.set)
+        # Each partition commits on a thread, and none must wait for another's.
+        loop.set_default_executor(ThreadPoolExecutor(1024))
+        self._folder = StateFolder(options.data)
+        await web.serve(options.host, options.port, self._metrics.registry, self.is_ready)
+        stopped = asyncio.create_task(self._stopping.wait())
+        prepared = asyncio.create_task(asyncio.to_thread(self._prepare))
+        await asyncio.wait([stopped, prepared], return_when=asyncio.FIRST_COMPLETED)
+        if stopped.done():
+            return
+        prepared.result()
+        self._app = build_app(options, self, self._apply)
+        tasks = [
+            asyncio.create_task(self._guarded(work))
+            for work in (
+                self._app.start(),
+                _every(_REPORT_EVERY_S, self._report),
+                _every(1.0, self._share_summaries),
+                _every(_INSPECT_EVERY_S, self._inspect),
+            )
+        ]
+        await stopped
+        for task in tasks[1:]:
+            task.cancel()
+        await self._stop()
+        if self._error:
+            raise self._error
+
+    def is_ready(self) -> bool:
+        running = self._tenure is not None and self._flowing.is_set()
+        return running and not (self._retrying or self._stopping.is_set())
+
+    async def assigned(self, epoch: int, partitions: set[int]) -> bool:
+        async with self._handover:
+            if self._stopping.is_set() or epoch != self._app.rebalancing_count:
+                return False
+            self._assigned_at = time.monotonic()
+            self._tenure = tenure = Tenure(epoch, partitions, self._shared)
+        self._flowing.clear()
+        self._metrics.partitions.set(len(partitions))
+        log.info("Restoring partitions %s", tenure.numbers)
+        try:
+            await tenure.open(self._admin, self._folder)
+        except Exception as error:
+            if tenure is self._tenure:
+                self.fail(error)
+            return False
+        return True
+
+    def restored_to(self, partition: int) -> int:
+        restoring = self._tenure and self._tenure.restoring.get(partition)
+        return restoring.state.restored if restoring else 0
+
+    def restore(self, parcel: Parcel) -> None:
+        tenure = self._tenure
+        if tenure and tenure.epoch == parcel.epoch and not tenure.running:
+            try:
+                tenure.restoring[parcel.partition].restore(parcel)
+            except Exception as error:
+                self.fail(error)
+
+    async def restored(self) -> Mapping[Place, int]:
+        if (tenure := self._tenure) is None:
+            return {}
+        reported = await self._app.group_offsets(tenure.places(INPUTS))
+        if tenure is not self._tenure or self._retrying:
+            return {}
+        try:
+            tenure.start(reported)
+            self._teach(tenure)
+        except Exception as error:
+            self.fail(error)
+        return tenure.offsets(lambda partition: partition.applied)
+
+    def resumed(self) -> None:
+        self._flowing.set()
+        if self.is_ready():
+            took = time.monotonic() - self._assigned_at
+            self._metrics.restore.set(took)
+            log.info("Ready, %.1f s after the assignment", took)
+
+    async def revoked(self, settle_s: float = 0) -> None:
+        async with self._handover:
+            tenure, self._tenure = self._tenure, None
+            self._flowing.set()  # agents that wait for the tenure find it gone
+            if self._retrying:
+                self._retrying.cancel()
+            if tenure:
+                await tenure.end(settle_s)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._report(tenure), _RETRY_AFTER_S)
+            self._retrying, self._reported = None, {}
+            self._metrics.partitions.set(0)
+            self._metrics.lag.clear()
+            self._metrics.state.clear()
+
+    def fail(self, error: BaseException) -> None:
+        """Never go on past a failure: start again from the last commit, or stop."""
+        if not isinstance(error, Interrupted):
+            self._error = self._error or error
+            self._stopping.set()
+        elif self._tenure and not self._retrying:
+            log.warning("Going back to the last commit (%s): %s", error.cause, error)
+            self._metrics.retries.labels(error.cause).inc()
+            loop = asyncio.get_running_loop()
+            self._retrying = loop.call_later(_RETRY_AFTER_S, self._app.rejoin)
+
+    def _prepare(self) -> None:
+        options, config = self._options, self._options.kafka
+        count = ensure_topics(
+            config, options.partitions, options.replication, timeout_s=_FIRST_CONTACT_S
+        )
+        self._admin = connect(config)
+        check_changelog(self._admin, config)
+        layout = read_layout(self._admin, options, count)
+        guard = FaultGuard(options.max_faults)
+        self._shared = Shared(options, layout, self._metrics, guard, self.fail)
+        self._summaries = Summaries(config)
+        self._summaries.catch_up()
+        log.info("Using %s* at %s, with %d partitions", config.prefix, config.bootstrap, count)
+        if options.settings.visitor_key == DEFAULT_VISITOR_KEY:
+            log.warning("The default visitor key is no secret: set PAGETIDE_VISITOR_KEY")
+
+    async def _apply(self, topic: str, parcel: Parcel) -> None:
+        await self._flowing.wait()
+        tenure = self._tenure
+        if tenure and tenure.epoch == parcel.epoch and parcel.partition in tenure.running:
+            await tenure.running[parcel.partition].apply(topic, parcel)
+
+    async def _report(self, tenure: Tenure | None = None) -> None:
+        """Step 6 of the commit. Nothing depends on it, so a failure waits for the next turn."""
+        tenure = tenure or self._tenure
+        offsets = tenure.offsets(lambda partition: partition.committed) if tenure else {}
+        if offsets and offsets != self._reported:
+            with suppress(KafkaError):
+                await self._app.report(offsets)
+                self._reported = offsets
+
+    async def _share_summaries(self) -> None:
+        if self._summaries.poll() and self._tenure:
+            self._teach(self._tenure)
+
+    def _teach(self, tenure: Tenure) -> None:
+        for partition in tenure.running.values():
+            partition.learn(self._summaries.latest)
+
+    async def _inspect(self) -> None:
+        """Notice topics that changed under us, and take the readings that cost a request."""
+        tenure, known = self._tenure, self._shared.layout
+        try:
+            found = await asyncio.to_thread(
+                read_layout, self._admin, self._options, known.partitions
+            )
+            check_unchanged(self._options.kafka, known, found)
+            if not (tenure and tenure.running):
+                return
+            ends = await asyncio.to_thread(
+                log_offsets, self._admin, tenure.places(INPUTS), "latest"
+            )
+        except Refused:
+            raise
+        except KafkaProblem as problem:
+            log.warning("%s", problem)
+            return
+        if tenure is not self._tenure:
+            return
+        for number, partition in tenure.running.items():
+            for name, offset in partition.committed.items():
+                end = ends[self._options.kafka.topic(name), number]
+                self._metrics.lag.labels(name, number).set(max(0, end - offset))
+            state = tenure.restoring[number].state
+            self._metrics.state.labels(number).set(state.size())
+            try:
+                state.stamp()
+            except Interrupted as lost:
+                self.fail(lost)
+        self._folder.sweep([each.state.path for each in tenure.restoring.values()])
+
+    async def _guarded(self, work: Awaitable[None]) -> None:
+        try:
+            await work
+        except Exception as error:
+            self.fail(error)
+
+    async def _stop(self) -> None:
+        log.info("Stopping")
+        settle_s = 0 if self._error else _SETTLE_S
+        for step, limit_s in ((self.revoked(settle_s), _FINISH_S), (self._app.stop(), _LEAVE_S)):
+            await asyncio.wait([asyncio.ensure_future(step)], timeout=limit_s)
+
+
+async def _every(seconds: float, work: Callable[[], Awaitable[None]]) -> None:
+    while True:
+        await asyncio.sleep(seconds)
+        await work()
