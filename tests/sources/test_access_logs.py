@@ -62,6 +62,7 @@ PATHS_ONLY = {
     "a list of clients": f"8.8.4.4, 10.0.0.8 - - {REST}",
     "syslog": f"Mar  1 09:00:00 web nginx: 8.8.4.4 - - {REST}",
     "syslog with a process": f"Mar  1 09:00:00 web nginx[41]: 8.8.4.4 - - {REST}",
+    "compose": f"web-1  | 8.8.4.4 - - {REST}",
     "iis": f"{IIS_FIELDS}2026-03-01 08:00:00 GET /deals p=2 8.8.4.4 {AGENT.replace(' ', '+')} 304",
     "iis advanced": "#Fields:  date-local time-local cs-uri c-ip cs(User-Agent)\n"
     f'2026-03-01 08:00:00.000 /deals?p=2 "8.8.4.4" "{AGENT}"',

@@ -135,6 +135,12 @@ def test_a_cut_body_is_truncated_and_not_a_shorter_page(read, data):
     assert read(data).events == [page(body=PAGE[:30], truncated=True)]
 
 
+def test_a_body_may_unpack_to_many_times_its_size(read):
+    payload = bytes(cramjam.brotli.compress(PAGE * 9000))
+    data = record("response", http(payload, headers="Content-Encoding: br\r\n"))
+    assert read(data).events == [page(body=PAGE * 9000)]
+
+
 def test_damage_costs_only_the_records_that_it_hits(read):
     records = [response(), b"garbage\r\nmore garbage\r\n", response(hours=1), response(hours=2)]
     reading = read(b"".join(map(gzip.compress, records))[:-100])
@@ -202,10 +208,7 @@ def test_a_revisit_of_an_error_page_is_that_error(read):
     assert read(response() + revisit(b"no", 1, status="404 Not Found")).events[1].status == 404
 
 
-@pytest.mark.parametrize(
-    "data", [response() + revisit(b"unseen", 1), revisit(PAGE, 1, Refers_To_Target_URI=OTHER)]
-)
-def test_a_revisit_of_an_absent_body_is_not_called_unchanged(read, data):
-    reading = read(data)
-    assert all(fetch.status == 200 for fetch in reading.events)
+def test_a_revisit_of_another_body_that_is_absent_is_not_called_unchanged(read):
+    reading = read(response() + revisit(b"unseen", 1))
+    assert reading.events == [page()]
     assert ["add its archive" in reject.message for reject in reading.rejects] == [True]

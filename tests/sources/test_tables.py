@@ -40,6 +40,7 @@ SAME = {
     "json from powershell": LINES.replace("\n", "\r\n").encode("utf-16"),
     "json joined with cat": b"".join(line.encode("utf-8-sig") for line in LINES.splitlines(True)),
     "json synonyms": LINES.replace("visited_at", "Timestamp").replace("visitor", "userId"),
+    "json with other fields": LINES.replace("}", ', "agent": {"id": 1}, "page": 2, "status": 7}'),
     "json array": json.dumps(OBJECTS),
     "json array, indented": "// visits\n" + json.dumps(OBJECTS, indent=2),
     "json objects, indented": "\n".join(json.dumps(item, indent=2) for item in OBJECTS),
@@ -163,6 +164,7 @@ def test_each_spelling_of_a_time(read, text):
         *("15:30", "March 2026", "14 March 15:30", "2026", "31/02/2026", "1.77E+09", "noon"),
         *("2026-03-14 15:30 CST", "2026-13-01 10:00", "2026-03-14 15:30 Mars/Olympus"),
         "14/03/2026 1530 hours ago",
+        f"14 Mar 2026 {'9' * 30}:00",
     ],
 )
 def test_a_time_that_would_need_a_guess_is_rejected(read, text):

@@ -18,7 +18,7 @@ _Request = dict[str, Any]
 _QUOTED = r'[^"\\]*+(?:\\.[^"\\]*+)*+'
 _COMMON = re.compile(
     rf"""(?P<who>[^\[]*(?:\[[0-9a-fA-F:.]+\][^\[]*)?) \[(?P<time>\d[^\]]{{9,40}})\]\s+
-    (?:(?P<host>[\w-]+\.[A-Za-z\d.:-]*[A-Za-z][\w.:-]*)\s|[^"]{{1,80}})?
+    (?:(?P<host>[\w-]+\.[A-Za-z\d.:-]*[A-Za-z][\w.:-]*)\s|\([^)]{{1,20}}\)\s)?
     "(?P<request>{_QUOTED}|.*?\sHTTP/[\d.]+)"\s+ (?P<status>\d{{3}}|-)
     (?:\s+(?:\d+|-) (?:\s+"(?P<referrer>{_QUOTED})" \s+"(?P<user_agent>{_QUOTED})
     (?:"\s+"(?P<forwarded_for>[\da-fA-F.:,\ ]+)")? )? | \s*$)""",
@@ -35,7 +35,8 @@ _FIELDS = re.compile(r"#\s*Fields:(.*)", re.IGNORECASE)
 _W3C_CELL = re.compile(r'"((?:[^"]|"")*+)"(?!\S)|(\S+)')
 _ESCAPE = re.compile(rb'\\(?:x([0-9a-fA-F]{2})|(["\\]))')
 _HOST_NAME = re.compile(r"(?:[\w-]+\.)+[A-Za-z]{2,}")
-_WITH_HOST = re.compile(r"([\w.-]+(?::\d+)?)(/.*)")
+_HOST = re.compile(r"(?:\w[\w.-]*|\[[\da-fA-F:]+\])(?::\d+)?")
+_WITH_HOST = re.compile(f"({_HOST.pattern})(/.*)")
 _LIST_COMMA = re.compile(r",\s+")
 # No server writes longer lines, and the patterns above need not be fast on them.
 _MAX_LINE_BYTES = 64 * 1024
@@ -94,14 +95,18 @@ def _request(text: str) -> _Request | None:
     if request.get("host") is None:
         request.pop("host", None)
     if "who" in request:
-        # [syslog's prefix] [virtual host] client ident user
-        who = _LIST_COMMA.sub(",", request.pop("who") or "").rpartition(": ")[2].split()
-        if len(who) > 3 and who[1] != "-":
-            request["host"] = who.pop(0)
-        elif len(who) == 3 and _HOST_NAME.fullmatch(who[1]):
-            request["host"] = who[1]  # shared hosts put it in the place of ident
-        request["client"] = who[0] if who and who[0] != "-" else None
+        request |= _host_and_client(request.pop("who") or "")
     return request
+
+
+def _host_and_client(text: str) -> _Request:
+    """From what precedes the time: [a collector's prefix] [virtual host] client ident user."""
+    words = _LIST_COMMA.sub(",", text).rpartition(": ")[2].split()
+    if len(words) == 3 and _HOST_NAME.fullmatch(words[1]):
+        return {"host": words[1], "client": words[0]}  # shared hosts put it in the place of ident
+    at = words.index("-", 1) - 1 if "-" in words[1:] and len(words) > 3 else max(0, len(words) - 3)
+    found = {"client": words[at] if words and words[at] != "-" else None}
+    return found | {"host": words[at - 1]} if at and _HOST.fullmatch(words[at - 1]) else found
 
 
 def _unescaped(text: str) -> str:

@@ -1,6 +1,7 @@
 """WARC and ARC files as fetches."""
 
 import io
+import logging
 import re
 from collections.abc import Iterator
 from typing import Any, BinaryIO, NamedTuple
@@ -13,12 +14,14 @@ from pagetide.model.codec import to_event
 from pagetide.model.errors import BadInput
 from pagetide.model.events import Fetch
 from pagetide.model.limits import MAX_BODY_BYTES, MIB
-from pagetide.model.urls import canonical_url
 from pagetide.sources.assets import is_asset
 from pagetide.sources.compression import Damaged
 from pagetide.sources.payloads import decode_payload
 from pagetide.sources.reading import Bad, Capture, Finding, Found, ReadOptions, Skip
 from pagetide.sources.requests import ASSET, NOT_GET
+
+# warcio would print what it mends, in the archive's own words, on standard error.
+logging.getLogger("warcio").addHandler(logging.NullHandler())
 
 _MAX_HEADER_LINE = 64 * 1024
 _RECORD_START = {
@@ -145,11 +148,9 @@ def _capture(record: Any, url: str, options: ReadOptions) -> Capture | Skip:
     fetch = to_event(fields)
     assert isinstance(fetch, Fetch)
     digest = (header("WARC-Payload-Digest") or "").lower() or None
-    if not revisit:
-        return Capture(fetch, digest, header("WARC-Record-ID"))
-    original = (header("WARC-Refers-To-Target-URI") or url).strip("<>")
-    elsewhere = canonical_url(original) != fetch.url
-    return Capture(fetch, digest, header("WARC-Refers-To"), revisit, elsewhere)
+    return Capture(
+        fetch, digest, header("WARC-Refers-To" if revisit else "WARC-Record-ID"), revisit
+    )
 
 
 def _response(block: io.BytesIO) -> tuple[str, dict[str, str]]:

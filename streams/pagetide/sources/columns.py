@@ -20,7 +20,7 @@ _NAMES = {
     "date": "date day eventdate datelocal",
     "timezone": "timezone tz utcoffset",
     "body": "body html pagehtml rawhtml responsebody pagecontent content pagesource text",
-    "body_base64": "bodybase64 bodyb64 base64 htmlbase64 contentbase64",
+    "body_base64": "bodybase64 bodyb64 htmlbase64 contentbase64",
     "status": """status statuscode httpstatus httpstatuscode responsecode responsestatus scstatus
         downstreamstatus edgeresponsestatus httprequeststatus httpresponsestatuscode elbstatuscode
         httpcode""",

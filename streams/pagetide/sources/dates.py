@@ -46,7 +46,7 @@ class Clock:
                 moment = self._read(value.strip(), field)
             except BadInput:
                 raise
-            except (ValueError, OverflowError, LookupError, OSError):
+            except (ValueError, ArithmeticError, LookupError, OSError):
                 moment = None
             if isinstance(moment, datetime) and moment.tzinfo is None:
                 moment = moment.replace(tzinfo=self._zone)

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
 import orjson
 
-from pagetide.model.codec import load_json
+from pagetide.model.codec import load_json, to_event
 from pagetide.model.errors import BadInput
-from pagetide.model.events import Event, Fetch
+from pagetide.model.events import Event, Fetch, Visit
 from pagetide.model.limits import MAX_MESSAGE_BYTES, MAX_URL_LENGTH
 from pagetide.model.urls import canonical_url
 from pagetide.sources.dates import Clock
@@ -21,6 +22,8 @@ from pagetide.sources.text import Line
 _LONG_LINE_BYTES = 4096
 _BODY_KEY = re.compile(rb',\s*"body(?:_base64)?"\s*:')
 _TOKEN = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[{}]')
+_UTC_TIME = re.compile(r"[\d-]{10}T\d\d:[\d:.]+Z")
+_FIELDS = {*Fetch.__struct_fields__, *Visit.__struct_fields__, "body_base64"}
 _NOT_A_RECORD = re.compile(rb"\s*(?:$|#|//)")
 
 
@@ -81,10 +84,19 @@ def _finding(value: Any, raw: bytes | None, options: ReadOptions, clock: Clock) 
     try:
         if not isinstance(value, dict):
             raise BadInput("not_an_event", "an event must be a JSON object")
+        if _is_in_our_form(value):
+            with suppress(BadInput):
+                return to_event(value)
         row = by_role(value)
         return log_message(value, row) or row_to_event(row, options, clock)
     except BadInput as error:
         return Bad(error, raw.rstrip(b"\r\n") if raw else _dumped(value))
+
+
+def _is_in_our_form(fields: dict[str, Any]) -> bool:
+    """Most lines are, and need no search for their names nor a guess at their time."""
+    time = fields.get("visited_at") or fields.get("fetched_at")
+    return isinstance(time, str) and bool(_UTC_TIME.fullmatch(time)) and fields.keys() <= _FIELDS
 
 
 def _dumped(value: Any) -> bytes | None:

@@ -67,8 +67,14 @@ def _deflate(payload: bytes) -> tuple[bytes, bool]:
 
 
 def _brotli(payload: bytes) -> tuple[bytes, bool]:
-    body = bytearray(_MOST)
-    return bytes(body[: cramjam.brotli.decompress_into(payload, body)]), True
+    def within(size: int) -> bytes:
+        body = bytearray(size)
+        return bytes(body[: cramjam.brotli.decompress_into(payload, body)])
+
+    try:
+        return within(min(32 * len(payload), _MOST)), True
+    except cramjam.DecompressionError:
+        return within(_MOST), True
 
 
 def _zstd(payload: bytes) -> tuple[bytes, bool]:

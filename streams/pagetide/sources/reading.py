@@ -53,13 +53,12 @@ class LongLine(NamedTuple):
 
 class Capture(NamedTuple):
     """A fetch from an archive. A `revisit` has no body: it names an earlier capture's by `digest`,
-    or by that capture's `record_id`. `elsewhere` says that it was a capture of another URL."""
+    or by that capture's `record_id`."""
 
     fetch: Fetch
     digest: str | None
     record_id: str | None
     revisit: bool = False
-    elsewhere: bool = False
 
 
 Finding = Event | Skip | Bad | LongLine | Capture

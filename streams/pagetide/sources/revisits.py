@@ -20,10 +20,10 @@ from pagetide.sources.spool import Blob
 Place = tuple[float, int, int, int]
 
 _TABLE = """CREATE TABLE captures
-    (url, time, serial, file, record, digest, record_id, status, body, revisit)"""
+    (url, time, serial, file, record, digest, record_id, status, body, revisited_at)"""
 _INDEXES = """CREATE INDEX by_digest ON captures (digest) WHERE body NOT NULL;
     CREATE INDEX by_id ON captures (record_id) WHERE body NOT NULL"""
-_IN_ORDER = "SELECT * FROM captures ORDER BY url, time, revisit NOT NULL, serial"
+_IN_ORDER = "SELECT * FROM captures ORDER BY url, time, revisited_at NOT NULL, serial"
 _ORIGINAL = "SELECT digest, body FROM captures WHERE body NOT NULL AND {} = ? LIMIT 1"
 
 
@@ -39,7 +39,7 @@ class Revisits:
         if fetch.truncated:
             return
         self._any |= capture.revisit
-        revisit = pack((fetch.fetched_at, capture.elsewhere)) if capture.revisit else None
+        revisit = pack(fetch.fetched_at) if capture.revisit else None
         stored = pack(body) if body and fetch.status == 200 else None
         row = (fetch.url, *place, capture.digest, capture.record_id, fetch.status, stored, revisit)
         self._database.execute("INSERT INTO captures VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
@@ -63,8 +63,7 @@ class Revisits:
             if revisit is None:
                 latest = digest if status == 200 else latest
                 continue
-            fetched_at, elsewhere = msgspec.msgpack.decode(revisit)
-            fetch = Fetch(url, fetched_at, status=status)
+            fetch = Fetch(url, msgspec.msgpack.decode(revisit), status=status)
             if status != 200:
                 yield place, fetch, None
                 continue
@@ -72,7 +71,7 @@ class Revisits:
             if body and (latest is None or digest != latest):
                 latest = digest
                 yield place, fetch, body
-            elif (digest is None or digest == latest) if latest else not elsewhere:
+            elif latest is None or digest in (None, latest):
                 # With no earlier capture here, the baseline may have come in an earlier run.
                 yield place, replace(fetch, status=304), None
             else:

@@ -24,7 +24,12 @@ _LOG_MESSAGE = Skip("a log message, not a request")
 def by_role(fields: Mapping[str, Any]) -> dict[str, Any]:
     """An object's values under their roles. Only a log's object has its nested keys read."""
     columns = columns_of(tuple(fields))
-    if not columns.names.keys() & {"fetched_at", "visited_at"}:
+    if columns.names.keys() & {"fetched_at", "visited_at"}:
+        # An object under a synonym is some other field, and those are ignored.
+        names = columns.names.items()
+        kept = {r: n for r, n in names if r == n or not isinstance(fields[n], dict | list)}
+        columns = columns._replace(names=kept)
+    else:
         fields = _flatten(fields)
         columns = columns_of(tuple(fields))
         if columns.missing:
