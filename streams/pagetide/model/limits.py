@@ -14,3 +14,7 @@ MAX_LABEL_LENGTH = 2048
 MAX_VISITS_PER_MESSAGE = 10_000
 # A reject carries the original bytes up to this size, so that it fits any broker's defaults.
 MAX_ORIGINAL_BYTES = 512 * 1024
+# The largest real pages we have measured have about 10,000 elements.
+MAX_ELEMENTS = 300_000
+# The parser's time grows with tags times nesting. Browsers flatten all that is deeper than 512.
+MAX_NESTING = 2048

@@ -1,0 +1,50 @@
+"""A block's visible traits besides its text, packed in one string so that they compare at once.
+
+The string is the block's look ("li", "h2"...), then one span for each stretch of text that is
+linked or formatted. An image is a look of its own, with one span.
+"""
+
+from typing import NamedTuple
+
+# Control characters, which are taken out of the text and links between them.
+SPAN, LINK, TEXT = "\x01", "\x02", "\x03"
+IMAGE = "img"
+
+
+class Span(NamedTuple):
+    """`text` has no spaces. An image's span has its source as `formats` and its alt as `text`."""
+
+    formats: str
+    link: str | None
+    text: str
+
+
+def look(marks: str) -> str:
+    return marks.partition(SPAN)[0]
+
+
+def spans(marks: str) -> list[Span]:
+    found = []
+    for span in marks.split(SPAN)[1:]:
+        style, _, text = span.partition(TEXT)
+        formats, linked, link = style.partition(LINK)
+        found.append(Span(formats, link if linked else None, text))
+    return found
+
+
+def links(marks: str) -> list[str]:
+    """The block's link targets in order. One that runs across formats is listed once."""
+    targets = [span.link for span in spans(marks)]
+    before = [None, *targets]
+    return [link for link, last in zip(targets, before, strict=False) if link and link != last]
+
+
+def image(marks: str) -> Span | None:
+    return spans(marks)[0] if marks.startswith(IMAGE + SPAN) else None
+
+
+def linked_length(marks: str) -> int:
+    """How many of the block's characters, spaces aside, are in links."""
+    if LINK not in marks or marks.startswith(IMAGE + SPAN):
+        return 0
+    return sum(len(span.text) for span in spans(marks) if span.link is not None)

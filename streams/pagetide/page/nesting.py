@@ -1,0 +1,42 @@
+"""Refusing markup that would stall the parser, before it is parsed."""
+
+from collections import Counter
+
+import turbohtml
+from turbohtml import TokenType
+
+from pagetide.model.errors import BadInput
+from pagetide.model.limits import MAX_ELEMENTS, MAX_NESTING
+
+# With fewer tags than this, even the worst nesting parses in under half a second.
+_HARMLESS_TAGS = 40_000
+# Tags that never hold others, or that the next of their kind closes.
+_DO_NOT_NEST = frozenset(
+    "area base br col embed hr img input link meta param source track wbr a button caption "
+    "colgroup dd dt form li nobr optgroup option p rp rt tbody td tfoot th thead tr".split()
+)
+
+
+def check_nesting(body: str | bytes) -> None:
+    if len(body) < 3 * _HARMLESS_TAGS:
+        return
+    if (body.count("<") if isinstance(body, str) else body.count(b"<")) <= _HARMLESS_TAGS:
+        return
+    stack: list[str] = []
+    is_open: Counter[str] = Counter()
+    elements = 0
+    for token in turbohtml.tokenize(body if isinstance(body, str) else body.decode("latin-1")):
+        tag = token.tag or ""
+        if token.type is TokenType.START_TAG:
+            elements += 1
+            if elements > MAX_ELEMENTS:
+                raise BadInput("too_complex", f"the page has over {MAX_ELEMENTS} elements")
+            if not (tag in _DO_NOT_NEST and is_open[tag]) and not token.self_closing:
+                stack.append(tag)
+                is_open[tag] += 1
+            if len(stack) > MAX_NESTING:
+                raise BadInput("too_complex", f"the page nests tags over {MAX_NESTING} deep")
+        elif token.type is TokenType.END_TAG and is_open[tag]:
+            while (closed := stack.pop()) != tag:
+                is_open[closed] -= 1
+            is_open[tag] -= 1
