@@ -1,0 +1,109 @@
+"""All that differs between two versions of a page."""
+
+from functools import cached_property
+
+from ada_url import join_url
+
+from pagetide.change.edits import NONE, Edit, match_blocks
+from pagetide.change.measures import WordMeasures, measure_words
+from pagetide.model.records import Aspect
+from pagetide.page import marks
+from pagetide.page.roles import Roles
+from pagetide.page.snapshot import TITLE, Snapshot
+
+
+class Difference:
+    """`url` is the page's own, against which its links are resolved."""
+
+    def __init__(self, old: Snapshot, new: Snapshot, url: str) -> None:
+        self.old, self.new = Roles(old), Roles(new)
+        self._url = url
+        self.match = match_blocks(self.old, self.new)
+        found = ((edit, self._aspect(edit)) for edit in self.match.edits)
+        self.aspects: dict[Edit, Aspect] = {edit: aspect for edit, aspect in found if aspect}
+        self.edits = list(self.aspects)
+
+    @cached_property
+    def measures(self) -> WordMeasures | None:
+        """None where either version has no text to compare."""
+        old, new = self.old.page, self.new.page
+        if "bytes" in (old.media, new.media):
+            return None
+        return measure_words(old, new, self.match.runs)
+
+    @property
+    def title_changed(self) -> bool:
+        return (self.old.page.title or "") != (self.new.page.title or "")
+
+    @property
+    def body_changed(self) -> bool:
+        old, new = self.old.page, self.new.page
+        if old.media == new.media and old.extras != new.extras:
+            return True
+        if old.media != new.media and "bytes" in (old.media, new.media):
+            return True
+        return not all(map(self.is_title, self.edits))
+
+    @property
+    def is_visible(self) -> bool:
+        return self.title_changed or self.body_changed
+
+    @property
+    def is_reordering(self) -> bool:
+        if not self.edits or len(self.old.page.texts) != len(self.new.page.texts):
+            return False
+        old, new = self.old.page.keys, self.new.page.keys
+        before = sorted(old[edit.old] for edit in self.edits if edit.old != NONE)
+        return before == sorted(new[edit.new] for edit in self.edits if edit.new != NONE)
+
+    def side(self, edit: Edit) -> tuple[Roles, int]:
+        """The version that shows an edit's block, the new one if both do, and the block."""
+        return (self.old, edit.old) if edit.new == NONE else (self.new, edit.new)
+
+    def is_title(self, edit: Edit) -> bool:
+        tree, block = self.side(edit)
+        return tree.page.firsts[block] == TITLE
+
+    def texts(self, edit: Edit) -> tuple[str, str]:
+        before = "" if edit.old == NONE else self.old.page.texts[edit.old]
+        return before, "" if edit.new == NONE else self.new.page.texts[edit.new]
+
+    def targets(self, edit: Edit) -> tuple[list[str], list[str]]:
+        """The block's image and links, before and after."""
+        return self._targets(self.old.page, edit.old), self._targets(self.new.page, edit.new)
+
+    def _targets(self, page: Snapshot, block: int) -> list[str]:
+        if block == NONE:
+            return []
+        image = marks.image(page.marks[block])
+        targets = ([image.formats] if image else []) + marks.links(page.marks[block])
+        base = _resolve(self._url, page.base) if page.base else self._url
+        return [_resolve(base, target) for target in targets]
+
+    def _aspect(self, edit: Edit) -> Aspect | None:
+        """What differs, or None where only the spelling of a link does."""
+        before, after = self.texts(edit)
+        if before != after or (edit.op != "changed" and (before or after)):
+            return "text"
+        if edit.op != "changed":
+            return "image"
+        was, now = self.old.page.marks[edit.old], self.new.page.marks[edit.new]
+        targets_were, targets = self.targets(edit)
+        old_spans, new_spans = marks.spans(was), marks.spans(now)
+        if not after:
+            if targets_were[:1] != targets[:1] or old_spans[0].text != new_spans[0].text:
+                return "image"
+            return "link" if targets_were != targets else None
+        if targets_were != targets:
+            return "link"
+        looks = [
+            [(s.formats, s.link is None, s.text) for s in side] for side in (old_spans, new_spans)
+        ]
+        return "format" if marks.look(was) != marks.look(now) or looks[0] != looks[1] else None
+
+
+def _resolve(base: str, target: str) -> str:
+    try:
+        return join_url(base, target)
+    except ValueError:
+        return target

@@ -1,0 +1,107 @@
+"""From edited blocks to the elements that records name."""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from pagetide.change.difference import Difference
+from pagetide.change.edits import NONE, Edit
+from pagetide.change.excerpts import clip, excerpts
+from pagetide.change.measures import WordMeasures
+from pagetide.model.records import Comparison, ElementChange, Label
+from pagetide.page import marks
+from pagetide.page.snapshot import Snapshot
+
+MOST_ELEMENTS = 200
+_LONGEST_TARGET = 500
+
+
+class Group(NamedTuple):
+    """One element and its edits: several, where a whole element came, went or moved."""
+
+    node: int
+    edits: Sequence[Edit]
+
+
+def group_edits(
+    difference: Difference, edits: Sequence[Edit], apart: Mapping[Edit, Hashable] | None = None
+) -> Iterator[Group]:
+    """Edits that differ in `apart` stay in different groups."""
+    index = 0
+    while index < len(edits):
+        first = edits[index]
+        tree, block = difference.side(first)
+        size = 1
+        while first.op != "changed" and index + size < len(edits):
+            edit = edits[index + size]
+            if edit.op != first.op or difference.side(edit)[1] != block + size:
+                break
+            if apart is not None and apart.get(edit) != apart.get(first):
+                break
+            size += 1
+        start, stop = block, block + size
+        while block < stop:
+            node, end = tree.widest(block, stop)
+            if first.op == "changed":
+                node = tree.owner(block)
+            yield Group(node, edits[index + block - start : index + end - start])
+            block = end
+        index += size
+
+
+def describe(difference: Difference, group: Group) -> ElementChange:
+    first = next((e for e in group.edits if difference.aspects[e] == "text"), group.edits[0])
+    aspect = difference.aspects[first]
+    before = _shown(difference.old.page, [edit.old for edit in group.edits])
+    after = _shown(difference.new.page, [edit.new for edit in group.edits])
+    shown_before, shown_after = excerpts(before, after)
+    element = ElementChange(
+        difference.side(first)[0].path(group.node),
+        first.op,
+        None if first.old == NONE else shown_before,
+        None if first.new == NONE else shown_after,
+        aspect=aspect,
+        cut=(shown_before, shown_after) != (before, after),
+    )
+    if first.op == "moved":
+        return element
+    were, are = difference.targets(first)
+    return replace(element, target_before=_other(were, are), target_after=_other(are, were))
+
+
+def shown_text(page: Snapshot, block: int) -> str:
+    """A block's text, or an image's alt."""
+    image = marks.image(page.marks[block])
+    return image.text if image else page.texts[block]
+
+
+def _shown(page: Snapshot, blocks: list[int]) -> str:
+    if blocks[0] == NONE:
+        return ""
+    return " ".join(filter(None, (page.texts[b] for b in blocks))) or shown_text(page, blocks[0])
+
+
+def _other(targets: list[str], others: list[str]) -> str | None:
+    known = set(others)
+    return next((clip(target, _LONGEST_TARGET) for target in targets if target not in known), None)
+
+
+def comparison_of(
+    difference: Difference, elements: list[ElementChange], omitted: int, title_4k_changed: bool
+) -> Comparison:
+    label: Label | None = "reordered" if difference.is_reordering else None
+    comparison = Comparison(
+        kind="visible" if difference.is_visible else "invisible",
+        label=label,
+        title_changed=difference.title_changed,
+        title_4k_changed=title_4k_changed,
+        body_changed=difference.body_changed,
+        elements=elements,
+        elements_omitted=omitted,
+    )
+    return with_measures(comparison, difference.measures)
+
+
+def with_measures(comparison: Comparison, measures: WordMeasures | None) -> Comparison:
+    return replace(comparison, **measures._asdict()) if measures else comparison

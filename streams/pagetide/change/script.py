@@ -1,0 +1,142 @@
+"""A shortest edit script between two lists of words.
+
+The blocks that two versions share suggest a script at once, but not always a shortest one. So a
+banded distance, whose cost follows the edit, checks it, and only the part that fails is redone.
+"""
+
+from array import array
+from collections.abc import Iterable
+from typing import NamedTuple, TypeAlias
+
+from rapidfuzz.distance import Indel, Levenshtein, Opcodes
+
+# A full table takes a bit for each pair of words: 125 MB for 31,000 words against as many.
+MOST_PAIRS = 10**9
+# Words times the width of the band: about a second's work.
+MOST_BANDED = 2 * 10**10
+# Under this, a full table is quicker than more checks.
+_FEW_PAIRS = 4 * 10**6
+_SPLITS_TRIED = 4
+_ROUGH_PIECE = 2048
+
+Ids: TypeAlias = "array[int]"
+
+
+class Hunk(NamedTuple):
+    """Old words `start` to `stop` give way to new words `new_start` to `new_stop`."""
+
+    start: int
+    stop: int
+    new_start: int
+    new_stop: int
+
+    @property
+    def cost(self) -> int:
+        return self.stop - self.start + self.new_stop - self.new_start
+
+    @property
+    def pairs(self) -> int:
+        return (self.stop - self.start) * (self.new_stop - self.new_start)
+
+
+class Script(NamedTuple):
+    """Where `exact` is false the limits above were met, and a shorter script may exist."""
+
+    hunks: list[Hunk]
+    exact: bool
+
+
+def shortest_script(old: Ids, new: Ids, differing: Iterable[Hunk]) -> Script:
+    """`differing` are ranges in order, outside which the two lists are the same."""
+    words = _Words(old, new)
+    areas = _join(differing, near=True)
+    hunks = _join(hunk for area in areas for hunk in words.solve(area))
+    if not hunks or (len(areas) == 1 and areas[0].pairs <= MOST_PAIRS):
+        return Script(hunks, True)
+    cost = _cost(hunks)
+    if cost == abs(len(old) - len(new)):
+        return Script(hunks, True)
+    if (distance := words.distance(hunks, cost)) is None:
+        return Script(hunks, False)
+    hunks = _join(words.improve(hunks, distance))
+    return Script(hunks, _cost(hunks) == distance)
+
+
+def _join(hunks: Iterable[Hunk], near: bool = False) -> list[Hunk]:
+    """Join hunks that touch, or with `near`, those that are closer than they are large."""
+    joined: list[Hunk] = []
+    for hunk in hunks:
+        if joined:
+            last, both = joined[-1], _span([joined[-1], hunk])
+            between = hunk.start - last.stop
+            is_near = near and between <= min(last.cost, hunk.cost) and both.pairs <= _FEW_PAIRS
+            if is_near or not between:
+                joined[-1] = both
+                continue
+        if hunk.cost:
+            joined.append(hunk)
+    return joined
+
+
+def _span(hunks: list[Hunk]) -> Hunk:
+    return Hunk(hunks[0].start, hunks[-1].stop, hunks[0].new_start, hunks[-1].new_stop)
+
+
+class _Words:
+    def __init__(self, old: Ids, new: Ids) -> None:
+        self._old, self._new = old, new
+
+    def solve(self, area: Hunk) -> list[Hunk]:
+        """A script for one area: the shortest if its table fits, else a good one."""
+        if not area.pairs:
+            return [area]
+        if area.pairs <= MOST_PAIRS:
+            return _hunks(Indel.opcodes(*self._cut(area)), area)
+        if (distance := self.distance([area], area.cost)) is not None:
+            # This one needs no table, but it takes a replacement for one step and not two.
+            return _hunks(Levenshtein.opcodes(*self._cut(area), score_hint=distance), area)
+        pieces = area.cost // (2 * _ROUGH_PIECE) + 1
+        olds = [area.start + (area.stop - area.start) * n // pieces for n in range(pieces + 1)]
+        size = area.new_stop - area.new_start
+        news = [area.new_start + size * n // pieces for n in range(pieces + 1)]
+        parts = map(Hunk, olds, olds[1:], news, news[1:])
+        return [hunk for part in parts for hunk in self.solve(part)]
+
+    def distance(self, hunks: list[Hunk], at_most: int) -> int | None:
+        """The true distance over the range of `hunks`, or None if that costs too much."""
+        area = _span(hunks)
+        band = min(at_most, MOST_BANDED // area.cost)
+        distance = Indel.distance(*self._cut(area), score_cutoff=band)
+        return distance if distance <= band else None
+
+    def improve(self, hunks: list[Hunk], distance: int) -> list[Hunk]:
+        if _cost(hunks) == distance:
+            return hunks
+        area = _span(hunks)
+        if area.pairs > _FEW_PAIRS and len(hunks) > 1:
+            for cut in self._cuts(hunks):
+                halves = hunks[:cut], hunks[cut:]
+                left, right = (self.distance(h, min(distance, _cost(h))) for h in halves)
+                if left is not None and right is not None and left + right == distance:
+                    return self.improve(halves[0], left) + self.improve(halves[1], right)
+        return self.solve(area) if area.pairs <= MOST_PAIRS else hunks
+
+    @staticmethod
+    def _cuts(hunks: list[Hunk]) -> list[int]:
+        """A shortest script most likely follows the longest kept stretches near the middle."""
+        count = len(hunks)
+        middle = range(max(1, count // 4), count - count // 4)
+        return sorted(middle, key=lambda n: hunks[n - 1].stop - hunks[n].start)[:_SPLITS_TRIED]
+
+    def _cut(self, area: Hunk) -> tuple[Ids, Ids]:
+        return self._old[area.start : area.stop], self._new[area.new_start : area.new_stop]
+
+
+def _cost(hunks: list[Hunk]) -> int:
+    return sum(hunk.cost for hunk in hunks)
+
+
+def _hunks(opcodes: Opcodes, area: Hunk) -> list[Hunk]:
+    i, j = area.start, area.new_start
+    steps = opcodes.as_list()
+    return [Hunk(i + a, i + b, j + c, j + d) for tag, a, b, c, d in steps if tag != "equal"]

@@ -1,0 +1,97 @@
+"""How a page's text changes over time: its summary, rates and curve."""
+
+from statistics import median
+
+from msgspec import Struct, field
+
+from pagetide.change.curve import Curve
+from pagetide.change.knot import find_knot
+from pagetide.change.rate import Rate
+from pagetide.model.fading import fade
+from pagetide.model.profiles import ChangeProfile
+from pagetide.model.times import DAY, to_datetime
+
+_RECENT_INTERVALS = 15
+
+
+class Summary(Struct, array_like=True):
+    """The resonance study's three measures. They are totals and never fade.
+
+    >>> summary = Summary()
+    >>> for hour, dice in ((1, 0.2), (5, 0.9), (7, 0.7)):
+    ...     summary.add(hour * 3600, dice)
+    >>> summary.count, summary.mean_interval_s / 3600, summary.mean_dice
+    (3, 3.0, 0.8)
+    """
+
+    count: int = 0
+    first_at: float = 0.0
+    last_at: float = 0.0
+    dice_total: float = 0.0
+    dice_count: int = 0
+
+    def add(self, at: float, dice: float | None) -> None:
+        # The first fetch is not a change, so the first pair is left out.
+        if not self.count:
+            self.first_at = at
+        elif dice is not None:
+            self.dice_total += dice
+            self.dice_count += 1
+        self.count += 1
+        self.last_at = at
+
+    @property
+    def mean_interval_s(self) -> float | None:
+        return (self.last_at - self.first_at) / (self.count - 1) if self.count > 1 else None
+
+    @property
+    def mean_dice(self) -> float | None:
+        return round(self.dice_total / self.dice_count, 6) if self.dice_count else None
+
+
+class Trend(Struct, array_like=True):
+    """Updated with each good fetch. `mattering` is the rate of the changes that are not noise."""
+
+    first_at: float
+    last_at: float
+    seed: int
+    vocabulary: int = 0
+    intervals: list[float] = []
+    summary: Summary = field(default_factory=Summary)
+    text: Rate = field(default_factory=Rate)
+    mattering: Rate = field(default_factory=Rate)
+    curve: Curve = field(default_factory=Curve)
+
+    def observe(
+        self, at: float, horizon_s: float, *, changed: bool = False, mattered: bool = False
+    ) -> None:
+        factor = fade(self.last_at - self.first_at, at - self.first_at, horizon_s)
+        if factor < 1:
+            for statistic in (self.text, self.mattering, self.curve):
+                statistic.fade(factor)
+        if (interval := at - self.last_at) > 0:
+            self.intervals = [*self.intervals[1 - _RECENT_INTERVALS :], interval]
+        self.text.add(interval, changed)
+        self.mattering.add(interval, mattered)
+        self.curve.sample(at, self.vocabulary, horizon_s, self.seed)
+        self.last_at = at
+
+    @property
+    def fetch_interval_s(self) -> float | None:
+        return median(self.intervals) if self.intervals else None
+
+    def profile(self) -> ChangeProfile:
+        points, summary, rate = self.curve.points(), self.summary, self.text.per_second()
+        shape, knot = find_knot(points, summary.count) if self.vocabulary else (None, None)
+        return ChangeProfile(
+            count=summary.count,
+            last_at=to_datetime(summary.last_at) if summary.count else None,
+            mean_interval_s=summary.mean_interval_s,
+            mean_dice=summary.mean_dice,
+            rate_per_day=None if rate is None else float(f"{rate * DAY:.6g}"),
+            rate_is_lower_bound=self.text.is_lower_bound,
+            intervals=self.text.intervals,
+            curve=points if self.vocabulary else [],
+            shape=shape,
+            knot=knot,
+        )
