@@ -1,0 +1,75 @@
+"""How a page, and each of its elements, resonates with the rate at which people come back."""
+
+from itertools import pairwise
+from math import inf
+from typing import NamedTuple
+
+from pagetide.change.tracks import Track
+from pagetide.model.profiles import Knot, KnotBins, PageResonance, Shape
+from pagetide.model.times import HOUR, spell_duration
+from pagetide.revisit.audience import Counts, Habit, MeanCurve
+
+_AT_KNOT = 1.5
+_INNER_BIN_S = 30 * HOUR
+# A value that lasts under this share of the usual gap is one that visitors hardly ever meet.
+_FLEETING = 1 / 8
+_LEAST_LIFETIMES = 3
+
+
+def page_resonance(knot: Knot | None, counts: Counts | None, mean: MeanCurve) -> PageResonance:
+    habit = counts.habit(mean) if counts else None
+    if knot is None or counts is None or habit is None:
+        return PageResonance()
+    width = min(_INNER_BIN_S, knot.lag_s / 2)
+    edges = (0, knot.lag_s - width, knot.lag_s, knot.lag_s + width, inf)
+    bins = KnotBins(*(counts.observed_over_expected(a, b, mean) for a, b in pairwise(edges)))
+    if _is_after(habit, knot):
+        return PageResonance("after", "static", bins)
+    return PageResonance(
+        "at" if habit.peak_s >= knot.lag_s / _AT_KNOT else "before", "dynamic", bins
+    )
+
+
+def wants_fixed_parts(habit: Habit, shape: Shape | None, knot: Knot | None) -> bool:
+    """A slow audience that returns long after the page has turned over, or when it never does."""
+    return habit.is_slow and (shape == "flat" or (knot is not None and _is_after(habit, knot)))
+
+
+def _is_after(habit: Habit, knot: Knot) -> bool:
+    return habit.peak_s > _AT_KNOT * knot.lag_s
+
+
+class Listener(NamedTuple):
+    """A page's audience and its fetching, at one moment."""
+
+    habit: Habit | None
+    wants_fixed_parts: bool
+    fetch_interval_s: float
+    now: float
+    watched_s: float
+    horizon_s: float
+
+    def pace_s(self, track: Track | None) -> float:
+        return track.pace_s(self.now, self.watched_s, self.horizon_s) if track else inf
+
+    def resonance(self, track: Track | None) -> float | None:
+        """From 0 to 1, for an element with this track or none. None with too few visits."""
+        if self.habit is None:
+            return None
+        # Nothing can be seen to change faster than it is fetched.
+        pace = max(self.pace_s(track), self.fetch_interval_s)
+        peak = max(self.habit.peak_s, self.fetch_interval_s, 1.0)
+        if self.wants_fixed_parts and pace >= peak:
+            return 1.0
+        return round(min(pace, peak) / max(pace, peak), 4)
+
+    def mutes(self, track: Track, calm_s: float = 0.0) -> str | None:
+        """Why the audience can't care about an element, if so. `calm_s` is the time since its
+        previous edit: a rare edit always matters."""
+        if self.habit is None or track.lifetimes < _LEAST_LIFETIMES or track.lifetime_s is None:
+            return None
+        limit = _FLEETING * self.habit.median_s
+        if max(track.lifetime_s, track.item_age_s) >= limit or calm_s >= self.habit.median_s / 2:
+            return None
+        lasts, returns = spell_duration(track.lifetime_s), spell_duration(self.habit.median_s)
+        return f"lasts {lasts}, and visitors return after {returns}"

@@ -1,0 +1,205 @@
+"""What kind of thing changed in a text: words, a figure, or a value that only follows the clock."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from ada_url import parse_url
+from rapidfuzz.distance import Postfix, Prefix
+
+from pagetide.decide import phrases
+from pagetide.model.errors import BadInput
+from pagetide.model.times import DAY, HOUR, MINUTE, to_datetime
+from pagetide.model.urls import canonical_url
+
+Shape = Literal[
+    "words",
+    "figure",
+    "typography",
+    "copyright",
+    "relative",
+    "clock",  # a time or date that is the fetch's own
+    "time",  # any other time of day
+    "elapsed",  # a duration that moved as much as the clock did
+    "timing",  # fractions of a second
+    "counter",
+    "token",
+]
+
+_CONTEXT = 44
+_LONGEST_READ = 2000
+# A count in a longer text is part of a sentence, such as a limit in a plan.
+_LONGEST_COUNTER = 120
+_CLOCK_TOLERANCE_S = 3 * MINUTE
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+_FIGURE = re.compile(r"[-+−▲▼↑↓]?\d+(?:[.,]\d+)*")
+_DIGITS = re.compile(r"\d+")
+_LETTERS = re.compile(r"[^\W\d_]+")
+_PLAIN = str.maketrans("‘’‚“”„«»‐‑–—", '\'\'\'"""""----', " \ufe0f\u200c\u200d")
+_UNITS = [(re.compile(rf"(\d+(?:\.\d+)?) ?(?:{u})", re.I), s) for u, s in phrases.UNITS.items()]
+_TIMELIKE = ("relative", "date", "time")
+_RANDOM = re.compile(r"[\w%-]*(?:\d[a-z]+\d|[a-z]\d+[a-z]|\d{9})[\w%-]*", re.IGNORECASE)
+_VERSIONING = re.compile(r"(?<=[?&])(?:_|v|ver|version|t|ts|cb|rev|hash|sig|expires)=[^&]*", re.I)
+
+
+class Interval(NamedTuple):
+    """The fetch that last showed the old text, this one, and when the old text was first seen."""
+
+    before: float
+    now: float
+    since: float
+
+
+def shape_of(before: str, after: str, when: Interval) -> Shape:
+    """
+    >>> when = Interval(before=8 * 3600, now=9 * 3600 + 600, since=8 * 3600)
+    >>> [shape_of(a, b, when) for a, b in (("It is 10:00", "It is 11:10"), ("$5", "$6"))]
+    ['clock', 'figure']
+    """
+    old, new = _windows(before, after)
+    if old.translate(_PLAIN) == new.translate(_PLAIN):
+        return "typography"
+    otherwise: Shape = "figure" if _FIGURE.sub("0", old) == _FIGURE.sub("0", new) else "words"
+    if max(len(old), len(new)) > _LONGEST_READ or (
+        _NUMBER.fullmatch(after[:9]) and len(after) < 10
+    ):
+        return otherwise
+    (was, values_were), (now, values) = _masked(old), _masked(new)
+    if was != now:
+        return otherwise
+    differing = [(a, b) for a, b in zip(values_were, values, strict=True) if a[0] != b[0]]
+    shapes = [_shape(a, b, when) for a, b in differing]
+    if "counter" in shapes and len(after) > _LONGEST_COUNTER:
+        return otherwise
+    if "clock" in shapes or "time" in shapes:
+        # A date beside a time goes with it.
+        shapes = [
+            s for s, (a, _) in zip(shapes, differing, strict=True) if a.lastgroup != "date"
+        ] or shapes
+    if not shapes or None in shapes:
+        return otherwise
+    # The kind that takes the most evidence to call noise speaks for all.
+    return next(
+        (s for s in ("time", "elapsed", "token", "timing") if s in shapes), shapes[0] or otherwise
+    )
+
+
+def lone_shape(text: str) -> Shape:
+    """For a text that came or went: whether it is no more than an age or a count."""
+    if len(text) <= _CONTEXT and (match := phrases.SHAPES.fullmatch(text)):
+        if match.lastgroup == "relative":
+            return "relative"
+        if match.lastgroup == "counter":
+            return "counter"
+    return "words"
+
+
+def same_but_for_tokens(before: list[str], after: list[str]) -> bool:
+    """Whether links or images differ only in tracking, signatures, versions or fragments.
+
+    >>> same_but_for_tokens(["https://a.org/x.png?v=1"], ["https://a.org/x.png?v=2"])
+    True
+    >>> same_but_for_tokens(["https://a.org/spring.pdf"], ["https://a.org/autumn.pdf"])
+    False
+    """
+    return list(map(_bare, before)) == list(map(_bare, after))
+
+
+def _bare(target: str) -> str:
+    try:
+        url = canonical_url(target)
+    except BadInput:
+        return _RANDOM.sub("", target)
+    # The same path on another host is nearly always another mirror of a content network.
+    parts = parse_url(url)
+    return _RANDOM.sub("", parts["pathname"] + _VERSIONING.sub("", parts["search"])).rstrip("/?&")
+
+
+def _windows(before: str, after: str) -> tuple[str, str]:
+    head = Prefix.similarity(before, after)
+    tail = min(Postfix.similarity(before, after), len(before) - head, len(after) - head)
+    start, kept = max(head - _CONTEXT, 0), max(tail - _CONTEXT, 0)
+    return before[start : len(before) - kept], after[start : len(after) - kept]
+
+
+def _masked(text: str) -> tuple[str, list[re.Match[str]]]:
+    values: list[re.Match[str]] = []
+
+    def mask(match: re.Match[str]) -> str:
+        values.append(match)
+        return "\0time" if match.lastgroup in _TIMELIKE else f"\0{match.lastgroup}"
+
+    return phrases.SHAPES.sub(mask, text.replace("\0", "")), values
+
+
+def _shape(old: re.Match[str], new: re.Match[str], when: Interval) -> Shape | None:
+    kinds = {old.lastgroup, new.lastgroup}
+    if "relative" in kinds:
+        return "relative"
+    if kinds == {"copyright"}:
+        return "copyright" if _LETTERS.findall(old[0]) == _LETTERS.findall(new[0]) else None
+    if kinds == {"token"}:
+        return "token"
+    if kinds == {"time"}:
+        return "clock" if _time_follows(old[0], new[0], when) else "time"
+    if kinds == {"date"}:
+        return "clock" if _date_follows(old[0], new[0], when) else None
+    if kinds == {"counter"}:
+        return "counter" if _counts_on(old[0], new[0]) else None
+    if kinds == {"duration"}:
+        (was, unit), (now, other) = _duration(old[0]), _duration(new[0])
+        if max(was, now) < 10 and (min(unit, other) < 1 or was % 1 or now % 1):
+            return "timing"
+        if abs(abs(now - was) - (when.now - when.since)) <= max(unit, other):
+            return "elapsed"
+    return None
+
+
+def _time_follows(old: str, new: str, when: Interval) -> bool:
+    """Whether both are their fetch's time, in one time zone."""
+    half_day = DAY / 2
+
+    def offset(text: str, at: float) -> float:
+        hours, minutes = map(int, _DIGITS.findall(text)[:2])
+        return hours * HOUR + minutes * MINUTE - at
+
+    def apart(seconds: float, period: float) -> float:
+        return min(seconds % period, -seconds % period)
+
+    now = offset(new, when.now)
+    return (
+        when.since == when.before
+        and apart(now - offset(old, when.before), half_day) <= _CLOCK_TOLERANCE_S
+        and apart(now, 15 * MINUTE) <= _CLOCK_TOLERANCE_S
+    )
+
+
+def _date_follows(old: str, new: str, when: Interval) -> bool:
+    """Whether there is a time zone in which each was today's date."""
+
+    def parts(text: str) -> list[int]:
+        names = (phrases.MONTH_NUMBERS.get(name.lower()) for name in _LETTERS.findall(text))
+        return [*map(int, _DIGITS.findall(text)), *filter(None, names)]
+
+    def days(at: float, zone: int) -> Iterator[list[int]]:
+        day = to_datetime(max(at + zone * HOUR, 0))
+        for year in ([], [day.year], [day.year % 100]):
+            yield sorted([day.day, day.month, *year])
+
+    was, now = sorted(parts(old)), sorted(parts(new))
+    zones = range(-12, 15)
+    return any(was in days(when.before, zone) and now in days(when.now, zone) for zone in zones)
+
+
+def _counts_on(old: str, new: str) -> bool:
+    """A counter grows, and by uneven steps. A round number is a limit that someone set."""
+    was, now = ("".join(_DIGITS.findall(text)) for text in (old, new))
+    if was.endswith("00") and now.endswith("00"):
+        return False
+    return len(now) != len(was) or now > was or phrases.PRESENT_AUDIENCE.search(new) is not None
+
+
+def _duration(text: str) -> tuple[float, float]:
+    """Its seconds, and those of its smallest unit."""
+    parts = [(float(n) * size, size) for unit, size in _UNITS for n in unit.findall(text)]
+    return sum(seconds for seconds, _ in parts), min((size for _, size in parts), default=1)
