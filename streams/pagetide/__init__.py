@@ -1,1 +1,63 @@
-"""Find the changes that matter on web pages, from their history and their audience."""
+"""Find the changes that matter on web pages, from their history and their audience.
+
+The names here are the whole public interface. Every module below is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pagetide.change.compare import compare
+    from pagetide.engine.embedded import Engine
+    from pagetide.kafka.client.producer import Producer
+    from pagetide.kafka.client.sender import DeliveryFailed
+    from pagetide.kafka.client.subscriber import Subscriber
+    from pagetide.kafka.config import KafkaConfig
+    from pagetide.kafka.errors import KafkaProblem
+    from pagetide.model.errors import BadInput
+    from pagetide.model.events import Fetch, Forget, Visit
+    from pagetide.model.records import Alert, AlertElement, Change
+    from pagetide.model.settings import Settings
+    from pagetide.model.urls import canonical_url
+
+__all__ = [
+    "Alert",
+    "AlertElement",
+    "BadInput",
+    "Change",
+    "DeliveryFailed",
+    "Engine",
+    "Fetch",
+    "Forget",
+    "KafkaConfig",
+    "KafkaProblem",
+    "Producer",
+    "Settings",
+    "Subscriber",
+    "Visit",
+    "canonical_url",
+    "compare",
+]
+
+# Loaded on first use, so that a producer does not pay for the parser, nor `analyze` for Kafka.
+_HOMES = {
+    "change.compare": ["compare"],
+    "engine.embedded": ["Engine"],
+    "kafka.client.producer": ["Producer"],
+    "kafka.client.sender": ["DeliveryFailed"],
+    "kafka.client.subscriber": ["Subscriber"],
+    "kafka.config": ["KafkaConfig"],
+    "kafka.errors": ["KafkaProblem"],
+    "model.errors": ["BadInput"],
+    "model.events": ["Fetch", "Forget", "Visit"],
+    "model.records": ["Alert", "AlertElement", "Change"],
+    "model.settings": ["Settings"],
+    "model.urls": ["canonical_url"],
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

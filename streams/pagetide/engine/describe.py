@@ -1,0 +1,146 @@
+"""A page as it stands: its profile, outline and recrawl hint, and its part in the world."""
+
+from functools import cached_property
+from math import log2
+
+from msgspec.structs import replace
+from xxhash import xxh32_intdigest
+
+from pagetide.change.rate import Rate
+from pagetide.decide import recrawl
+from pagetide.decide.resonance import Listener, page_resonance
+from pagetide.engine import elements
+from pagetide.engine.page import Page
+from pagetide.engine.state import CONTENT, COUNTS, DIGEST, HEAD, Card, Digest
+from pagetide.engine.world import FETCH_UNITS
+from pagetide.model.profiles import (
+    ChangeProfile,
+    Outline,
+    Profile,
+    RecrawlHint,
+    RevisitProfile,
+    TitleProbe,
+)
+from pagetide.model.times import DAY, to_datetime
+
+# An outline is sent again when the audience's peak has moved by this share of a doubling.
+_PEAK_STEPS = 8
+
+
+class Description:
+    def __init__(self, page: Page) -> None:
+        self._page = page
+        self._head = head = page.records.get(HEAD, page.id)
+        self._counts = counts = page.records.get(COUNTS, page.id)
+        self._trend = page.trend(head) if head else None
+        self._as_of = max(head.latest_at if head else 0.0, counts.last_at if counts else 0.0)
+
+    def card(self, old: Card) -> Card:
+        """`old`, with the page's present part in the mean curve and in the recrawl budget."""
+        head, counts = self._head, self._counts
+        # Several fetches at one time say nothing of a rate.
+        pace_s = max(head.pace_s, 1.0) if head and head.pace_s else None
+        return replace(
+            old,
+            units=counts.units() if counts else {},
+            cell=self._demand.cell if head and head.pulse.state == "ok" else 0,
+            fetch_units=int(float(f"{FETCH_UNITS * DAY / pace_s:.2g}")) if pace_s else 0,
+        )
+
+    def profile(self) -> Profile:
+        head, counts, trend, digest = self._head, self._counts, self._trend, self._digest
+        mean = self._page.world.mean
+        change, listed = trend.profile() if trend else ChangeProfile(), []
+        if trend and digest:
+            listed = elements.ranked_elements(digest, self._listener)
+            change.element_intervals = elements.interval_shares(digest, self._listener.watched_s)
+        probe = TitleProbe()
+        if head and head.body_changes:
+            probe = TitleProbe(
+                head.body_changes, head.revealed, round(head.revealed / head.body_changes, 4)
+            )
+        return Profile(
+            url=self._page.url,
+            as_of=to_datetime(self._as_of),
+            fetches=head.seq if head else 0,
+            title=digest.title if digest else None,
+            category=head.category if head else None,
+            health=head.pulse.state if head else None,
+            first_fetch_at=to_datetime(head.first_at) if head else None,
+            last_fetch_at=to_datetime(head.latest_at) if head else None,
+            fetch_interval_s=trend.fetch_interval_s if trend else None,
+            verdicts=dict(head.verdicts) if head else {},
+            change=change,
+            title_probe=probe,
+            revisit=counts.profile(mean) if counts else RevisitProfile(),
+            resonance=page_resonance(change.knot, counts, mean),
+            elements=listed,
+            elements_omitted=max(digest.blocks - len(listed), 0) if digest else 0,
+        )
+
+    @property
+    def outline_version(self) -> int:
+        """Differs when the outline does, by more than a little. 0 where there is none."""
+        if (digest := self._digest) is None:
+            return 0
+        listener = self._listener
+        habit = [round(_PEAK_STEPS * log2(max(s, 1))) for s in listener.habit or ()]
+        seen = digest.content_seq, digest.rules, habit, listener.wants_fixed_parts
+        return xxh32_intdigest(repr(seen).encode()) or 1
+
+    def outline(self) -> Outline | None:
+        if (digest := self._digest) is None or self._elements is None:
+            return None
+        blocks = self._elements.outline(
+            self._listener, elements.wants_restless(digest, self._listener)
+        )
+        as_of = to_datetime(self._as_of)
+        return Outline(self._page.url, as_of, digest.title, blocks, digest.blocks - len(blocks))
+
+    def hint(self) -> RecrawlHint:
+        page, head = self._page, self._head
+        interval_s = recrawl.interval_s(self._demand, page.world.price, page.settings)
+        if head is None:
+            return RecrawlHint(page.url, to_datetime(self._as_of), interval_s, "never_fetched")
+        state = head.pulse.state
+        if state != "ok":
+            interval_s = recrawl.backed_off(
+                interval_s, state == "gone", head.pulse.streak, page.settings
+            )
+        # A probe does not refresh the copy, so the wait runs from the last whole fetch.
+        last_at = self._trend.last_at if self._trend and state == "ok" else head.latest_at
+        return RecrawlHint(
+            page.url,
+            to_datetime(last_at + interval_s),
+            interval_s,
+            "rate" if state == "ok" else state,
+        )
+
+    @cached_property
+    def _demand(self) -> recrawl.Demand:
+        visits = self._counts.gaps.visits_per_day(self._as_of) if self._counts else 0.0
+        return recrawl.Demand.of(visits, self._trend.mattering if self._trend else Rate())
+
+    @cached_property
+    def _listener(self) -> Listener:
+        assert self._trend is not None, "only a page with content has elements"
+        return self._page.listener(self._trend)
+
+    @cached_property
+    def _elements(self) -> elements.Elements | None:
+        content = self._page.records.get(CONTENT, self._page.id)
+        if content is None or self._trend is None:
+            return None
+        return elements.Elements(content, self._trend.first_at, self._page.rules)
+
+    @cached_property
+    def _digest(self) -> Digest | None:
+        page, head = self._page, self._head
+        if head is None or not head.content_seq:
+            return None
+        version = head.content_seq, xxh32_intdigest(repr(page.rules).encode())
+        digest = page.records.get(DIGEST, page.id)
+        if (digest is None or (digest.content_seq, digest.rules) != version) and self._elements:
+            digest = self._elements.digest(*version)
+            page.records.put(DIGEST, page.id, digest)
+        return digest

@@ -1,0 +1,164 @@
+"""A page's elements, as its profile and its outline show them."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import Literal
+
+from msgspec.structs import asdict, replace
+
+from pagetide.change.elements import shown_text
+from pagetide.change.excerpts import clip
+from pagetide.change.tracks import Track
+from pagetide.decide import routing
+from pagetide.decide.resonance import Listener
+from pagetide.decide.rules import Rule
+from pagetide.engine.state import Content, Digest, Sample
+from pagetide.model.profiles import ElementProfile, IntervalShare, OutlineBlock
+from pagetide.page import marks
+from pagetide.page.roles import Part, Roles
+from pagetide.page.snapshot import BODY
+from pagetide.revisit.gaps import bin_of, edges
+
+MOST_CHANGING = 60
+MOST_FIXED = 40
+MOST_OUTLINE_BLOCKS = 5000
+_MOST_MUTED = 15
+_ITEMS_OF_A_LIST = 3
+_SAMPLE_TEXT = 200
+_OUTLINE_TEXT = 1000
+_OUTLINE_CHARACTERS = 1_000_000
+_ROLES: dict[Part, Literal["content", "navigation", "aside"]] = {
+    "content": "content",
+    "navigation": "navigation",
+    "header": "navigation",
+    "footer": "navigation",
+}
+
+
+class Elements:
+    def __init__(self, content: Content, first_at: float, rules: Sequence[Rule]) -> None:
+        self._content, self._rules = content, rules
+        self._tree = Roles(content.snapshot)
+        blocks = range(len(content.snapshot.texts))
+        self._track_ids = [content.history.track_of(block, first_at) for block in blocks]
+
+    def digest(self, content_seq: int, rules_hash: int) -> Digest:
+        page, tracks, memory = self._tree.page, self._content.history.tracks, self._content.memory
+        members: dict[int, list[int]] = {}
+        for block, track in enumerate(self._track_ids):
+            members.setdefault(track, []).append(block)
+        fixed = members.pop(0, [])
+        by_interval: Counter[int] = Counter()
+        for track, blocks in members.items():
+            mean_s = tracks[track].mean_interval_s
+            by_interval[-1 if mean_s is None else bin_of(mean_s)] += len(blocks)
+
+        ranked = sorted(members, key=lambda track: -tracks[track].changes)
+        muted = [track for track in ranked if memory.noise(track)][:_MOST_MUTED]
+        chosen = [track for track in ranked if not memory.noise(track)][
+            : MOST_CHANGING - len(muted)
+        ]
+        samples: list[Sample] = []
+        for track in chosen + muted:
+            samples += self._samples_of(
+                track, members[track], with_items=len(samples) < MOST_CHANGING // 2
+            )
+        worded = [block for block in fixed if page.texts[block]]
+        content = list(islice((b for b in worded if self._tree.part(b) == "content"), MOST_FIXED))
+        rest = islice((b for b in worded if b not in content), MOST_FIXED - len(content))
+        samples += [self._sample(block, _SAMPLE_TEXT) for block in (*content, *rest)]
+        once, title = by_interval.pop(-1, 0), page.title and clip(page.title, _OUTLINE_TEXT)
+        return Digest(
+            content_seq, rules_hash, title, len(page.texts), samples, dict(by_interval), once
+        )
+
+    def outline(self, listener: Listener, wants_restless: bool) -> list[OutlineBlock]:
+        tree, page = self._tree, self._tree.page
+        count = min(len(page.texts), MOST_OUTLINE_BLOCKS)
+        longest = (
+            _OUTLINE_TEXT if tree.length(range(count)) <= _OUTLINE_CHARACTERS else _SAMPLE_TEXT
+        )
+        blocks = []
+        for block in range(count):
+            element = element_profile(self._sample(block, longest), listener, wants_restless)
+            tag = marks.look(page.marks[block]) or (
+                page.tags[tree.owner(block)] if page.media == "html" else "p"
+            )
+            role = _ROLES.get(tree.part(block), "aside")
+            blocks.append(OutlineBlock(**asdict(element), tag=tag, role=role))
+        return blocks
+
+    def _samples_of(self, track: int, blocks: list[int], with_items: bool) -> list[Sample]:
+        """The one element of a track, or a list and its first items."""
+        tree, whole = self._tree, self._content.history.tracks[track]
+        first = self._sample(blocks[0], _SAMPLE_TEXT)
+        if not whole.is_list:
+            return [first]
+        node = tree.common(tree.owner(blocks[0]), tree.owner(blocks[-1]))
+        text = " · ".join(filter(None, (tree.page.texts[block] for block in blocks[:20])))
+        path = tree.path(max(node, BODY))
+        sample = replace(first, path=path, text=clip(text, _SAMPLE_TEXT), changes=whole.changes)
+        if len(blocks) == 1 or whole.changes < 2 or not with_items:
+            return [sample]
+        worded = islice((block for block in blocks if tree.page.texts[block]), _ITEMS_OF_A_LIST)
+        return [sample, *(self._sample(block, _SAMPLE_TEXT) for block in worded)]
+
+    def _sample(self, block: int, longest: int) -> Sample:
+        content, tree = self._content, self._tree
+        history, track = content.history, self._track_ids[block]
+        own = history.own[block]
+        rule = (
+            routing.ruling(self._rules, tree.page.texts[block], block, content.scopes)
+            if self._rules
+            else None
+        )
+        return Sample(
+            tree.path(tree.owner(block)),
+            clip(shown_text(tree.page, block), longest),
+            history.tracks[own].changes if own else int(history.born_at[block] > 0),
+            history.tracks.get(track),
+            content.memory.noise(track),
+            rule and rule.name,
+            rule is not None and rule.alert == "always",
+        )
+
+
+def element_profile(sample: Sample, listener: Listener, wants_restless: bool) -> ElementProfile:
+    track = sample.track
+    if sample.rule:
+        muted = None if sample.forced else f"the rule “{sample.rule}”"
+    else:
+        muted = routing.muted(sample.noise, track, listener, wants_restless)
+    rates = (
+        (track.mean_interval_s, track.median_interval_s, track.lifetime_s)
+        if track
+        else (None, None, None)
+    )
+    return ElementProfile(
+        sample.path, sample.text, sample.changes, *rates, listener.resonance(track), muted
+    )
+
+
+def ranked_elements(digest: Digest, listener: Listener) -> list[ElementProfile]:
+    """Those that change or resonate: the most resonant first, and the muted last."""
+    wanted = wants_restless(digest, listener)
+    samples = (s for s in digest.samples if s.track or s.rule or listener.wants_fixed_parts)
+    elements = [element_profile(sample, listener, wanted) for sample in samples]
+    return sorted(elements, key=lambda e: (e.muted is not None, -(e.resonance or 0), -e.changes))
+
+
+def wants_restless(digest: Digest, listener: Listener) -> bool:
+    tracks: Iterable[tuple[Track, str | None]] = (
+        (s.track, s.noise) for s in digest.samples if s.track
+    )
+    return routing.wants_restless(tracks, listener)
+
+
+def interval_shares(digest: Digest, watched_s: float) -> list[IntervalShare]:
+    """An element that changed once is taken to change once in the time watched."""
+    if not digest.blocks or not watched_s:
+        return []
+    counts = Counter(digest.by_interval) + Counter({bin_of(watched_s): digest.changed_once})
+    shares = [IntervalShare(*edges(n), round(counts[n] / digest.blocks, 4)) for n in sorted(counts)]
+    return [*shares, IntervalShare(None, None, round(1 - counts.total() / digest.blocks, 4))]

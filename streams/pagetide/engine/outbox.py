@@ -1,0 +1,27 @@
+"""The records that wait for the next drain."""
+
+from collections.abc import Iterable
+
+from pagetide.model.outputs import Output, OutputTopic, Record
+from pagetide.model.records import Alert
+
+_ELEMENT_BYTES = 300
+
+
+class Outbox:
+    def __init__(self) -> None:
+        self._outputs: list[Output] = []
+        self.bytes = 0
+
+    def send(self, topic: OutputTopic, url: str, record: Record | None, elements: int = 0) -> None:
+        """`elements` is the length of the record's longest list, as a guide to its size."""
+        self._outputs.append(Output(topic, url, record))
+        self.bytes += _ELEMENT_BYTES * (2 + elements)
+
+    def send_alerts(self, alerts: Iterable[Alert]) -> None:
+        for alert in alerts:
+            self.send("alerts", alert.url, alert, len(alert.elements))
+
+    def take(self) -> list[Output]:
+        outputs, self._outputs, self.bytes = self._outputs, [], 0
+        return outputs

@@ -1,0 +1,50 @@
+"""One page's records, and the things that several steps work out from them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from pagetide.change.knot import find_knot
+from pagetide.change.trend import Trend
+from pagetide.decide.resonance import Listener, wants_fixed_parts
+from pagetide.decide.rules import Rule, parse_rules
+from pagetide.engine.records import Records
+from pagetide.engine.state import COUNTS, TREND, Head
+from pagetide.engine.world import World, Worlds
+from pagetide.model.settings import Settings
+
+
+class Page:
+    def __init__(
+        self, id_: bytes, url: str, records: Records, settings: Settings, worlds: Worlds
+    ) -> None:
+        self.id, self.url = id_, url
+        self.records, self.settings, self._worlds = records, settings, worlds
+
+    @property
+    def world(self) -> World:
+        return self._worlds.current
+
+    @cached_property
+    def rules(self) -> Sequence[Rule]:
+        return [rule for rule in parse_rules(self.settings.rules) if rule.covers(self.url)]
+
+    def trend(self, head: Head) -> Trend | None:
+        """A copy of the trend that has been told of the quiet fetches in the head."""
+        trend = self.records.copy(TREND, self.id)
+        if trend is not None:
+            for at in head.quiet_at:
+                trend.observe(at, self.settings.horizon_s)
+        return trend
+
+    def listener(self, trend: Trend) -> Listener:
+        counts = self.records.get(COUNTS, self.id)
+        habit = counts.habit(self.world.mean) if counts else None
+        is_fixed = False
+        if habit is not None and habit.is_slow:
+            is_fixed = wants_fixed_parts(
+                habit, *find_knot(trend.curve.points(), trend.summary.count)
+            )
+        interval_s, watched_s = trend.fetch_interval_s or 0.0, trend.last_at - trend.first_at
+        return Listener(
+            habit, is_fixed, interval_s, trend.last_at, watched_s, self.settings.horizon_s
+        )

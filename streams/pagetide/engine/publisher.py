@@ -1,0 +1,77 @@
+"""Publishing profiles, outlines and hints, and keeping each page's card in step."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from msgspec.structs import replace
+
+from pagetide.engine.describe import Description
+from pagetide.engine.faults import explain
+from pagetide.engine.outbox import Outbox
+from pagetide.engine.page import Page
+from pagetide.engine.records import Records
+from pagetide.engine.state import CARD, URL, Card
+from pagetide.engine.world import Worlds
+from pagetide.model.errors import BadInput
+from pagetide.model.records import Reject, Source
+from pagetide.model.settings import Settings
+
+# A card's `seen_at` is rewritten only once it lags by this share of the time to forget a page.
+SEEN_LAG = 1 / 32
+
+
+class Publisher:
+    def __init__(
+        self, records: Records, settings: Settings, worlds: Worlds, outbox: Outbox
+    ) -> None:
+        self._records, self._settings = records, settings
+        self._worlds, self._outbox = worlds, outbox
+
+    def describe(self, id_: bytes) -> Description | None:
+        if (url := self._records.get(URL, id_)) is None:
+            return None
+        return Description(Page(id_, url, self._records, self._settings, self._worlds))
+
+    def account(self, pages: list[bytes], now: float) -> dict[bytes, Description]:
+        """Bring the cards of pages that have had events up to date, and the world with them."""
+        described = {}
+        for id_ in pages:
+            with self._guard(id_):
+                if description := self.describe(id_):
+                    old = self._records.get(CARD, id_) or Card()
+                    card = description.card(old)
+                    if now - card.seen_at > self._settings.forget_after_s * SEEN_LAG:
+                        card = replace(card, seen_at=int(now))
+                    if card != old:
+                        self._records.put(CARD, id_, card)
+                        self._worlds.exchange(old, card)
+                    described[id_] = description
+        return described
+
+    def publish(self, id_: bytes, description: Description | None = None) -> None:
+        with self._guard(id_):
+            if (description := description or self.describe(id_)) is None:
+                return
+            old = self._records.get(CARD, id_) or Card()
+            card = replace(old, epoch=self._worlds.epoch, outline=description.outline_version)
+            profile, hint = description.profile(), description.hint()
+            if card.outline != old.outline and (outline := description.outline()):
+                self._outbox.send("outlines", profile.url, outline, len(outline.blocks))
+            self._outbox.send("pages", profile.url, profile, 10 + len(profile.elements))
+            self._outbox.send("recrawl", profile.url, hint)
+            if card != old:
+                self._records.put(CARD, id_, card)
+
+    @contextmanager
+    def _guard(self, id_: bytes) -> Iterator[None]:
+        """A fault in describing one page is reported, and must not stop its partition."""
+        try:
+            yield
+        except Exception as error:
+            self._records.undo()
+            if not isinstance(fault := explain(error), BadInput):
+                raise
+            url = self._records.get(URL, id_) or ""
+            problem = BadInput("internal", f"no profile for {url}: {fault}")
+            self._outbox.send("rejects", url, Reject.of(problem, Source(), None))
+        self._records.keep()

@@ -1,0 +1,174 @@
+"""The engine for one partition's pages. A driver gives it events and the time, and commits what
+it drains. The worker and `analyze` are both such drivers."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from math import inf
+
+from pagetide.decide.rules import parse_rules
+from pagetide.engine import cooldowns
+from pagetide.engine.describe import Description
+from pagetide.engine.faults import explain, store_errors
+from pagetide.engine.fetches import apply_fetch
+from pagetide.engine.outbox import Outbox
+from pagetide.engine.page import Page
+from pagetide.engine.publisher import Publisher
+from pagetide.engine.queue import Queue
+from pagetide.engine.records import Records
+from pagetide.engine.state import FORMAT, SUMMARY, URL, VERSION, page_id
+from pagetide.engine.store import Batch, Store
+from pagetide.engine.upkeep import Upkeep
+from pagetide.engine.visits import Visitors
+from pagetide.engine.world import Worlds
+from pagetide.model.errors import BadInput
+from pagetide.model.events import Event, Fetch, Forget, Visit
+from pagetide.model.limits import MIB
+from pagetide.model.outputs import Output
+from pagetide.model.settings import Settings
+from pagetide.model.times import spell_duration
+
+# A tick stops publishing at about this much, and the next one goes on.
+_TICK_BYTES = 32 * MIB
+_TICK_PAGES = 2000
+_CHANGES_NOTHING = ("late", "visit_copy", "forget")
+
+
+class Shard:
+    """`now` is Unix seconds by the driver's clock. After a failed commit, make a new Shard.
+
+    A driver that asks for pages' records with `account` and `describe` turns `publishes` off.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        partition: int = 0,
+        cache_bytes: int = 64 * MIB,
+        *,
+        publishes: bool = True,
+    ) -> None:
+        parse_rules(settings.rules)
+        self._settings, self._partition, self._publishes = settings, partition, publishes
+        self._records = records = Records(store, cache_bytes)
+        with store_errors():
+            self._is_versioned = records.get(VERSION) is not None
+            self._queue = Queue(records)
+            self._worlds = Worlds(records, settings)
+        self._outbox = Outbox()
+        self._counts: Counter[str] = Counter()
+        self._visitors = Visitors(records, settings)
+        self._publisher = Publisher(records, settings, self._worlds, self._outbox)
+        self._upkeep = Upkeep(records, settings, self._worlds, self._outbox, self._visitors)
+
+    def apply(self, event: Event, now: float) -> None:
+        """Take in a checked event. After BadInput the state is as it was."""
+        id_ = page_id(event.url)
+        try:
+            if isinstance(event, Visit):
+                self._refuse_future(event.visited_at.timestamp(), "visited_at", now)
+                outcome = self._visitors.apply(id_, event, now)
+            elif isinstance(event, Fetch):
+                self._refuse_future(event.fetched_at.timestamp(), "fetched_at", now)
+                outcome = self._fetch(id_, event, now)
+            else:
+                outcome = self._forget(id_, event)
+        except Exception as error:
+            self._records.undo()
+            explained = explain(error)
+            raise explained from explained.__cause__
+        self._records.keep()
+        self._counts[outcome] += 1
+        if self._publishes and outcome not in _CHANGES_NOTHING:
+            self._queue.add(id_, now)
+
+    def tick(self, now: float) -> None:
+        """End cooldowns, publish the profiles that are due, and expire what is old."""
+        with store_errors():
+            self._end_cooldowns(now, end_all=False)
+            self._publish(now, due_by=now, most_pages=_TICK_PAGES)
+            self._upkeep.tick(now, self._queue, self._publisher)
+
+    def settle(self, now: float, limit: int | None = None) -> bool:
+        """Publish the profiles that are waiting, or about `limit` of them. True if more wait."""
+        with store_errors():
+            self._publish(now, due_by=inf, most_pages=limit or inf)
+        return bool(self._queue)
+
+    def account(self, url: str, now: float) -> None:
+        """Bring a page's part in the mean curve and the recrawl price up to date."""
+        self._publisher.account([page_id(url)], now)
+
+    def release(self, now: float) -> None:
+        """End all cooldowns, because the input has ended. Commit first."""
+        self._end_cooldowns(now, end_all=True)
+
+    def describe(self, url: str) -> Description | None:
+        self._records.keep()
+        return self._publisher.describe(page_id(url))
+
+    def urls(self) -> Iterator[str]:
+        """Those of all committed pages."""
+        key = b""
+        while entries := self._records.scan(URL.letter, key, 1000):
+            yield from (URL.decode(value) for _, value in entries)
+            key = entries[-1][0]
+
+    def learn(self, summaries: Mapping[int, bytes]) -> None:
+        """Take in the latest `Batch.summary` of each partition."""
+        self._worlds.hear({n: summary for n, summary in summaries.items() if n != self._partition})
+
+    @property
+    def pending_bytes(self) -> int:
+        """Roughly the size of what `drain` would give."""
+        return self._records.pending_bytes + self._outbox.bytes
+
+    def take_outputs(self) -> list[Output]:
+        """The outputs so far, for a driver that need not commit them with the writes."""
+        return self._outbox.take()
+
+    def drain(self) -> Batch:
+        """The driver must write the batch to the store before its next call."""
+        with store_errors():
+            self._worlds.save()
+        self._queue.save()
+        writes = self._records.drain()
+        if writes and not self._is_versioned:
+            writes[VERSION.letter], self._is_versioned = VERSION.encode(FORMAT), True
+        counts, self._counts = self._counts, Counter()
+        return Batch(writes, self._outbox.take(), writes.get(SUMMARY.letter), counts)
+
+    def _refuse_future(self, at: float, field: str, now: float) -> None:
+        if at > now + self._settings.max_future_s:
+            ahead = spell_duration(at - now)
+            raise BadInput("future", f"{field} is {ahead} in the future; check the sender's clock")
+
+    def _fetch(self, id_: bytes, fetch: Fetch, now: float) -> str:
+        page = Page(id_, fetch.url, self._records, self._settings, self._worlds)
+        change, alerts = apply_fetch(page, fetch, now)
+        if change is None:
+            return "copy"
+        self._outbox.send("changes", fetch.url, change, len(change.elements))
+        self._outbox.send_alerts(alerts)
+        return change.kind
+
+    def _forget(self, id_: bytes, order: Forget) -> str:
+        if order.visitor is None:
+            self._upkeep.forget(id_, order.url)
+        else:
+            self._visitors.erase(id_, order.visitor)
+        return "forget"
+
+    def _end_cooldowns(self, now: float, end_all: bool) -> None:
+        self._outbox.send_alerts(cooldowns.end_due(self._records, now, end_all=end_all))
+        self._records.keep()
+
+    def _publish(self, now: float, due_by: float, most_pages: float) -> None:
+        lots = self._queue.take(due_by)
+        most_bytes = inf if most_pages == inf else self.pending_bytes + _TICK_BYTES
+        while most_pages > 0 and self.pending_bytes < most_bytes and (pages := next(lots, None)):
+            most_pages -= len(pages)
+            # All are accounted for first, so that they see one world, which is worked out once.
+            described = self._publisher.account(pages, now)
+            while described:
+                self._publisher.publish(*described.popitem())

@@ -1,0 +1,94 @@
+"""Going through all stored records, a few at each tick: to expire them, and to publish again the
+pages that an older mean curve or price described."""
+
+from math import inf
+
+from pagetide.engine import cooldowns
+from pagetide.engine.outbox import Outbox
+from pagetide.engine.publisher import SEEN_LAG, Publisher
+from pagetide.engine.queue import Queue
+from pagetide.engine.records import Records
+from pagetide.engine.state import CARD, COOLDOWNS, PAGE_KINDS, URL, Card
+from pagetide.engine.visits import Visitors
+from pagetide.engine.world import Worlds
+from pagetide.model.outputs import COMPACTED
+from pagetide.model.settings import Settings
+
+# These bound one tick's work, so that it never holds up the input.
+_CARDS_A_SECOND = 20
+_VISITORS_A_SECOND = 2000
+_MOST_SECONDS = 10
+# Expiry goes through all records this many times in the time that they last.
+_ROUNDS = 32
+_REPUBLISH_S = 5.0
+
+
+class _Round:
+    def __init__(self) -> None:
+        self.after, self._began = b"", -inf
+
+    def goes_on(self, now: float, every_s: float) -> bool:
+        if not self.after:
+            if now < self._began + every_s:
+                return False
+            self._began = now
+        return True
+
+
+class Upkeep:
+    def __init__(
+        self,
+        records: Records,
+        settings: Settings,
+        worlds: Worlds,
+        outbox: Outbox,
+        visitors: Visitors,
+    ) -> None:
+        self._records, self._settings, self._worlds = records, settings, worlds
+        self._outbox, self._visitors = outbox, visitors
+        self._cards, self._visitor_records = _Round(), _Round()
+        self._cards_epoch, self._ticked_at = -1, inf
+
+    def tick(self, now: float, queue: Queue, publisher: Publisher) -> None:
+        seconds = min(max(now - self._ticked_at, 0.1), _MOST_SECONDS)
+        self._ticked_at = now
+        for id_, card in self._next_cards(now, int(seconds * _CARDS_A_SECOND)):
+            if id_ in queue:
+                continue
+            if now - card.seen_at > self._settings.forget_after_s * (1 + SEEN_LAG):
+                self.forget(id_, self._records.get(URL, id_) or "")
+                self._records.keep()
+            elif card.epoch != self._worlds.epoch:
+                publisher.publish(id_)
+        round_ = self._visitor_records
+        if round_.goes_on(now, self._settings.horizon_s / _ROUNDS):
+            round_.after = self._visitors.sweep(
+                round_.after, int(seconds * _VISITORS_A_SECOND), now
+            )
+            self._records.keep()
+
+    def forget(self, id_: bytes, url: str) -> None:
+        records = self._records
+        card = records.get(CARD, id_) or Card()
+        if not self._visitors.erase_page(id_, _MOST_SECONDS * _VISITORS_A_SECOND):
+            self._visitor_records = _Round()
+        cooldowns.store(records, id_, records.get(COOLDOWNS, id_) or {}, {})
+        for kind in PAGE_KINDS:
+            records.put(kind, id_, None)
+        self._worlds.exchange(card, Card())
+        for topic in COMPACTED:
+            self._outbox.send(topic, url, None)
+
+    def _next_cards(self, now: float, most: int) -> list[tuple[bytes, Card]]:
+        round_, epoch = self._cards, self._worlds.epoch
+        every_s = (
+            self._settings.forget_after_s / _ROUNDS if epoch == self._cards_epoch else _REPUBLISH_S
+        )
+        if not round_.goes_on(now, every_s):
+            return []
+        if not round_.after:
+            self._cards_epoch = epoch
+        keys = [key for key, _ in self._records.scan(CARD.letter, round_.after, most)]
+        round_.after = keys[-1] if len(keys) == most else b""
+        cards = ((key[1:], self._records.get(CARD, key[1:])) for key in keys)
+        return [(id_, card) for id_, card in cards if card]

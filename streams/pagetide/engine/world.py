@@ -1,0 +1,116 @@
+"""What depends on all pages: the mean revisitation curve, and the price of a fetch."""
+
+from collections import Counter
+from collections.abc import Mapping
+from functools import cached_property
+
+from pagetide.decide.recrawl import solve_price
+from pagetide.engine.records import Records
+from pagetide.engine.state import REFERENCE, SUMMARY, Card, Reference, Summary
+from pagetide.model.settings import Settings
+from pagetide.revisit.audience import MeanCurve
+
+# A page's fetches a day are added up as whole numbers of this many, so taking them out is exact.
+FETCH_UNITS = 1000
+# When the mean curve or the price has moved by this much, pages are published again.
+_CURVE_MOVED = 0.005
+_PRICE_MOVED = 0.1
+
+
+class World:
+    """The sum of every partition's summary."""
+
+    def __init__(self, summaries: list[Summary], settings: Settings) -> None:
+        self._summaries, self._settings = summaries, settings
+
+    @cached_property
+    def mean(self) -> MeanCurve:
+        return MeanCurve.of(_total([s.units for s in self._summaries]), self._settings.horizon_s)
+
+    @cached_property
+    def price(self) -> float | None:
+        arriving = sum(summary.fetch_units for summary in self._summaries) / FETCH_UNITS
+        budget = self._settings.recrawl_budget or arriving
+        return solve_price(_total([s.cells for s in self._summaries]), budget, self._settings)
+
+    def reference(self, last: Reference) -> Reference:
+        """`last`, or that of a new epoch if the world has moved since."""
+        shares, price = list(self.mean.shares), self.price
+        if (
+            len(shares) == len(last.shares)
+            and all(abs(a / b - 1) < _CURVE_MOVED for a, b in zip(shares, last.shares, strict=True))
+            and (
+                price == last.price
+                or (price and last.price and abs(price / last.price - 1) < _PRICE_MOVED)
+            )
+        ):
+            return last
+        return Reference(last.epoch + 1, shares, price)
+
+
+class Worlds:
+    """One partition's view of the world: its own summary, kept exact, and the others' as heard."""
+
+    def __init__(self, records: Records, settings: Settings) -> None:
+        self._records, self._settings = records, settings
+        self._own = records.copy(SUMMARY) or Summary()
+        self._heard: dict[int, bytes] = {}
+        self._others: list[Summary] = []
+        self._current: World | None = None
+        self._reference = records.get(REFERENCE) or Reference()
+        self._compared: World | None = None
+        self._is_saved = True
+
+    @property
+    def current(self) -> World:
+        if self._current is None:
+            self._current = World([SUMMARY.copy(self._own), *self._others], self._settings)
+        return self._current
+
+    @property
+    def epoch(self) -> int:
+        """Goes up when the world has moved enough to change what is published."""
+        if self._compared is not self.current:
+            self._compared = self.current
+            self._reference = self.current.reference(self._reference)
+        return self._reference.epoch
+
+    def hear(self, summaries: dict[int, bytes]) -> None:
+        if summaries != self._heard:
+            self._others = [SUMMARY.decode(summary) for summary in summaries.values()]
+            self._heard, self._current = summaries, None
+
+    def exchange(self, old: Card, new: Card) -> None:
+        """Replace one page's part in this partition's summary."""
+        if (old.units, old.cell, old.fetch_units) == (new.units, new.cell, new.fetch_units):
+            return
+        for card, sign in ((old, -1), (new, 1)):
+            _add(self._own.units, card.units, sign)
+            _add(self._own.cells, {card.cell: 1} if card.cell else {}, sign)
+            self._own.fetch_units += sign * card.fetch_units
+        self._current, self._is_saved = None, False
+
+    def save(self) -> None:
+        if not self._is_saved:
+            self._records.put(SUMMARY, b"", SUMMARY.copy(self._own))
+            self._is_saved = True
+        # A partition with no pages has nothing to publish again, and so writes nothing.
+        has_pages = self._own.cells or self._own.units
+        if has_pages and self._reference != (self._records.get(REFERENCE) or Reference()):
+            self._records.put(REFERENCE, b"", self._reference)
+        self._records.keep()
+
+
+def _add(totals: dict[int, int], part: Mapping[int, int], sign: int) -> None:
+    for key, count in part.items():
+        if total := totals.get(key, 0) + sign * count:
+            totals[key] = total
+        else:
+            del totals[key]
+
+
+def _total(parts: list[dict[int, int]]) -> dict[int, int]:
+    total: Counter[int] = Counter()
+    for part in parts:
+        total.update(part)
+    return dict(sorted(total.items()))
