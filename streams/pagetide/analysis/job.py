@@ -1,0 +1,88 @@
+"""One process's share of an analysis: the engine on a store of its own."""
+
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from pagetide.analysis.disk import DiskStore
+from pagetide.analysis.folder import Parts
+from pagetide.engine.shard import Shard
+from pagetide.engine.state import page_id
+from pagetide.model.codec import encode_event
+from pagetide.model.errors import BadInput
+from pagetide.model.events import Event
+from pagetide.model.limits import MIB
+from pagetide.model.records import Reject, Source
+from pagetide.model.settings import Settings
+
+# An event or a reject, where it came from, and its position in the whole input.
+Item = tuple[Event | Reject, Source, int]
+
+_BATCH_BYTES = 6 * MIB
+_PAGES_IN_BATCH = 1000
+_AFTER_ALL = 2**63
+
+
+class Job:
+    def __init__(self, number: int, folder: Path, settings: Settings) -> None:
+        folder.mkdir()
+        self._store = DiskStore(folder / "state")
+        self._parts = Parts(folder)
+        self._shard = Shard(settings, self._store, number, 48 * MIB, publishes=False)
+        self._summary: bytes | None = None
+
+    def consume(
+        self, items: Iterable[Item], refuse: Callable[[Event, Reject], None]
+    ) -> bytes | None:
+        """Run the events through the engine. Gives this job's summary, for the others."""
+        shard, now = self._shard, time.time()
+        for event, source, position in items:
+            if isinstance(event, Reject):
+                self._parts.write("rejects", position, event)
+                continue
+            try:
+                shard.apply(event, now)
+            except BadInput as error:
+                reject = Reject.of(error, source, encode_event(event))
+                self._parts.write("rejects", position, reject)
+                refuse(event, reject)
+            self._write_outputs(position)
+            if shard.pending_bytes > _BATCH_BYTES:
+                self._commit()
+        self._commit()
+        shard.release(now)
+        self._write_outputs(_AFTER_ALL)
+        for count, url in enumerate(shard.urls(), 1):
+            shard.account(url, now)
+            if count % _PAGES_IN_BATCH == 0:
+                self._commit()
+        self._commit()
+        return self._summary
+
+    def finish(self, summaries: dict[int, bytes]) -> None:
+        """Write each page's last records, now that all pages are known."""
+        self._shard.learn(summaries)
+        for url in self._shard.urls():
+            if page := self._shard.describe(url):
+                key = int.from_bytes(page_id(url))
+                self._parts.write("pages", key, page.profile())
+                self._parts.write("recrawl", key, page.hint())
+                if outline := page.outline():
+                    self._parts.write("outlines", key, outline)
+            if self._shard.pending_bytes > _BATCH_BYTES / 50:
+                self._commit()
+        self._parts.close()
+        self._store.close()
+
+    def _write_outputs(self, position: int) -> None:
+        for topic, _, record in self._shard.take_outputs():
+            if record is not None:
+                self._parts.write(topic, position, record)
+
+    def _commit(self) -> None:
+        batch = self._shard.drain()
+        self._store.write(batch.writes)
+        self._summary = batch.summary or self._summary
+        for topic, _, record in batch.outputs:
+            if record is not None:
+                self._parts.write(topic, _AFTER_ALL, record)
