@@ -15,7 +15,7 @@ from rich.text import Text
 from pagetide.cli.progress import printable
 from pagetide.model.outputs import Record
 from pagetide.model.profiles import ElementProfile, Outline, Profile, RecrawlHint
-from pagetide.model.records import Alert, AlertElement, Change, Reject
+from pagetide.model.records import Alert, Change, ElementChange, Reject
 from pagetide.model.times import spell_duration
 
 _SHOWN_CHANGES = 5
@@ -58,6 +58,10 @@ def render(record: Record) -> RenderableType:
     return _hint(record) if isinstance(record, RecrawlHint) else _reject(record)
 
 
+def render_element(element: ElementChange) -> RenderableType:
+    return _grid(_difference(element))
+
+
 def render_tombstone(url: str) -> RenderableType:
     return Text.assemble(("forgotten  ", "dim"), plain(url))
 
@@ -93,12 +97,12 @@ def _alert(alert: Alert) -> RenderableType:
     about = _spaced(_when(alert.fetched_at), plain("  ".join(filter(None, facts)), "dim"))
     lines: list[RenderableType] = [plain(alert.summary, "bold"), plain(alert.reason, "italic")]
     shown = alert.elements[:_SHOWN_CHANGES]
-    lines += [_grid(_difference(element)) for element in shown]
+    lines += map(render_element, shown)
     lines += _more(len(alert.elements) - len(shown) + alert.elements_omitted)
     return _block(_spaced(kind, alert.url, about), lines)
 
 
-def _difference(element: AlertElement) -> Iterator[tuple[Text, Text]]:
+def _difference(element: ElementChange) -> Iterator[tuple[Text, Text]]:
     before, after = element.before, element.after
     if element.target_before != element.target_after and element.aspect != "text":
         before = element.target_before and f"{before or element.aspect} → {element.target_before}"

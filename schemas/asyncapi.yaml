@@ -1,0 +1,232 @@
+asyncapi: 3.0.0
+info:
+  title: pagetide
+  version: 0.1.0
+  description: The topics of a pagetide worker. Read its outputs as read_committed.
+defaultContentType: application/json
+servers:
+  local:
+    host: 127.0.0.1:9092
+    protocol: kafka
+channels:
+  fetches:
+    address: '{prefix}fetches'
+    description: Fetches of pages, and orders to forget one.
+    parameters:
+      prefix:
+        default: pagetide.
+    messages:
+      fetch:
+        payload:
+          $ref: ./fetch.schema.json
+        bindings:
+          kafka:
+            key:
+              type: string
+              description: Any key. The canonical URL, with the murmur2 partitioner, saves a hop.
+      forget:
+        payload:
+          $ref: ./forget.schema.json
+        bindings:
+          kafka:
+            key:
+              type: string
+              description: Any key. The canonical URL, with the murmur2 partitioner, saves a hop.
+    bindings:
+      kafka:
+        topicConfiguration:
+          cleanup.policy:
+          - delete
+          max.message.bytes: 68157440
+  visits:
+    address: '{prefix}visits'
+    description: Visits, one to a message or packed in an array.
+    parameters:
+      prefix:
+        default: pagetide.
+    messages:
+      visit:
+        payload:
+          $ref: ./visit.schema.json
+        bindings:
+          kafka:
+            key:
+              type: string
+              description: Any key. The canonical URL, with the murmur2 partitioner, saves a hop.
+      visits:
+        payload:
+          $ref: ./visits.schema.json
+        bindings:
+          kafka:
+            key:
+              type: string
+              description: Any key. The canonical URL, with the murmur2 partitioner, saves a hop.
+    bindings:
+      kafka:
+        topicConfiguration:
+          cleanup.policy:
+          - delete
+          max.message.bytes: 68157440
+  changes:
+    address: '{prefix}changes'
+    description: One change record for each accepted fetch.
+    parameters:
+      prefix:
+        default: pagetide.
+    messages:
+      change:
+        payload:
+          $ref: ./change.schema.json
+        bindings:
+          kafka:
+            key:
+              type: string
+              description: The canonical URL.
+    bindings:
+      kafka:
+        topicConfiguration:
+          cleanup.policy:
+          - delete
+          max.message.bytes: 68157440
+  alerts:
+    address: '{prefix}alerts'
+    description: The changes that matter.
+    parameters:
+      prefix:
+        default: pagetide.
+    messages:
+      alert:
+        payload:
+          $ref: ./alert.schema.json
+        bindings:
+          kafka:
+            key:
+              type: string
+              description: The canonical URL.
+        headers:
+          type: object
+          properties:
+            type:
+              type: string
+              description: The alert's type.
+            rule:
+              type: string
+              description: The alert's rule, if it has one.
+    bindings:
+      kafka:
+        topicConfiguration:
+          cleanup.policy:
+          - delete
+          max.message.bytes: 68157440
+  pages:
+    address: '{prefix}pages'
+    description: Each page's latest profile. A tombstone means that it was forgotten.
+    parameters:
+      prefix:
+        default: pagetide.
+    messages:
+      profile:
+        payload:
+          $ref: ./profile.schema.json
+        bindings:
+          kafka:
+            key:
+              type: string
+              description: The canonical URL.
+    bindings:
+      kafka:
+        topicConfiguration:
+          cleanup.policy:
+          - compact
+          max.message.bytes: 68157440
+  outlines:
+    address: '{prefix}outlines'
+    description: Each page's latest text blocks. A tombstone means that it was forgotten.
+    parameters:
+      prefix:
+        default: pagetide.
+    messages:
+      outline:
+        payload:
+          $ref: ./outline.schema.json
+        bindings:
+          kafka:
+            key:
+              type: string
+              description: The canonical URL.
+    bindings:
+      kafka:
+        topicConfiguration:
+          cleanup.policy:
+          - compact
+          max.message.bytes: 68157440
+  recrawl:
+    address: '{prefix}recrawl'
+    description: When to fetch each page next. A tombstone means that it was forgotten.
+    parameters:
+      prefix:
+        default: pagetide.
+    messages:
+      recrawl-hint:
+        payload:
+          $ref: ./recrawl-hint.schema.json
+        bindings:
+          kafka:
+            key:
+              type: string
+              description: The canonical URL.
+    bindings:
+      kafka:
+        topicConfiguration:
+          cleanup.policy:
+          - compact
+          max.message.bytes: 68157440
+  rejects:
+    address: '{prefix}rejects'
+    description: Input that could not be used. It is as private as the inputs.
+    parameters:
+      prefix:
+        default: pagetide.
+    messages:
+      reject:
+        payload:
+          $ref: ./reject.schema.json
+    bindings:
+      kafka:
+        topicConfiguration:
+          cleanup.policy:
+          - delete
+          max.message.bytes: 68157440
+operations:
+  fetches:
+    action: receive
+    channel:
+      $ref: '#/channels/fetches'
+  visits:
+    action: receive
+    channel:
+      $ref: '#/channels/visits'
+  changes:
+    action: send
+    channel:
+      $ref: '#/channels/changes'
+  alerts:
+    action: send
+    channel:
+      $ref: '#/channels/alerts'
+  pages:
+    action: send
+    channel:
+      $ref: '#/channels/pages'
+  outlines:
+    action: send
+    channel:
+      $ref: '#/channels/outlines'
+  recrawl:
+    action: send
+    channel:
+      $ref: '#/channels/recrawl'
+  rejects:
+    action: send
+    channel:
+      $ref: '#/channels/rejects'

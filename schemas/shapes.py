@@ -1,0 +1,116 @@
+"""The JSON Schema of each event and record, made from the model."""
+
+import inspect
+from typing import Any
+
+import msgspec
+
+from pagetide.model import limits
+from pagetide.model.events import Fetch, Forget, Visit
+from pagetide.model.outputs import RECORD_TYPES
+from pagetide.model.records import Source
+
+Schema = dict[str, Any]
+
+# The draft that AsyncAPI and most validators read.
+_DRAFT = "http://json-schema.org/draft-07/schema#"
+RECORD_NAMES = {
+    "changes": "change",
+    "alerts": "alert",
+    "pages": "profile",
+    "outlines": "outline",
+    "recrawl": "recrawl-hint",
+    "rejects": "reject",
+}
+EVENT_NAMES = ("fetch", "visit", "visits", "forget")
+
+_TIME = {
+    "type": ["string", "number"],
+    "description": "RFC 3339, with any offset or a space for T; or Unix seconds or milliseconds.",
+}
+_TEXT = {"type": ["string", "null"]}
+_LABEL = _TEXT | {"maxLength": limits.MAX_LABEL_LENGTH}
+# Events are read more freely than their Python types say, so each field is described here.
+_EVENT_FIELDS: dict[str, Schema] = {
+    "url": {
+        "type": "string",
+        "pattern": "^[Hh][Tt][Tt][Pp][Ss]?:",
+        "maxLength": limits.MAX_URL_LENGTH,
+    },
+    "fetched_at": _TIME,
+    "visited_at": _TIME,
+    "body": _TEXT | {"description": f"The page as text, of at most {limits.MAX_BODY_BYTES} bytes."},
+    "body_base64": _TEXT | {"contentEncoding": "base64", "description": "Or its bytes as served."},
+    "status": {
+        "anyOf": [{"type": "integer", "minimum": 100, "maximum": 999}, {"enum": [0, None]}],
+        "default": 200,
+    },
+    "content_type": _LABEL,
+    "truncated": {"type": ["boolean", "null"], "description": "Only the first bytes were fetched."},
+    "category": _LABEL,
+    "visitor": _LABEL | {"type": ["string", "integer"], "minLength": 1},
+    "referrer": _TEXT,
+    "user_agent": _TEXT,
+    "forget": {"enum": [True]},
+}
+_NEEDS_BODY = [
+    {"required": ["body"], "properties": {"body": {"type": "string"}}},
+    {"required": ["body_base64"], "properties": {"body_base64": {"type": "string"}}},
+    {"required": ["status"], "properties": {"status": {"not": {"enum": [200, None]}}}},
+]
+
+
+def all_schemas() -> dict[str, Schema]:
+    visit = _event(Visit)
+    forget = _event(Forget, required=["forget"])
+    forget["properties"]["visitor"] = _EVENT_FIELDS["visitor"] | {
+        "type": ["string", "integer", "null"]
+    }
+    pack = {"type": "array", "items": visit, "maxItems": limits.MAX_VISITS_PER_MESSAGE}
+    schemas = {
+        "fetch": _event(Fetch, optional=["body_base64"]) | {"anyOf": _NEEDS_BODY},
+        "visit": visit,
+        "visits": {"title": "Visits", "description": "Visits packed into one message.", **pack},
+        "forget": forget,
+        **{RECORD_NAMES[topic]: _record(kind) for topic, kind in RECORD_TYPES.items()},
+    }
+    return {name: {"$schema": _DRAFT, **schema} for name, schema in schemas.items()}
+
+
+def _event(
+    kind: type[msgspec.Struct], required: list[str] | None = None, optional: list[str] | None = None
+) -> Schema:
+    fields = msgspec.structs.fields(kind)
+    names = [*(field.name for field in fields), *(required or []), *(optional or [])]
+    return {
+        "title": kind.__name__,
+        "description": inspect.getdoc(kind),
+        "type": "object",
+        "properties": {name: _EVENT_FIELDS[name] for name in names},
+        "required": [*(field.name for field in fields if field.required), *(required or [])],
+    }
+
+
+def _record(kind: type) -> Schema:
+    (root,), parts = msgspec.json.schema_components([kind], ref_template="{name}")
+
+    def whole(node: Any) -> Any:
+        """With its parts written out. A record has every field, also those with a default."""
+        if isinstance(node, list):
+            return [whole(item) for item in node]
+        if not isinstance(node, dict):
+            return node
+        if "$ref" in node:
+            return whole(parts[node["$ref"]])
+        schema = {key: whole(value) for key, value in node.items() if key != "default"}
+        if "description" in schema and "properties" in schema:
+            schema["description"] = " ".join(schema["description"].split())
+        for name, field in schema.get("properties", {}).items():
+            if name.endswith("_at") or name == "as_of":
+                field.get("anyOf", [field])[0]["format"] = "date-time"
+        if "properties" in schema and schema["title"] != Source.__name__:
+            schema["required"] = list(schema["properties"])
+        return schema
+
+    schema: Schema = whole(root)
+    return schema

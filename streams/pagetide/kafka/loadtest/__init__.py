@@ -1,0 +1,1 @@
+"""Load tests: a workload sent on schedule to topics and workers of its own."""
