@@ -204,11 +204,12 @@ def test_a_folder_may_hold_other_files_and_each_is_read_once(tmp_path):
     (tmp_path / "deep" / "visits").write_text(visit_line(0))
     (tmp_path / "notes.txt").write_text("Crawled in March.\n")
     (tmp_path / "truth.json").write_text('{\n "pages": [{"url": "https://example.org/"}]\n}')
+    (tmp_path / "changes.jsonl").write_text(fetch_line(2, None, status=404, elements_omitted=0))
     (tmp_path / ".hidden").write_text(visit_line(1))
     (tmp_path / "empty.log").touch()
     reading = Reading(tmp_path, tmp_path / "deep" / "visits")
     assert (len(reading.events), reading.rejects, reading.failure) == (1, [], None)
-    assert [line.startswith("Passed over") for line in reading.summary] == [True, True, False]
+    assert [line.startswith("Passed over") for line in reading.summary] == [True] * 3 + [False]
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,8 @@ _OBJECT = re.compile(rb'\s*(?:\[\s*)?\{\s*["}]')
 _SPREAD = re.compile(rb'\s*(?:\[\s*\{\s*"|\{[ \t]*[\r\n]\s*")')
 _ARRAY_LINE = re.compile(rb"\s*\[.*\]\s*$")
 _KEY = re.compile(rb'"([^"\\]{1,60})"\s*:')
+# The results of an earlier run may lie among the inputs, and they have URLs and times too.
+_OUTPUT_KEYS = {b"elements_omitted", b"as_of", b"next_fetch_at", b"original_base64"}
 _OTHER_FILES = {
     b"PK\x03\x04": "it is a zip file: unpack a WACZ or zip, or save a spreadsheet as CSV",
     b"\xd0\xcf\x11\xe0": "it is a spreadsheet: save it as CSV",
@@ -82,7 +84,7 @@ def _read_text(
         at += len(raw)
         if is_spread or _OBJECT.match(raw):
             if not named and not _has_events(start):
-                break
+                raise UnknownFormat("it is JSON, but not of events")
             return read_json((lambda: spread_objects(lines())) if is_spread else lines, options)
         if is_fields_line(raw):
             return read_w3c(lines(), options)
@@ -105,6 +107,8 @@ def _read_text(
 def _has_events(start: bytes) -> bool:
     """Whether JSON that was found in a folder is meant for us."""
     keys = set(_KEY.findall(start))
+    if keys & _OUTPUT_KEYS:
+        return False
     roles = {found[0] for key in keys if (found := role_of(key.decode(errors="replace")))}
     is_timed = roles & {"fetched_at", "visited_at", "time", "date"} and roles & {"url", "request"}
     return bool(is_timed or roles & {"body", "body_base64", "forget"})
