@@ -22,6 +22,8 @@ _PASSING = (
     KafkaError.COORDINATOR_LOAD_IN_PROGRESS,
     KafkaError.COORDINATOR_NOT_AVAILABLE,
     KafkaError.NOT_COORDINATOR,
+    KafkaError.FENCED_LEADER_EPOCH,
+    KafkaError.UNKNOWN_LEADER_EPOCH,
     KafkaError.LEADER_NOT_AVAILABLE,
     KafkaError.NOT_LEADER_FOR_PARTITION,
     KafkaError.OFFSET_NOT_AVAILABLE,
@@ -40,7 +42,7 @@ def connect(config: KafkaConfig, timeout_s: float = CONNECT_TIMEOUT_S) -> AdminC
         if error.code() != KafkaError._ALL_BROKERS_DOWN:
             errors[:] = [error]
 
-    settings: dict[str, Any] = {"error_cb": note, "reconnect.backoff.max.ms": 500}
+    settings: dict[str, Any] = {"error_cb": note, "log_level": 0, "reconnect.backoff.max.ms": 500}
     with plainly(f"set up a client for {config.bootstrap}"):
         admin = AdminClient(client_settings(config) | settings)
     deadline = time.monotonic() + timeout_s

@@ -22,6 +22,9 @@ def log_offsets(
     asked = {TopicPartition(*place): getattr(OffsetSpec, which)() for place in places}
 
     def ask() -> dict[Place, int]:
+        # Or it would go by the leaders that it knew before a broker's restart.
+        for topic in {tp.topic for tp in asked}:
+            admin.list_topics(topic, REQUEST_TIMEOUT_S)
         answers = admin.list_offsets(
             asked,
             isolation_level=IsolationLevel.READ_UNCOMMITTED,

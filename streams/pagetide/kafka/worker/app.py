@@ -6,7 +6,7 @@ import faust
 
 from pagetide.kafka.config import KafkaConfig, addresses, ssl_context
 from pagetide.kafka.topics import INPUTS, STATE, worker_group
-from pagetide.kafka.worker.faust_internals import App, Owner, Parcels, StateTable
+from pagetide.kafka.worker.faust_internals import App, Owner, Parcels, StateTable, Tables
 from pagetide.kafka.worker.options import WorkerOptions
 from pagetide.kafka.worker.parcels import Parcel
 
@@ -34,6 +34,7 @@ def build_app(options: WorkerOptions, owner: Owner, apply: Apply) -> App:
         topic_disable_leader=True,
         web_enabled=False,
         Table=StateTable,
+        TableManager=Tables,
     )
     app.serve(owner)
 

@@ -1,6 +1,6 @@
 """The commit: one Kafka transaction for each batch of a partition.
 
-docs/guarantee.md has the same steps, with what a crash at each one does.
+docs/operations.md has the same steps, with what a crash at each one does.
 
 1. Fence: on every assignment, before the state is restored, take over the partition's
    transactional id. That ends the last owner's open transaction and shuts it out.
@@ -14,7 +14,7 @@ docs/guarantee.md has the same steps, with what a crash at each one does.
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from confluent_kafka import KafkaError, KafkaException, Message, Producer
@@ -107,8 +107,9 @@ class Transactions:
 
     def close(self) -> None:
         """Drop the producer, without sending what a failed batch has left in it."""
-        self._producer.purge(blocking=False)
-        self._producer.poll(0)
+        with suppress(KafkaException):  # a fenced producer raises on every call
+            self._producer.purge(blocking=False)
+            self._producer.poll(0)
         del self._producer
 
     def _note_end(self, error: KafkaError | None, message: Message) -> None:

@@ -1,7 +1,7 @@
 """Every reach into the internals of Faust and aiokafka, each with its reason.
 
-tests/kafka/test_faust_internals.py shows what goes wrong without them. They are why the versions
-of both are pinned.
+They are why the versions of both are pinned. tests/kafka/worker/test_faust_internals.py and the
+chaos suite cover what would go wrong without them.
 """
 
 import asyncio
@@ -13,6 +13,7 @@ from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.consumer.fetcher import FetchError
 from aiokafka.errors import KafkaError
 from faust.app.base import BootStrategy
+from faust.tables.manager import TableManager
 from faust.tables.recovery import RebalanceAgain, Recovery
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, EventT
@@ -34,7 +35,7 @@ _WAIT_S = 0.05
 
 
 class Owner(Protocol):
-    """The worker, as Faust sees it. None of these raises."""
+    """The worker, as Faust sees it. Only `revoked` may raise."""
 
     async def assigned(self, epoch: int, partitions: set[int]) -> bool:
         """Fence and open the partitions, and tell whether that worked."""
@@ -82,6 +83,9 @@ class _Reader(driver.AIOKafkaConsumerThread):
         consumer._fetch_max_wait_ms = int(_WAIT_S * 1000)
         await consumer.start()
 
+    def on_crash(self, msg: str, *fmt: Any, **kwargs: Any) -> None:
+        """Faust would print a traceback. The owner gets the error anyway."""
+
     async def on_partitions_revoked(self, revoked: set[TP]) -> None:
         self._next.clear()
         await super().on_partitions_revoked(revoked)
@@ -98,7 +102,7 @@ class _Reader(driver.AIOKafkaConsumerThread):
 
     async def read(self, consumer: AIOKafkaConsumer, wanted: set[TP]) -> list[Parcel]:
         fetcher = consumer._fetcher
-        consumer._coordinator.check_errors()
+        _check_group(consumer._coordinator)
         if fetcher.error_future.done():
             fetcher.error_future.result()
         with fetcher._subscriptions.fetch_context():
@@ -130,6 +134,17 @@ class _Reader(driver.AIOKafkaConsumerThread):
             else:
                 fetcher._notify(fetcher._wait_consume_future)
         return parcels
+
+
+def _check_group(coordinator: Any) -> None:
+    """aiokafka halts on an error of the group until it is collected, which Faust never does."""
+    try:
+        coordinator.check_errors()
+    except KafkaError as error:
+        # The plain class stands for an answer that it did not expect, such as "still loading".
+        if type(error) is not KafkaError or coordinator._coordination_task.done():
+            raise
+        coordinator.request_rejoin()
 
 
 class _Consumer(driver.Consumer):
@@ -206,6 +221,14 @@ class _Recovery(Recovery):
             raise RebalanceAgain
 
 
+class Tables(TableManager):
+    async def on_start(self) -> None:
+        """With our recovery, and without Faust's second of sleep."""
+        self._recovery = _Recovery(self.app, self, beacon=self.beacon, loop=self.loop)
+        await self._update_channels()
+        await self._recovery.start()
+
+
 class StateTable(faust.Table[bytes, bytes]):
     """The table that Faust restores from the changelog, into the owner's databases.
 
@@ -240,7 +263,6 @@ class App(faust.App):
         self.boot_strategy = BootStrategy(self, enable_kafka_producer=False)
         self.flow_control = _FlowControl(loop=self.loop)
         self.transport.Consumer = _Consumer  # type: ignore[misc]
-        self.tables._recovery = _Recovery(self, self.tables, beacon=self.tables.beacon)  # type: ignore[attr-defined]
 
     def rejoin(self) -> None:
         """Go through a rebalance, as if the group had asked for one."""
@@ -263,7 +285,10 @@ class App(faust.App):
 
     async def _on_partitions_revoked(self, revoked: set[TP]) -> None:
         await super()._on_partitions_revoked(revoked)
-        await self.owner.revoked()
+        try:
+            await self.owner.revoked()
+        except Exception as error:  # aiokafka would log it and go on
+            self.owner.fail(error)
 
     def on_rebalance_end(self) -> None:
         super().on_rebalance_end()

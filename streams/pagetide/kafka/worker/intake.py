@@ -80,8 +80,11 @@ class Intake:
         if batch.summary is not None:
             messages.append(Outgoing(SUMMARIES, b"%d" % self._partition, batch.summary))
         counts.update({("events", kind): count for kind, count in batch.counts.items()})
-        records = (output.record for output in batch.outputs)
-        counts.update(("alerts", record.type) for record in records if isinstance(record, Alert))
+        for _, _, record in batch.outputs:
+            if isinstance(record, Alert):
+                counts["alerts", record.type] += 1
+            elif isinstance(record, Reject):
+                counts["rejects", record.reason] += 1
         return Changes(batch.writes, messages, counts)
 
     def _reject(self, error: BadInput, source: Source, original: bytes | None) -> None:

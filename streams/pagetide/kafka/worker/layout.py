@@ -9,10 +9,11 @@ import msgspec
 from confluent_kafka import KafkaError, KafkaException, TopicCollection
 from confluent_kafka.admin import AdminClient, ConfigResource  # type: ignore[attr-defined]
 
-from pagetide.engine.store import DRIVER_PREFIX, Store
-from pagetide.kafka.cluster import REQUEST_TIMEOUT_S, plainly
+from pagetide.engine.store import DRIVER_PREFIX, NewerFormat, Store
+from pagetide.kafka.cluster import REQUEST_TIMEOUT_S, patiently
 from pagetide.kafka.config import MAX_RECORD_BYTES, KafkaConfig
 from pagetide.kafka.errors import Refused
+from pagetide.kafka.progress import Place, log_offsets
 from pagetide.kafka.topics import COPARTITIONED, INPUTS, STATE
 from pagetide.kafka.worker.options import WorkerOptions
 
@@ -21,10 +22,6 @@ log = logging.getLogger(__name__)
 LAYOUT_KEY = DRIVER_PREFIX + b"layout"
 OFFSETS_KEY = DRIVER_PREFIX + b"offsets"
 FORMAT = 1
-NEWER_FORMAT = (
-    "the state was written by a later release of pagetide: run that release, or start a new "
-    "deployment under another --prefix"
-)
 _NEW_COUNT = "Pages can't move: start a new deployment under another --prefix and replay into it"
 
 
@@ -39,30 +36,33 @@ class Layout(msgspec.Struct, frozen=True):
 
 def read_layout(admin: AdminClient, options: WorkerOptions, partitions: int) -> Layout:
     """The layout that the cluster has now. Raises Refused if the count is not `partitions`."""
-    config, ids = options.kafka, {}
+    config = options.kafka
+    ids = {}
     names = TopicCollection([config.topic(name) for name in COPARTITIONED])
-    with plainly("describe the topics"):
+
+    def describe() -> list[Any]:
         answers = admin.describe_topics(names, request_timeout=REQUEST_TIMEOUT_S)
-        for name in COPARTITIONED:
-            topic = answers[config.topic(name)].result()
-            if (count := len(topic.partitions)) != partitions:
-                raise Refused(
-                    f"{topic.name} went from {partitions} to {count} partitions. {_NEW_COUNT}"
-                )
-            high, low = (
-                topic.topic_id.get_most_significant_bits(),
-                topic.topic_id.get_least_significant_bits(),
-            )
-            ids[name] = f"{high % 2**64:016x}{low % 2**64:016x}"
+        return [answers[config.topic(name)].result() for name in COPARTITIONED]
+
+    for name, topic in zip(COPARTITIONED, patiently("describe the topics", describe), strict=True):
+        if (count := len(topic.partitions)) != partitions:
+            change = f"{topic.name} went from {partitions} to {count} partitions"
+            raise Refused(f"{change}. {_NEW_COUNT}")
+        # Kafka's base64, in a form that suits a folder's name.
+        ids[name] = str(topic.topic_id).replace("/", "_").replace("+", "-")
     # Enough to notice another key, and too little to check guesses with.
     fingerprint = hashlib.sha256(options.settings.visitor_key.encode()).hexdigest()[:4]
     return Layout(partitions, ids, fingerprint)
 
 
-def check_unchanged(config: KafkaConfig, was: Layout, now: Layout) -> None:
-    for name, known in was.ids.items():
-        if now.ids[name] != known:
-            raise _recreated(config, name)
+def checked_ends(
+    admin: AdminClient, options: WorkerOptions, known: Layout, places: list[Place]
+) -> dict[Place, int]:
+    """The next offsets of these partitions. Raises Refused if the topics are not those known."""
+    for name, found in read_layout(admin, options, known.partitions).ids.items():
+        if found != known.ids[name]:
+            raise _recreated(options.kafka, name)
+    return log_offsets(admin, places, "latest") if places else {}
 
 
 def check_changelog(admin: AdminClient, config: KafkaConfig) -> None:
@@ -99,7 +99,7 @@ def resume_offsets(
         return dict(reported)
     fields: dict[str, Any] = msgspec.json.decode(raw)
     if fields["format"] > FORMAT:
-        raise Refused(NEWER_FORMAT)
+        raise NewerFormat(f"its layout has format {fields['format']}")
     stored = msgspec.convert(fields, Layout)
     if stored.partitions != layout.partitions:
         raise Refused(

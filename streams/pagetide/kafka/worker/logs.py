@@ -7,21 +7,21 @@ import traceback
 from datetime import UTC, datetime
 
 _REPEAT_AFTER_S = 10.0
+_NOTHING = logging.CRITICAL + 1
 
 
 def configure_logs(as_json: bool, level: str) -> None:
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(_Format(as_json))
     handler.addFilter(_NoFlood())
-    # Libraries stay at warnings whatever the level: below that they log the messages themselves.
-    floor = max(logging.WARNING, logging.getLevelNamesMapping()[level.upper()])
+    # Libraries warn of every rebalance, and below warnings they log the messages themselves.
+    floor = logging.WARNING if level == "debug" else logging.ERROR
     logging.basicConfig(level=floor, handlers=[handler], force=True)
     logging.captureWarnings(True)
     logging.getLogger("pagetide").setLevel(level.upper())
-    logging.getLogger("pagetide.librdkafka").setLevel(floor)
-    # Faust warns of its own bookkeeping and timers, which we don't use.
-    for name in ("faust", "mode", "pagetide.kafka.worker.faust_internals"):
-        logging.getLogger(name).setLevel(logging.ERROR)
+    # These log failures that the worker explains itself; Faust also under our subclasses' names.
+    for name in ("pagetide.librdkafka", "faust", "mode", "pagetide.kafka.worker.faust_internals"):
+        logging.getLogger(name).setLevel(floor if level == "debug" else _NOTHING)
 
 
 def traceback_without_values(error: BaseException) -> str:

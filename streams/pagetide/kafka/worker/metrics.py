@@ -12,7 +12,8 @@ from pagetide.kafka.worker.parcels import Cause
 from pagetide.model.errors import Reason
 from pagetide.model.records import AlertType, Kind
 
-_VISIT_KINDS = ("visit", "robot")
+_VERDICTS = (*get_args(Kind), "copy")
+_VISIT_KINDS = ("visit", "visit_copy", "robot")
 _COMMIT_BUCKETS_S = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60)
 
 
@@ -32,8 +33,7 @@ class Metrics:
         self.retries = self._counter(
             "retries", "Returns to the last commit", "cause", get_args(Cause)
         )
-        verdicts = (*get_args(Kind), "copy")
-        self._fetches = self._counter("fetches", "Fetches applied", "verdict", verdicts)
+        self._fetches = self._counter("fetches", "Fetches applied", "verdict", _VERDICTS)
         self._visits = self._counter("visits", "Visits applied", "kind", _VISIT_KINDS)
         self._counted = {
             "alerts": self._counter("alerts", "Alerts sent", "type", get_args(AlertType)),
@@ -57,8 +57,12 @@ class Metrics:
         writes = changes.writes
         self._changelog.inc(sum(map(len, writes)) + sum(map(len, filter(None, writes.values()))))
         for (kind, label), count in changes.counts.items():
-            events = self._visits if label in _VISIT_KINDS else self._fetches
-            self._counted.get(kind, events).labels(label).inc(count)
+            if kind in self._counted:
+                self._counted[kind].labels(label).inc(count)
+            elif label in _VERDICTS:
+                self._fetches.labels(label).inc(count)
+            elif label in _VISIT_KINDS:
+                self._visits.labels(label).inc(count)
 
     def _gauge(self, name: str, meaning: str, *labels: str) -> Gauge:
         return Gauge(f"pagetide_{name}", meaning, labels, registry=self.registry)

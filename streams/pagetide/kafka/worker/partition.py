@@ -10,12 +10,10 @@ from dataclasses import dataclass
 import msgspec
 
 from pagetide.engine.shard import Shard
-from pagetide.engine.store import NewerFormat
-from pagetide.kafka.errors import Refused
 from pagetide.kafka.worker.commit import Transactions
 from pagetide.kafka.worker.faults import FaultGuard
 from pagetide.kafka.worker.intake import Changes, Intake
-from pagetide.kafka.worker.layout import LAYOUT_KEY, NEWER_FORMAT, OFFSETS_KEY, Layout
+from pagetide.kafka.worker.layout import LAYOUT_KEY, OFFSETS_KEY, Layout
 from pagetide.kafka.worker.metrics import Metrics
 from pagetide.kafka.worker.options import WorkerOptions
 from pagetide.kafka.worker.parcels import Interrupted, Parcel
@@ -27,6 +25,9 @@ log = logging.getLogger(__name__)
 
 _BATCH_BYTES = 4 * MIB
 _TICK_S = 1.0
+# Once the input has paused for this long, profiles need not wait until they are due.
+_QUIET_S = 2.0
+_SETTLE_PAGES = 200
 # How long the engine may keep the event loop from commits, rebalances and /healthz.
 _SLICE_S = 0.01
 
@@ -73,17 +74,13 @@ class Partition:
         self._number = number
         self._shared = shared
         self._transactions, self._state = restored.transactions, restored.state
-        try:
-            self._shard = Shard(
-                shared.options.settings, self._state, number, cache_bytes=cache_bytes
-            )
-        except NewerFormat:
-            raise Refused(NEWER_FORMAT) from None
+        self._shard = Shard(shared.options.settings, self._state, number, cache_bytes)
         self._intake = Intake(self._shard, number, shared.layout.partitions, shared.guard)
         self.applied = offsets
         # Empty until the first commit has tied the state to the topics.
         self.committed: dict[str, int] = {}
         self._has_input = False
+        self._input_at = 0.0
         self._open = True
         self._broken = False
         self._settle_until = 0.0
@@ -155,13 +152,15 @@ class Partition:
                 if began >= tick_at:
                     tick_at = began + _TICK_S
                     self._shard.tick(time.time())
+                    if began > self._input_at + _QUIET_S:
+                        self._shard.settle(time.time(), _SETTLE_PAGES)
                 await self._commit()
                 await _wait(self._hurry, began + self._shared.options.batch_interval)
                 await _wait(self._work, tick_at)
-            if not self._broken:
-                await self._commit()
-            if not self._broken and time.monotonic() < self._settle_until:
-                self._shard.settle(time.time())
+            more = True
+            while more and not self._broken:
+                in_time = time.monotonic() < self._settle_until
+                more = in_time and self._shard.settle(time.time(), _SETTLE_PAGES)
                 await self._commit()
         except Exception as error:
             self._break(error)
@@ -172,6 +171,8 @@ class Partition:
             self._hurry.clear()
         changes, offsets = self._intake.drain(), dict(self.applied)
         has_input, self._has_input = self._has_input, False
+        if has_input:
+            self._input_at = time.monotonic()
         self._drained.set()
         if not self.committed:
             changes.writes[LAYOUT_KEY] = msgspec.json.encode(self._shared.layout)

@@ -10,14 +10,15 @@ from contextlib import suppress
 
 from aiokafka.errors import KafkaError
 
+from pagetide.engine.store import NewerFormat
 from pagetide.kafka.cluster import connect
 from pagetide.kafka.errors import KafkaProblem, Refused
-from pagetide.kafka.progress import Place, log_offsets
+from pagetide.kafka.progress import Place
 from pagetide.kafka.topics import INPUTS, ensure_topics
 from pagetide.kafka.worker import web
 from pagetide.kafka.worker.app import build_app
 from pagetide.kafka.worker.faults import FaultGuard
-from pagetide.kafka.worker.layout import check_changelog, check_unchanged, read_layout
+from pagetide.kafka.worker.layout import check_changelog, checked_ends, read_layout
 from pagetide.kafka.worker.metrics import Metrics
 from pagetide.kafka.worker.options import WorkerOptions
 from pagetide.kafka.worker.parcels import Interrupted, Parcel
@@ -82,7 +83,7 @@ class Worker:
             task.cancel()
         await self._stop()
         if self._error:
-            raise self._error
+            raise _explained(self._error)
 
     def is_ready(self) -> bool:
         running = self._tenure is not None and self._flowing.is_set()
@@ -204,23 +205,17 @@ class Worker:
 
     async def _inspect(self) -> None:
         """Notice topics that changed under us, and take the readings that cost a request."""
-        tenure, known = self._tenure, self._shared.layout
+        tenure = self._tenure
+        places = tenure.places(INPUTS) if tenure else []
+        asked = (self._admin, self._options, self._shared.layout, places)
         try:
-            found = await asyncio.to_thread(
-                read_layout, self._admin, self._options, known.partitions
-            )
-            check_unchanged(self._options.kafka, known, found)
-            if not (tenure and tenure.running):
-                return
-            ends = await asyncio.to_thread(
-                log_offsets, self._admin, tenure.places(INPUTS), "latest"
-            )
+            ends = await asyncio.to_thread(checked_ends, *asked)
         except Refused:
             raise
         except KafkaProblem as problem:
             log.warning("%s", problem)
             return
-        if tenure is not self._tenure:
+        if tenure is not self._tenure or not (tenure and tenure.running):
             return
         for number, partition in tenure.running.items():
             for name, offset in partition.committed.items():
@@ -245,6 +240,18 @@ class Worker:
         settle_s = 0 if self._error else _SETTLE_S
         for step, limit_s in ((self.revoked(settle_s), _FINISH_S), (self._app.stop(), _LEAVE_S)):
             await asyncio.wait([asyncio.ensure_future(step)], timeout=limit_s)
+
+
+def _explained(error: BaseException) -> BaseException:
+    if isinstance(error, NewerFormat):
+        return Refused(
+            f"the state was written by a later release of pagetide ({error}). Run that release, "
+            "or start a new deployment under another --prefix"
+        )
+    if isinstance(error, KafkaError):
+        advice = "Check the ACLs, the TLS and SASL settings and --session-timeout"
+        return KafkaProblem(f"could not read from Kafka: {error}. {advice}")
+    return error
 
 
 async def _every(seconds: float, work: Callable[[], Awaitable[None]]) -> None:

@@ -6,10 +6,11 @@ from contextlib import suppress
 
 from confluent_kafka.admin import AdminClient
 
-from pagetide.kafka.progress import Place, log_offsets
+from pagetide.kafka.errors import KafkaProblem, Refused
+from pagetide.kafka.progress import Place
 from pagetide.kafka.topics import COPARTITIONED, INPUTS, STATE
 from pagetide.kafka.worker.commit import Transactions
-from pagetide.kafka.worker.layout import resume_offsets
+from pagetide.kafka.worker.layout import checked_ends, resume_offsets
 from pagetide.kafka.worker.parcels import Interrupted
 from pagetide.kafka.worker.partition import Partition, Restoring, Shared
 from pagetide.kafka.worker.state import StateFolder
@@ -38,9 +39,13 @@ class Tenure:
         """Fence the last owners, and only then see how far the changelogs go."""
         async with self._opening:
             await _in_threads([each.fence for each in self._transactions.values()])
-            if self.numbers:
-                places = self.places(COPARTITIONED)
-                self._ends = await asyncio.to_thread(log_offsets, admin, places, "latest")
+            asked = (admin, self._shared.options, self._shared.layout, self.places(COPARTITIONED))
+            try:
+                self._ends = await asyncio.to_thread(checked_ends, *asked)
+            except Refused:
+                raise
+            except KafkaProblem as problem:
+                raise Interrupted("kafka", str(problem)) from None
             for number, transactions in self._transactions.items():
                 end = self._ends[self._config.topic(STATE), number]
                 changelog = self._shared.layout.ids[STATE]

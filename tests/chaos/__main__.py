@@ -1,0 +1,66 @@
+"""`make chaos`: seeded faults on real Kafka, and two rounds that must fail."""
+
+import itertools
+import random
+import shutil
+import tempfile
+import time
+from pathlib import Path
+
+import click
+
+from pagetide.cli.kafka_options import plain_errors
+from tests.chaos.faults import WORKER_FAULTS
+from tests.chaos.run import run_round
+from tests.support.faulty_worker import SAFEGUARDS
+
+ROUND = 30
+# The faults that each safeguard is there for.
+CONTROLS = {"fencing": ["pause when applied"] * 4, "resume-fix": ["kill -9"] * 4}
+
+
+def plan(faults, seed):
+    """Rounds as (brokers, faults). Each has every kind; every third has three brokers."""
+    rng = random.Random(seed)
+    for number, start in enumerate(range(0, faults, ROUND)):
+        brokers, own = (3, ["broker lost"] * 2) if number % 3 == 1 else (1, ["broker restart"])
+        names = list(itertools.islice(itertools.cycle([*own, *WORKER_FAULTS]), ROUND))
+        rng.shuffle(names)
+        yield brokers, names[: faults - start]
+
+
+@click.command()
+@click.option("--faults", type=click.IntRange(0), default=105, show_default=True)
+@click.option("--seed", default=1, show_default=True)
+@click.option("--without", type=click.Choice(SAFEGUARDS), help="Take a safeguard away.")
+@click.option("--controls/--no-controls", default=True, help="Show that the suite can fail.")
+@plain_errors
+def main(faults, seed, without, controls):
+    folder, began = Path(tempfile.mkdtemp(prefix="pagetide-chaos-")), time.monotonic()
+    click.echo(f"Logs are in {folder}, which stays if a round fails.")
+
+    def say(text):
+        click.echo(f"{time.monotonic() - began:5.0f} s  {text}")
+
+    for number, (brokers, names) in enumerate(plan(faults, seed)):
+        say(f"Round {number + 1}: {len(names)} faults, {brokers} broker(s)")
+        options = {"brokers": brokers, "without": without, "on_fault": say}
+        verdict = run_round(folder / f"round-{number + 1}", names, seed + number, **options)
+        say(verdict)
+        if not verdict.exact:
+            raise click.ClickException("the outputs differ from those of `pagetide analyze`")
+    for safeguard, names in CONTROLS.items() if controls else ():
+        try:
+            outcome = run_round(folder / safeguard, names, seed, without=safeguard)
+            failed = not outcome.exact
+        except AssertionError as failure:
+            outcome, failed = failure, "input was dropped" in str(failure)
+        say(f"Without {safeguard}: {outcome}")
+        if not failed:
+            raise click.ClickException(f"the suite did not notice the missing {safeguard}")
+    shutil.rmtree(folder)
+    say(f"{faults} faults: nothing lost, nothing doubled, and equal counts.")
+
+
+if __name__ == "__main__":
+    main()

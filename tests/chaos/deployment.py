@@ -1,0 +1,142 @@
+"""Brokers and workers that faults can be done to, under a steady load."""
+
+import itertools
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+
+from pagetide.kafka.broker import LocalBroker, new_cluster_id
+from pagetide.kafka.config import KafkaConfig
+from pagetide.kafka.processes import LOOPBACK, free_port
+from pagetide.kafka.progress import Progress
+from pagetide.kafka.topics import ensure_topics
+from pagetide.model.events import Visit
+from pagetide.simulation.site import simulate
+from tests.support.faulty_worker import FaultyWorker
+from tests.support.kafka import metric, wait_until
+from tests.support.workload import Workload
+
+PARTITIONS = 4
+PAGES = 24
+FETCHES_PER_S = 25
+
+
+class Deployment:
+    def __init__(self, folder, brokers, without):
+        self.folder = folder
+        self.brokers = _brokers(folder, brokers)
+        self.config = KafkaConfig(",".join(broker.bootstrap for broker in self.brokers))
+        self.workers = []
+        self._env = {"FAULT_WITHOUT": without or ""}
+        self._numbers = itertools.count(1)
+
+    @contextmanager
+    def running(self):
+        with ExitStack() as cleanup:
+            for broker in self.brokers:
+                cleanup.callback(broker.stop, timeout_s=0)
+                broker.start()
+            for broker in self.brokers:
+                broker.wait_ready()
+            ensure_topics(self.config, PARTITIONS, len(self.brokers))
+            self.progress = Progress(self.config)
+            cleanup.callback(lambda: [worker.stop(timeout_s=0) for worker in self.workers])
+            self.add_worker()
+            self.add_worker()
+            yield self
+
+    def add_worker(self):
+        data = self.folder / f"worker-{next(self._numbers)}"
+        worker = FaultyWorker(self.config, data, ["--session-timeout", "3s"], self._env)
+        worker.start()
+        self.workers.append(worker)
+
+    def check(self):
+        """No worker may exit by itself, or find that input was dropped on its way."""
+        for worker in self.workers:
+            worker.check()
+            assert "(gap)" not in worker.log.read_text(), f"input was dropped: see {worker.log}"
+
+    def wait_shared(self, workers):
+        """Until these workers run all the partitions between them."""
+
+        def shared():
+            self.check()
+            shares = [w.ready() and metric(w, "pagetide_partitions") for w in workers]
+            return all(shares) and sum(shares) == PARTITIONS
+
+        wait_until(shared, "the workers share the partitions")
+
+    def wait_healed(self):
+        self.wait_shared(self.workers)
+        before = sum(self.progress.applied().values())
+        wait_until(
+            lambda: self.check() or sum(self.progress.applied().values()) > before,
+            "the workers commit again",
+        )
+
+    def drain(self):
+        """Let the workers apply all input, and stop them."""
+        self.progress.wait(watch=lambda _: self.check())
+        while self.workers:
+            self.wait_shared(self.workers)
+            self.workers[-1].stop()
+            assert self.workers.pop().process.returncode == 0
+
+
+@contextmanager
+def load(deployment, seed):
+    """Sends a simulated site until the block ends. Half of its pages have no visits."""
+    workload, done = Workload(deployment.config, deployment.folder), threading.Event()
+
+    def send():
+        due, pages = time.monotonic(), {}
+        for count, event in enumerate(simulate(pages=PAGES, days=60, seed=seed).events()):
+            if count % 1000 == 0:
+                workload.send_bad()
+            visited = pages.setdefault(event.url, len(pages) % 2 == 0)
+            if not isinstance(event, Visit):
+                due += 1 / FETCHES_PER_S
+                if done.wait(due - time.monotonic()):
+                    return
+            if visited or not isinstance(event, Visit):
+                workload.send(event)
+        raise AssertionError("the load ran out before the faults did")
+
+    with ThreadPoolExecutor(1) as pool:
+        sending = pool.submit(send)
+        try:
+            yield workload
+        finally:
+            done.set()
+        sending.result()
+    workload.flush()
+
+
+def _brokers(folder, count):
+    if count == 1:
+        return [LocalBroker(folder / "broker")]
+    nodes = {node: (free_port(), f"{LOOPBACK}:{free_port()}") for node in range(1, count + 1)}
+    shared = {
+        "controller.quorum.voters": ",".join(f"{n}@{at}" for n, (_, at) in nodes.items()),
+        "offsets.topic.replication.factor": str(count),
+        "transaction.state.log.replication.factor": str(count),
+        "transaction.state.log.min.isr": "2",
+        "broker.session.timeout.ms": "4000",
+        "broker.heartbeat.interval.ms": "500",
+    }
+    cluster_id = new_cluster_id()
+    return [
+        LocalBroker(
+            folder / f"broker-{node}",
+            port,
+            cluster_id=cluster_id,
+            properties=shared
+            | {
+                "node.id": str(node),
+                "listeners": f"PLAINTEXT://{LOOPBACK}:{port},CONTROLLER://{controller}",
+            },
+        )
+        for node, (port, controller) in nodes.items()
+    ]

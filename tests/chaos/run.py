@@ -1,0 +1,21 @@
+"""One round: faults under load, and then the outputs against `pagetide analyze`."""
+
+import random
+
+from tests.chaos.deployment import Deployment, load
+from tests.chaos.faults import FAULTS
+
+
+def run_round(folder, names, seed, *, brokers=1, without=None, on_fault=lambda name: None):
+    """Does the faults with these names, one after the other has healed. Returns a Verdict."""
+    rng = random.Random(seed)
+    folder.mkdir(parents=True, exist_ok=True)
+    with Deployment(folder, brokers, without).running() as deployment:
+        with load(deployment, seed) as workload:
+            deployment.wait_healed()
+            for name in names:
+                on_fault(name)
+                FAULTS[name](deployment, rng)
+                deployment.wait_healed()
+        deployment.drain()
+        return workload.verdict()

@@ -1,0 +1,51 @@
+import pytest
+from confluent_kafka import Producer
+from confluent_kafka.admin import NewTopic
+
+from pagetide.kafka.cluster import connect
+from pagetide.kafka.config import producer_settings
+from pagetide.kafka.errors import KafkaProblem, Refused
+from pagetide.kafka.progress import Progress
+from pagetide.kafka.topics import TOPICS, ensure_topics, partition_counts, partition_for
+from tests.support.kafka import read_topic
+
+
+def create(config, **counts):
+    admin = connect(config)
+    topics = [NewTopic(config.topic(name), count) for name, count in counts.items()]
+    for created in admin.create_topics(topics).values():
+        created.result()
+
+
+def test_missing_topics_follow_those_that_exist(kafka):
+    create(kafka, visits=3)
+    assert ensure_topics(kafka) == 3
+    assert partition_counts(connect(kafka), kafka) == dict.fromkeys(TOPICS, 3) | {"summaries": 1}
+    with pytest.raises(Refused, match="--partitions is 4"):
+        ensure_topics(kafka, 4)
+
+
+def test_inputs_with_different_counts_are_refused(kafka):
+    create(kafka, fetches=2, visits=3)
+    with pytest.raises(Refused, match=r"fetches has 2, .*visits has 3"):
+        ensure_topics(kafka)
+
+
+def test_more_replicas_than_brokers_give_a_clear_error(kafka):
+    with pytest.raises(KafkaProblem, match=r"could not create the topics: .*eplica"):
+        ensure_topics(kafka, replication=3)
+
+
+def test_partitions_are_those_of_a_murmur2_producer_and_unread_input_is_lag(kafka):
+    count = ensure_topics(kafka, 7)
+    producer = Producer(producer_settings(kafka))
+    for n in range(100):
+        producer.produce(kafka.topic("fetches"), b"", f"https://example.org/{'x' * n}")
+    producer.flush(30)
+    messages = read_topic(kafka, "fetches")
+    assert [partition_for(m.key().decode(), count) for m in messages] == [
+        m.partition() for m in messages
+    ]
+    assert Progress(kafka).lag() == len(messages) == 100
+    with pytest.raises(KafkaProblem, match="is `pagetide worker` running"):
+        Progress(kafka).wait(stall_s=0.1)

@@ -1,0 +1,148 @@
+"""Input sent with a plain producer, and the workers' outputs compared with `pagetide analyze`."""
+
+import json
+import subprocess
+import sys
+import zlib
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+from confluent_kafka import Producer
+
+from pagetide.model.codec import encode_event
+from pagetide.model.events import Fetch
+from tests.support.kafka import read_topic
+
+VISITS_PER_PACK = 20
+
+
+class Verdict(NamedTuple):
+    """Records that were compared, and the numbers that must be 0."""
+
+    records: int
+    lost: int
+    doubled: int
+    differing: int
+    pages_miscounted: int
+
+    @property
+    def exact(self):
+        return self.records > 0 and not any(self[1:])
+
+
+class Workload:
+    """Knows nothing of our partitions, so most of what it sends must be forwarded.
+
+    Fetches are keyed by URL with librdkafka's default partitioner. Visits go in three lanes of
+    packs that mix pages.
+    """
+
+    def __init__(self, config, folder):
+        self._config, self._folder = config, folder
+        self._log = (folder / "sent.jsonl").open("wb")
+        self._lanes = defaultdict(list)
+        self._visited = set()
+        self._bad = []
+        self._failures = []
+        self._producer = Producer(
+            {
+                "bootstrap.servers": config.bootstrap,
+                "enable.idempotence": True,
+                "message.max.bytes": 20_000_000,
+                "reconnect.backoff.max.ms": 500,
+                "log_level": 0,
+            }
+        )
+
+    def send(self, event):
+        encoded = encode_event(event)
+        self._log.write(encoded + b"\n")
+        if isinstance(event, Fetch):
+            self._produce("fetches", event.url, encoded)
+            return
+        self._visited.add(event.url)
+        lane = zlib.crc32(event.url.encode()) % 3
+        self._lanes[lane].append(encoded)
+        if len(self._lanes[lane]) == VISITS_PER_PACK:
+            self._send_pack(lane)
+
+    def send_bad(self):
+        self._bad.append(b"not JSON %d" % len(self._bad))
+        self._produce("fetches", None, self._bad[-1])
+
+    def flush(self):
+        for lane in list(self._lanes):
+            self._send_pack(lane)
+        assert self._producer.flush(120) == 0
+        assert not self._failures
+
+    def verdict(self):
+        """Call this once the workers have applied all, and have stopped."""
+        self._log.close()
+        out = self._folder / "analyzed"
+        command = [sys.executable, "-m", "pagetide", "analyze", self._log.name, "--out", out]
+        subprocess.run(command, check=True, capture_output=True)
+
+        def both(name):
+            with (out / f"{name}.jsonl").open() as lines:
+                expected = list(map(json.loads, lines))
+            return expected, [json.loads(m.value()) for m in read_topic(self._config, name)]
+
+        tally = _compare(*both("changes"))
+        # An audience can mute an alert or not, depending on the visits that were in by then.
+        expected, found = both("alerts")
+        unvisited = [
+            [a for a in each if a["url"] not in self._visited] for each in (expected, found)
+        ]
+        tally += _compare(*unvisited)
+        visited = [alert["id"] for alert in found if alert["url"] in self._visited]
+        tally["doubled"] += len(visited) - len(set(visited))
+        rejects = [json.loads(m.value()) for m in read_topic(self._config, "rejects")]
+        originals = Counter(reject["original_base64"] for reject in rejects)
+        tally["doubled"] += len(rejects) - len(originals)
+        tally["lost"] += abs(len(self._bad) - len(originals))
+        wanted, published = ({p["url"]: _counts(p) for p in pages} for pages in both("pages"))
+        tally["pages_miscounted"] = sum(
+            wanted.get(u) != published.get(u) for u in wanted | published
+        )
+        return Verdict(*(tally[name] for name in Verdict._fields))
+
+    def _send_pack(self, lane):
+        self._produce("visits", f"lane-{lane}", b"[%b]" % b",".join(self._lanes.pop(lane)))
+
+    def _produce(self, topic, key, value):
+        def delivered(error, _):
+            if error:
+                self._failures.append(error)
+
+        while len(self._producer) > 200:
+            self._producer.poll(0.05)
+        self._producer.produce(self._config.topic(topic), value, key, on_delivery=delivered)
+        self._producer.poll(0)
+
+
+def _compare(expected, found):
+    """`differing` counts the pages whose records are not the same, in the same order."""
+    wanted, got = (Counter(record["id"] for record in each) for each in (expected, found))
+    by_page = [defaultdict(list), defaultdict(list)]
+    for pages, records in zip(by_page, (expected, found), strict=True):
+        for record in records:
+            pages[record["url"]].append(record)
+    urls = {*by_page[0], *by_page[1]}
+    return Counter(
+        records=len(expected),
+        lost=(wanted - got).total(),
+        doubled=(got - wanted).total(),
+        differing=sum(by_page[0][url] != by_page[1][url] for url in urls),
+    )
+
+
+def _counts(profile):
+    revisit = profile["revisit"]
+    return (
+        profile["fetches"],
+        profile["verdicts"],
+        profile["change"]["count"],
+        [revisit[name] for name in ("visits", "visitors", "robots", "gaps")],
+        [gaps["count"] for gaps in revisit["curve"]],
+    )
