@@ -1,0 +1,83 @@
+# One broker, two workers and the dashboard, on this machine's loopback only.
+#
+#   PAGETIDE_TOKEN=... PAGETIDE_VISITOR_KEY=... docker compose up --build --scale worker=4
+name: pagetide
+
+x-pagetide: &pagetide
+  build:
+    context: .
+    dockerfile: infra/Dockerfile
+  init: true
+  restart: unless-stopped
+
+services:
+  kafka:
+    image: apache/kafka:4.1.1
+    restart: unless-stopped
+    ports:
+      - 127.0.0.1:9092:9092
+    volumes:
+      - topics:/var/lib/kafka/data
+    environment:
+      KAFKA_NODE_ID: 1
+      KAFKA_PROCESS_ROLES: broker,controller
+      KAFKA_LOG_DIRS: /var/lib/kafka/data
+      KAFKA_LISTENERS: HOST://:9092,INSIDE://:19092,CONTROLLER://:19093
+      KAFKA_ADVERTISED_LISTENERS: HOST://127.0.0.1:9092,INSIDE://kafka:19092
+      KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: HOST:PLAINTEXT,INSIDE:PLAINTEXT,CONTROLLER:PLAINTEXT
+      KAFKA_INTER_BROKER_LISTENER_NAME: INSIDE
+      KAFKA_CONTROLLER_LISTENER_NAMES: CONTROLLER
+      KAFKA_CONTROLLER_QUORUM_VOTERS: 1@kafka:19093
+      KAFKA_AUTO_CREATE_TOPICS_ENABLE: "false"
+      # Kafka's defaults need three brokers, without which no transaction can start.
+      KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: 1
+      KAFKA_TRANSACTION_STATE_LOG_REPLICATION_FACTOR: 1
+      KAFKA_TRANSACTION_STATE_LOG_MIN_ISR: 1
+    healthcheck:
+      test: /opt/kafka/bin/kafka-cluster.sh cluster-id --bootstrap-server kafka:19092
+      interval: 30s
+      timeout: 20s
+      start_period: 60s
+
+  worker:
+    <<: *pagetide
+    command: worker --host 0.0.0.0 --port 6066 --data /var/lib/pagetide
+    deploy:
+      replicas: 2
+    # Without a name, so that each worker has its own. A lost one is restored from Kafka.
+    volumes:
+      - /var/lib/pagetide
+    environment:
+      PAGETIDE_BOOTSTRAP: kafka:19092
+      PAGETIDE_LOG_FORMAT: json
+      PAGETIDE_PARTITIONS:
+      PAGETIDE_VISITOR_KEY:
+    stop_grace_period: 30s
+    depends_on:
+      kafka:
+        condition: service_healthy
+    healthcheck:
+      test:
+        - CMD
+        - python
+        - -c
+        - import urllib.request as web; web.urlopen("http://127.0.0.1:6066/readyz")
+      interval: 10s
+      timeout: 10s
+      start_period: 10m
+
+  serve:
+    <<: *pagetide
+    command: serve --host 0.0.0.0 --port 8080
+    ports:
+      - 127.0.0.1:8080:8080
+    environment:
+      PAGETIDE_BOOTSTRAP: kafka:19092
+      # It does not start without one.
+      PAGETIDE_TOKEN:
+    depends_on:
+      worker:
+        condition: service_healthy
+
+volumes:
+  topics:

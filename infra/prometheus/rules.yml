@@ -1,0 +1,67 @@
+# They expect the workers to be scraped as the job "pagetide".
+groups:
+  - name: pagetide
+    rules:
+      - alert: PagetideNoWorkerReady
+        expr: absent(pagetide_ready == 1)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No worker is running its partitions, so no alerts are being sent.
+
+      - alert: PagetideWorkerDown
+        expr: up{job="pagetide"} == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} does not answer. The last line of its log says why."
+
+      - alert: PagetideWorkerNotReady
+        expr: pagetide_ready == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} is still restoring, or can't commit."
+
+      - alert: PagetideFallingBehind
+        expr: |
+          sum by (topic) (pagetide_lag_messages) > 1000
+          and sum by (topic) (deriv(pagetide_lag_messages[15m])) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Input on {{ $labels.topic }} comes faster than it is applied. Add workers."
+
+      - alert: PagetideInputExpired
+        expr: sum by (topic) (increase(pagetide_expired_messages_total[1h])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "Kafka deleted messages of {{ $labels.topic }} before a worker read them."
+
+      - alert: PagetideInternalFaults
+        expr: sum(increase(pagetide_rejects_total{reason="internal"}[15m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Events met a fault in pagetide. Once it is mended, run `pagetide resend`.
+
+      - alert: PagetideManyRejects
+        expr: |
+          sum(rate(pagetide_rejects_total[15m]))
+          > 0.05 * (sum(rate(pagetide_fetches_total[15m])) + sum(rate(pagetide_visits_total[15m])))
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: More than one event in twenty is rejected. See `pagetide tail rejects`.
+
+      - alert: PagetideRetrying
+        expr: sum by (instance, cause) (increase(pagetide_retries_total[15m])) > 5
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} keeps going back to its last commit ({{ $labels.cause }})."
+
+      - alert: PagetideSlowCommits
+        expr: histogram_quantile(0.99, sum by (le) (rate(pagetide_commit_seconds_bucket[5m]))) > 2.5
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Commits are slow, which delays every alert. Look at the brokers.
