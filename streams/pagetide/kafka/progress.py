@@ -73,18 +73,24 @@ class Progress:
 
         `watch` gets each reading, and may raise to end the wait.
         """
-        last, moved = -1, time.monotonic()
-        while True:
+
+        def watched_lag() -> int:
             lag = self.lag()
             if watch:
                 watch(lag)
-            if lag == 0:
-                return
-            if lag != last:
-                last, moved = lag, time.monotonic()
-            elif time.monotonic() - moved > stall_s:
-                raise KafkaProblem(
-                    f"{lag} messages have waited for {stall_s:g} s: is `pagetide worker` running "
-                    "with the same --prefix?"
-                )
-            time.sleep(0.2)
+            return lag
+
+        wait_for_zero(watched_lag, stall_s)
+
+
+def wait_for_zero(lag: Callable[[], int], stall_s: float = 120, poll_s: float = 0.2) -> None:
+    last, moved = -1, time.monotonic()
+    while left := lag():
+        if left != last:
+            last, moved = left, time.monotonic()
+        elif time.monotonic() - moved > stall_s:
+            raise KafkaProblem(
+                f"{left} messages have waited for {stall_s:g} s: is `pagetide worker` running "
+                "with the same --prefix?"
+            )
+        time.sleep(poll_s)
