@@ -9,16 +9,14 @@ from confluent_kafka import ConsumerGroupState
 from pagetide.kafka.client.sender import Sender
 from pagetide.kafka.cluster import REQUEST_TIMEOUT_S, connect, patiently
 from pagetide.kafka.config import KafkaConfig
-from pagetide.kafka.errors import KafkaProblem
 from pagetide.kafka.pacing import event_time
-from pagetide.kafka.progress import Place, Progress
+from pagetide.kafka.progress import Place, Progress, wait_for_zero
 from pagetide.kafka.topics import FETCHES, INPUTS, VISITS, worker_group
 from pagetide.model.events import Event, Visit
 from pagetide.model.times import DAY, HOUR
 
 _POLL_S = 0.02
 _LOOK_FOR_WORKERS_S = 2.0
-_STALL_S = 120.0
 _NO_MEMBERS = (ConsumerGroupState.EMPTY, ConsumerGroupState.DEAD)
 
 
@@ -49,20 +47,13 @@ class Workers:
 
     def wait(self, ends: Mapping[Place, int], go_on: Callable[[int], bool]) -> None:
         """Until all before `ends` is applied, or `go_on`, given the messages left, says no."""
-        last, moved = -1, time.monotonic()
-        while True:
+
+        def lag() -> int:
             applied = self._progress.applied()
             left = sum(max(0, end - max(applied[place], 0)) for place, end in ends.items())
-            if not left or not go_on(left):
-                return
-            if left != last:
-                last, moved = left, time.monotonic()
-            elif time.monotonic() - moved > _STALL_S:
-                raise KafkaProblem(
-                    f"{left:,} messages have waited for {_STALL_S:g} s: is `pagetide worker` "
-                    "running with the same --prefix?"
-                )
-            time.sleep(_POLL_S)
+            return left if left and go_on(left) else 0
+
+        wait_for_zero(lag, poll_s=_POLL_S)
 
 
 class Lockstep:
