@@ -1,1 +1,1 @@
-"""The study report, the dashboard and the query API."""
+"""What people look at: the study report, and the dashboard with its query API."""

@@ -1,0 +1,80 @@
+// A page's fetches by verdict, and for each why it did or did not alert.
+import { get, latest } from "./api.js";
+import { edits } from "./edits.js";
+import { alertLink, badge, card, choice, count, empty, pagedList, spaced, when } from "./parts.js";
+
+const { el, fill, duration } = plain;
+// The chart's rows, with their tones.
+const ROWS = { alerts: 1, visible: 0, invisible: 2, unchanged: "soft", new: 0, probe: 3, failed: 4, gone: 4, late: "soft" };
+const FILTERS = {
+  all: ["all fetches", {}],
+  alerted: ["those that alerted", { alerted: true }],
+  silent: ["changes that did not alert", { kind: "visible", alerted: false }],
+  failed: ["failures", { kind: "failed" }],
+};
+const VERDICTS = {
+  new: "The first good fetch, with nothing to compare.",
+  unchanged: "The same bytes as before.",
+  invisible: "Other bytes, but a reader sees the same.",
+  late: "Older than the latest fetch, so it was not compared.",
+};
+
+function whySilent({ elements, marked }) {
+  const reasons = elements.map((element, n) => element.noise ?? marked[n].muted);
+  const known = [...new Set(reasons.filter(Boolean))].slice(0, 3);
+  if (!reasons.length || !reasons.every(Boolean)) known.push("held back by a rule, a cooldown or the audience of that time");
+  return `No alert: ${known.join("; ")}.`;
+}
+
+function story(change) {
+  if (change.kind === "visible") {
+    const size = count(change.elements.length + change.elements_omitted, "element");
+    return `${size} ${change.label ?? "changed"}. ${change.alerts.length ? "" : whySilent(change)}`;
+  }
+  if (change.kind === "probe") return `Only the title was compared${{ true: ": it changed", false: ": it is the same" }[change.title_changed] ?? ""}.`;
+  return VERDICTS[change.kind] ?? `Status ${change.status}${change.reason ? `: ${spaced(change.reason)}` : ""}.`;
+}
+
+function chart({ step_s: step, steps }) {
+  const at = (part) => Date.parse(part.from_at) + 500 * step;
+  const amount = (part, row) => (row === "alerts" ? part.alerts : part.verdicts[row]);
+  const names = Object.keys(ROWS).filter((row) => row === "alerts" || steps.some((part) => amount(part, row)));
+  return {
+    title: "Fetches over time, with one row for each verdict and one for alerts",
+    x: { label: `In steps of ${duration(step)}`, unit: "time", min: at(steps[0]) - 2000 * step, max: at(steps.at(-1)) + 2000 * step },
+    y: { names },
+    series: names.map((row, y) => ({
+      label: row, kind: "bubbles", tone: ROWS[row], unlisted: true,
+      points: steps.filter((part) => amount(part, row)).map((part) => [at(part), y, amount(part, row)]),
+    })),
+  };
+}
+
+export function timeline(url) {
+  // Which changes are unfolded, so that they stay so when new ones arrive.
+  const opened = new Set();
+  function item(change) {
+    const line = [
+      when(change.fetched_at),
+      badge(change.kind, ["failed", "gone"].includes(change.kind) ? "warn" : "plain"),
+      el("span.told", story(change)),
+    ];
+    const links = el("span.links", change.alerts.map((id) => alertLink(id, "Alert")));
+    if (!change.elements.length) return el("li", el("div.entry", line), links);
+    const inside = el("div");
+    const unfold = ({ target: { open } }) => {
+      opened[open ? "add" : "delete"](change.id);
+      fill(inside, open && edits(change));
+    };
+    return el("li", el("details", { open: opened.has(change.id), ontoggle: unfold }, el("summary.entry", { "data-key": change.id }, line), inside), links);
+  }
+  const list = pagedList("changes", { url, limit: 10 }, (items) => (items.length ? el("ol.fetches", items.map(item)) : empty("No such fetches.")));
+  const labels = Object.fromEntries(Object.entries(FILTERS).map(([key, [label]]) => [key, label]));
+  const filter = choice("Show", labels, "all", (key) => list.filter({ kind: null, alerted: null, ...FILTERS[key][1] }));
+  const figure = el("figure.chart.low");
+  const show = latest((answer) => (answer.steps.length ? drawChart(figure, chart(answer)) : fill(figure)));
+  return {
+    node: card("Fetches", "Unfold a change to see its words, and why each element did not alert.", figure, el("div.controls", filter), list.node),
+    load: () => Promise.all([show(get("timeline", { url })), list.load()]),
+  };
+}

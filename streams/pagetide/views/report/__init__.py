@@ -1,0 +1,1 @@
+"""The three studies, repeated on the records of one deployment or folder."""

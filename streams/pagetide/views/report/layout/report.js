@@ -1,0 +1,1 @@
+for (const figure of document.querySelectorAll("[data-chart]")) drawChart(figure, JSON.parse(figure.dataset.chart));
