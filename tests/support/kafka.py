@@ -56,7 +56,7 @@ def read_topic(config, name, timeout_s=120):
     admin = connect(config)
     places = [(config.topic(name), n) for n in range(partition_counts(admin, config)[name])]
     ends = log_offsets(admin, places, "latest")
-    settings = consumer_settings(config, "tests") | {
+    settings = consumer_settings(config, config.prefix + "tests") | {
         "enable.partition.eof": True,
         "fetch.wait.max.ms": 20,
     }

@@ -92,6 +92,7 @@ class Child:
 
     def _spawn(self, command: Sequence[str], env: Mapping[str, str] | None = None) -> None:
         self.log.parent.mkdir(parents=True, exist_ok=True)
+        follow = _follow_parent()
         with self.log.open("ab") as log:
             self._process = subprocess.Popen(
                 command,
@@ -99,7 +100,9 @@ class Child:
                 stdout=log,
                 stderr=log,
                 env=env,
-                preexec_fn=_follow_parent(),
+                preexec_fn=follow,
+                # Where it can't outlive us, Ctrl-C passes it by, and we stop things in order.
+                start_new_session=follow is not None,
             )
 
     def _last_words(self) -> str:

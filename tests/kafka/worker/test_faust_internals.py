@@ -16,7 +16,7 @@ from pagetide.kafka.topics import partition_for, worker_group
 from pagetide.kafka.worker.app import build_app
 from pagetide.kafka.worker.faust_internals import _FlowControl, _Recovery
 from tests.support.kafka import metric
-from tests.support.worker import applied, fetch, new_worker, options, records, send
+from tests.support.worker import applied, fetch, last_words, new_worker, options, records, send
 
 URL = next(url for n in range(9) if partition_for(url := f"https://example.org/{n}", 2) == 0)
 
@@ -62,6 +62,12 @@ def test_a_crash_of_faust_reaches_the_worker():
         owner.fail.assert_called_with(reason)
 
     asyncio.run(run())
+
+
+def test_a_group_that_refuses_the_worker_ends_it(kafka, tmp_path):
+    worker = new_worker(kafka, tmp_path, "--session-timeout", "2h")
+    worker.start()
+    assert "InvalidSessionTimeout" in last_words(worker)
 
 
 def test_only_committed_input_counts_and_only_the_state_says_where_to_go_on(kafka, tmp_path):

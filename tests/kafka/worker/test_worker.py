@@ -5,7 +5,6 @@ import time
 
 from click.testing import CliRunner
 from confluent_kafka import Consumer, TopicPartition
-from pagetide.simulation.site import simulate
 
 from pagetide.cli.main import main
 from pagetide.kafka.cluster import connect
@@ -13,6 +12,7 @@ from pagetide.kafka.config import consumer_settings
 from pagetide.kafka.progress import log_offsets
 from pagetide.kafka.topics import INPUTS, partition_for, worker_group
 from pagetide.model.limits import MAX_BODY_BYTES
+from pagetide.simulation.site import simulate
 from tests.support.kafka import metric, read_topic, wait_until
 from tests.support.worker import applied, fetch, new_worker, profiles, records, send, visit
 from tests.support.workload import Workload
@@ -51,7 +51,8 @@ def test_a_days_work(kafka, tmp_path):
 
         assert [change["kind"] for change in records(kafka, "changes")] == ["new", "visible"]
         (alert,) = read_topic(kafka, "alerts")
-        assert (alert.key(), alert.headers()) == (URL.encode(), [("type", b"content")])
+        assert alert.key() == URL.encode()
+        assert alert.headers() == [("type", b"content"), ("rule", b"")]
         rejects = {reject["reason"]: reject for reject in records(kafka, "rejects")}
         assert rejects.keys() == {"not_json", "missing_field", "future", "bad_time"}
         assert json.loads(base64.b64decode(rejects["bad_time"]["original_base64"])) == bad_visit

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 @click.command()
 @option("--host", default="127.0.0.1", help="The address for /healthz, /readyz and /metrics.")
-@option("--port", type=click.IntRange(0, 65535), default=6066, help="Their port.")
+@option("--port", type=click.IntRange(1, 65535), default=6066, help="Their port.")
 @option(
     "--data",
     type=click.Path(file_okay=False, path_type=Path),

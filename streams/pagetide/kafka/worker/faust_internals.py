@@ -6,6 +6,7 @@ chaos suite cover what would go wrong without them.
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping
+from contextlib import suppress
 from typing import Any, Protocol, TypeVar, cast
 
 import faust
@@ -82,6 +83,11 @@ class _Reader(driver.AIOKafkaConsumerThread):
         consumer._isolation_level = "read_committed"
         consumer._fetch_max_wait_ms = int(_WAIT_S * 1000)
         await consumer.start()
+
+    async def on_thread_stop(self) -> None:
+        """With no broker, aiokafka's stop raises the cancellation of its own fetch."""
+        with suppress(asyncio.CancelledError):
+            await super().on_thread_stop()
 
     def on_crash(self, msg: str, *fmt: Any, **kwargs: Any) -> None:
         """Faust would print a traceback. The owner gets the error anyway."""
@@ -223,10 +229,12 @@ class _Recovery(Recovery):
 
 class Tables(TableManager):
     async def on_start(self) -> None:
-        """With our recovery, and without Faust's second of sleep."""
+        """With our recovery, and without Faust's second of sleep. Faust would read only after the
+        first assignment, so a group that refuses the worker would leave it waiting in silence."""
         self._recovery = _Recovery(self.app, self, beacon=self.beacon, loop=self.loop)
         await self._update_channels()
         await self._recovery.start()
+        await cast(App, self.app)._fetcher.start()
 
 
 class StateTable(faust.Table[bytes, bytes]):

@@ -131,5 +131,5 @@ def _outgoing(output: Output) -> Outgoing:
     message = Outgoing(output.topic, key, None if record is None else encode_record(record))
     if not isinstance(record, Alert):
         return message
-    named = (("type", record.type), ("rule", record.rule))
-    return message._replace(headers=[(name, value) for name, value in named if value is not None])
+    # Empty where there is no rule: some clients can't read a header that is null.
+    return message._replace(headers=[("type", record.type), ("rule", record.rule or "")])

@@ -177,6 +177,7 @@ class Worker:
         self._summaries = Summaries(config)
         self._summaries.catch_up()
         log.info("Using %s* at %s, with %d partitions", config.prefix, config.bootstrap, count)
+        log.info("Serving /healthz, /readyz and /metrics on %s:%d", options.host, options.port)
         if options.settings.visitor_key == DEFAULT_VISITOR_KEY:
             log.warning("The default visitor key is no secret: set PAGETIDE_VISITOR_KEY")
 
@@ -250,7 +251,7 @@ def _explained(error: BaseException) -> BaseException:
         )
     if isinstance(error, KafkaError):
         advice = "Check the ACLs, the TLS and SASL settings and --session-timeout"
-        return KafkaProblem(f"could not read from Kafka: {error}. {advice}")
+        return KafkaProblem(f"Kafka refused the worker: {error}. {advice}")
     return error
 
 

@@ -5,6 +5,7 @@ The changelog is the truth. A copy that is damaged, or too old to catch up, is t
 
 import fcntl
 import logging
+import os
 import shutil
 import time
 from collections.abc import Collection, Mapping
@@ -40,7 +41,7 @@ class StateFolder:
     def __init__(self, path: Path) -> None:
         self._path = path
         try:
-            path.mkdir(parents=True, exist_ok=True)
+            path.mkdir(0o700, parents=True, exist_ok=True)
             self._lock = (path / "lock").open("a")
             fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -57,7 +58,7 @@ class StateFolder:
         if path.exists():
             try:
                 if _is_stale(path):
-                    raise Interrupted("corrupt", "it is incomplete, or has not been used for days")
+                    raise Interrupted("corrupt", "it is damaged, or has not been used for days")
                 state = State(path, self._options)
                 if state.restored <= changelog_end:
                     return state
@@ -150,7 +151,7 @@ class State:
     def _failure(self, error: Exception) -> Exception:
         """rocksdict raises plain exceptions, so only their text tells damage from a full disk."""
         if "Corruption" in str(error) or "No such file" in str(error):
-            (self.path / _STAMP).unlink(missing_ok=True)
+            _make_stale(self.path)
             return Interrupted("corrupt", str(error))
         return KafkaProblem(f"the state in {self.path} can't be used: {error}")
 
@@ -180,10 +181,14 @@ def _is_stale(path: Path) -> bool:
         return True
 
 
+def _make_stale(path: Path) -> None:
+    with suppress(OSError):
+        os.utime(path / _STAMP, (0, 0))
+
+
 def _remove(path: Path) -> None:
+    _make_stale(path)  # so that a crash halfway leaves nothing that looks usable
     try:
-        # The stamp goes first, so that a crash in between leaves nothing that looks usable.
-        (path / _STAMP).unlink(missing_ok=True)
         shutil.rmtree(path)
     except OSError as error:
         raise KafkaProblem(f"cannot remove {path}: {error.strerror}") from None
