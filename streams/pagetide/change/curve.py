@@ -7,7 +7,7 @@ from msgspec import Struct
 from xxhash import xxh32_intdigest
 
 from pagetide.model.profiles import CurvePoint
-from pagetide.page.text import WordIds
+from pagetide.page.words import WordIds
 
 # Each anchor lasts this share of the horizon, then starts again from the current version.
 _LIFETIMES = (1 / 64, 1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)

@@ -24,6 +24,7 @@ _COMPARED_LENGTH = 400
 # Past these, a gap is too large to try each old block against each new one.
 _MOST_TEXT_PAIRS = 4000
 _MOST_KEY_PAIRS = 10**8
+_MOST_NAMES = 200
 _DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
 _LETTER = re.compile(r"[^\W\d_]")
 
@@ -231,16 +232,19 @@ def _place(tree: Tree, labelled: bool) -> Callable[[int], Hashable]:
 
 
 def _sole_name(tree: Tree) -> Callable[[int], Hashable]:
-    """A block's stable attributes, if no other element of the page has the same."""
+    """A block's stable attributes, or else its tag, if no other element has the same."""
     page = tree.page
     uses: Counter[str] = Counter()
 
     def name(block: int) -> Hashable:
         node = tree.owner(block)
-        if not (label := page.labels[node]) or len(tree.blocks(node)) != 1:
+        if page.stops[node] - page.starts[node] != 1:
             return None
-        if not uses:
-            uses.update(page.labels)
-        return label if uses[label] == 1 else None
+        label = page.labels[node]
+        if (key := label or page.tags[node]) not in uses:
+            uses[key] = (
+                (page.labels if label else page.tags).count(key) if len(uses) < _MOST_NAMES else 2
+            )
+        return key if uses[key] == 1 else None
 
     return name

@@ -12,8 +12,8 @@ MOST_CHARACTERS = 600
 
 _CONTEXT = 60
 _PIECE = re.compile(rf"(?:[{UNSPACED}]|[^\s{UNSPACED}]+) ?")
-# Past this many words only the first and last difference are looked for.
-_MOST_WORDS = 5000
+# Where the first and last difference are further apart, all between is taken to differ.
+_LONGEST_SEARCHED = 20_000
 
 
 class Spot(NamedTuple):
@@ -31,23 +31,25 @@ def spots(before: str, after: str) -> list[Spot]:
     >>> spots("The gate is locked tonight", "The gate is guarded tonight")
     [Spot(start=12, stop=19, new_start=12, new_stop=20)]
     """
-    old, new = _PIECE.findall(before), _PIECE.findall(after)
-    ids: dict[str, int] = {}
-    a, b = ([ids.setdefault(word.rstrip(), len(ids)) for word in side] for side in (old, new))
-    if max(len(a), len(b)) > _MOST_WORDS:
-        head, tail = Prefix.similarity(a, b), Postfix.similarity(a, b)
-        tail = min(tail, len(a) - head, len(b) - head)
-        steps = [("replace", head, len(a) - tail, head, len(b) - tail)]
-    else:
-        steps = Indel.opcodes(a, b).as_list()
-    at_old, at_new = ([0, *accumulate(map(len, side))] for side in (old, new))
+    head = Prefix.similarity(before, after)
+    tail = min(Postfix.similarity(before, after), len(before) - head, len(after) - head)
+    # Widen what differs to the spaces around it.
+    start = before.rfind(" ", 0, head) + 1
+    after_space = before.find(" ", len(before) - tail) + 1
+    kept = len(before) - after_space if after_space else 0
+    whole = Spot(start, len(before) - kept, start, len(after) - kept)
+    if max(whole.stop, whole.new_stop) - start > _LONGEST_SEARCHED:
+        return [Spot(head, len(before) - tail, head, len(after) - tail)]
+    old, new = _PIECE.findall(before, *whole[:2]), _PIECE.findall(after, *whole[2:])
+    at_old, at_new = (list(accumulate(map(len, side), initial=start)) for side in (old, new))
+    steps = Indel.opcodes(list(map(str.rstrip, old)), list(map(str.rstrip, new))).as_list()
     found: list[Spot] = []
     for tag, i, i_stop, j, j_stop in steps:
         if tag != "equal":
             spot = Spot(at_old[i], at_old[i_stop], at_new[j], at_new[j_stop])
             if found and found[-1].stop == spot.start:
                 last = found.pop()
-                spot = spot._replace(start=last.start, new_start=last.new_start)
+                spot = Spot(last.start, spot.stop, last.new_start, spot.new_stop)
             found.append(spot)
     return found
 

@@ -4,6 +4,7 @@ A block that is edited has a track of its own. A list changes when it gains or l
 the list has the track and its items take it over.
 """
 
+from collections import Counter
 from statistics import median
 from typing import NamedTuple, TypeVar
 
@@ -120,6 +121,9 @@ class _Update:
         self._lists: dict[tuple[int, str], int] = {}
         self._counted: set[int] = set()
         self._members: dict[int, list[int]] = {}
+        # The blocks in each list, and the lists that have none by their place: found when needed.
+        self._sizes: Counter[int] | None = None
+        self._empty: dict[int, int] = {}
         self.steps: dict[Edit, Step] = {}
 
     def remove(self, group: Group) -> None:
@@ -130,12 +134,18 @@ class _Update:
     def carry_over(self) -> None:
         blocks = len(self._difference.new.page.texts)
         self._history = carry_over(self._history, self._difference.match, blocks)
-        self._lists, self._members = {}, {}
+        self._lists, self._members, self._sizes = {}, {}, None
 
     def change(self, edit: Edit) -> None:
         history = self._history
         own, in_list = history.own[edit.new], history.lists[edit.new]
-        is_item = in_list and history.tracks[in_list].changes > 1 and not own
+        # A block that was there from the first may only stand beside the list.
+        is_item = (
+            in_list
+            and history.born_at[edit.new]
+            and not own
+            and history.tracks[in_list].changes > 1
+        )
         if is_item and not are_alike(*self._difference.texts(edit)):
             track = in_list
         else:
@@ -212,20 +222,22 @@ class _Update:
 
     def _known_list(self, items: list[int], place: int) -> int:
         history = self._history
-        near: list[int] = list(dict.fromkeys(filter(None, map(history.lists.__getitem__, items))))
-        for track in near:
-            if history.tracks[track].place == place:
-                return track
-        if len(near) == 1 and sum(map(bool, map(history.lists.__getitem__, items))) > 1:
-            # The same items under new class names, unless they are one item of an outer list.
-            track = near[0]
-            if history.lists.count(track) <= len(items):
+        if self._sizes is None:
+            self._sizes = Counter(history.lists)
+            lists = ((id_, t) for id_, t in history.tracks.items() if t.is_list)
+            self._empty = {t.place: id_ for id_, t in lists if id_ not in self._sizes}
+        near = Counter(history.lists[item] for item in items)
+        del near[0]
+        for track, count in near.items():
+            # New class names give the same items a new place. An item of an outer list has only
+            # a few of that list's blocks.
+            if (
+                history.tracks[track].place == place
+                or 1 < count == self._sizes[track] >= len(items) / 2
+            ):
                 history.tracks[track] = replace(history.tracks[track], place=place)
                 return track
-        for track, known in history.tracks.items():
-            if known.is_list and known.place == place and track not in history.lists:
-                return track
-        return self._new_track(Track(is_list=True, place=place))
+        return self._empty.pop(place, 0) or self._new_track(Track(is_list=True, place=place))
 
 
 def _kind(tree: Tree, node: int) -> str:

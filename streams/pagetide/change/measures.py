@@ -10,8 +10,8 @@ import numpy as np
 from pagetide.change.runs import Gap, Run, gaps_between
 from pagetide.change.script import Hunk, shortest_script
 from pagetide.model.records import WordCounts
-from pagetide.page.snapshot import Snapshot, Words
-from pagetide.page.text import WordIds, word_ids
+from pagetide.page.snapshot import Snapshot
+from pagetide.page.words import WordIds, Words, word_ids
 
 CLUSTER_WORDS = 32
 TOUCHED_SIZES = (1, 8, 32, 128)

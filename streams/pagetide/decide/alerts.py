@@ -17,11 +17,16 @@ from pagetide.decide.resonance import Listener
 from pagetide.decide.routing import Judged
 from pagetide.decide.rules import Rule
 from pagetide.model.records import Alert, AlertElement, AlertType, Change, ElementChange, Label
+from pagetide.page import marks
 from pagetide.page.text import split_words
 
 # The words at which an edit has about two thirds of the weight that size can give.
 _SIZEABLE_WORDS = 12
-_FIGURE_SIZE = 0.6
+_LONGEST_COUNTED = 100_000
+# A figure or a heading says much in few words.
+_FIGURE_SIZE = 0.65
+_HEADING_SIZE = 0.8
+_HEADINGS = ("h1", "h2", "h3")
 # What went, or only points elsewhere, says less than what is there to read.
 _OP_WEIGHT = {"changed": 1.0, "added": 1.0, "removed": 0.7, "moved": 0.3}
 _HEALTH_SCORES: dict[AlertType, float] = {"failing": 0.7, "gone": 0.9, "recovered": 0.3}
@@ -105,6 +110,9 @@ def content_alert(
         size = 1 - exp(-sum(sizes[edit] for edit in group.edits) / _SIZEABLE_WORDS)
         if judged.verdicts[first].shape == "figure":
             size = max(size, _FIGURE_SIZE)
+        tree, block = judged.difference.side(first)
+        if first.op != "moved" and marks.look(tree.page.marks[block]) in _HEADINGS:
+            size = max(size, _HEADING_SIZE) if sizes[first] > 1 else size
         track = judged.track(first)
         weighed.append((_importance(size, track, listener) * _OP_WEIGHT[first.op], group, track))
     weighed.sort(key=lambda entry: -entry[0])
@@ -133,13 +141,17 @@ def _words_edited(judged: Judged, edit: Edit) -> int:
     """A replaced word counts once. A link or an image counts as a word."""
     before, after = judged.difference.texts(edit)
     if edit.op != "changed" or before == after:
-        return len(split_words(before or after)) if before != after else 1
+        return _words(before or after) if before != after else 1
     if judged.verdicts[edit].shape == "figure" and len(after) < 12:
         return 1
     parts = (
         (before[s.start : s.stop], after[s.new_start : s.new_stop]) for s in spots(before, after)
     )
-    return sum(max(len(split_words(old)), len(split_words(new))) for old, new in parts)
+    return sum(max(_words(old), _words(new)) for old, new in parts)
+
+
+def _words(text: str) -> int:
+    return len(split_words(text[:_LONGEST_COUNTED]))
 
 
 def _importance(size: float, track: Track | None, listener: Listener) -> float:

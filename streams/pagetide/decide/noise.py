@@ -1,33 +1,31 @@
 """Which edits are noise, by the page's own history. No site is known here, and no visitor.
 
-Each edit is asked four things in turn, and the first that gives a reason settles it:
+Each edit is asked these in turn, and the first that gives a reason settles it:
 
 1. Shape: is all that changed a clock, a token, a counter or formatting?
 2. Role: does it stand in the page's furniture?
 3. Return: is it a value that keeps coming back?
-4. Restlessness: does its slot hold something new at every fetch?
+4. Layout: is it text that was only moved, split or joined?
+5. Restlessness: does its slot hold something new at every fetch?
 """
 
-import re
 from collections import Counter
 from typing import NamedTuple
 
 from msgspec.structs import replace
-from xxhash import xxh32_intdigest
 
 from pagetide.change.difference import Difference
-from pagetide.change.edits import NONE, Edit, are_alike
-from pagetide.change.history import History, Moment, Step
-from pagetide.decide import furniture, phrases
-from pagetide.decide.memory import Habit, Memory, Value, latest
-from pagetide.decide.shapes import Interval, Shape, lone_shape, same_but_for_tokens, shape_of
+from pagetide.change.edits import NONE, Edit
+from pagetide.change.history import History, Step
+from pagetide.decide import furniture, habits, phrases, targets
+from pagetide.decide.habits import Context, Returns
+from pagetide.decide.memory import Habit, Memory, latest
+from pagetide.decide.restless import restless_edits
+from pagetide.decide.shapes import Interval, Shape, lone_shape, shape_of
 from pagetide.model.times import HOUR
-from pagetide.page import marks
 
-REORDERED = "only moved"
-RELAID = "the same text, laid out anew"
-COMES_BACK = "values that keep coming back"
 RESTLESS = "new at every fetch"
+_COMES_BACK = "values that keep coming back"
 _BY_SHAPE: dict[Shape, str] = {
     "typography": "spacing or typography",
     "copyright": "a copyright year",
@@ -41,28 +39,18 @@ _BY_SHAPE: dict[Shape, str] = {
 }
 # Shapes that can also be real edits, and how many quick changes in a row settle that they aren't.
 _NEEDS_STREAK: dict[Shape, int] = {"time": 3, "elapsed": 2, "timing": 1, "token": 1}
+_LONGEST_NAMED_TOKEN = 120
 
-# A stay or an absence of up to this many fetches is brief.
-_BRIEF = 3
+_STABLE_FETCHES = 12
+_BUSY_LIST_CHANGES = 5
 _RESTLESS_CHURN = 4
-_MOST_CHURN = 12
-_COUNTER_RISES = 8
 _TWO_PRICE_SWINGS = 4
-# Fetched more rarely than this, even a daily deal is new at every fetch.
-_SPARSE_S = 11 * HOUR
-_OFTEN_S = 3 * HOUR
-# Restless slots that hold more of the content than this are the content.
-_MOST_RESTLESS = 0.6
-_MOST_RESTLESS_IF_SPARSE = 0.05
-_MOST_SLOT_BLOCKS = 6
-_WHOLE_NUMBER = re.compile(r"\d[\d,]*")
-
-
-class Context(NamedTuple):
-    now: Moment
-    previous_at: float
-    first_at: float
-    fetch_interval_s: float
+_COUNTER_RISES = 8
+# A running total on a page that is fetched more rarely is likely what the page is for.
+_COUNTER_INTERVAL_S = 3 * HOUR
+# Shorter texts, such as the cells of a table, recur by chance.
+_LEAST_MOVED_LENGTH = 9
+_NO_HABIT = Habit()
 
 
 class Verdict(NamedTuple):
@@ -82,15 +70,18 @@ def judge(
     context: Context,
 ) -> tuple[dict[Edit, Verdict], Memory]:
     """A verdict for each edit, and the memory after them. `history` has counted them already."""
-    court = _Court(difference, history, steps, memory, context)
-    verdicts = {edit: court.hear(edit) for edit in difference.edits}
-    for find in (court.relaid, court.restless):
-        for edit, noise in find([edit for edit, v in verdicts.items() if v.noise is None]).items():
+    hearing = _Hearing(difference, history, steps, memory, context)
+    verdicts = {edit: hearing.hear(edit) for edit in difference.edits}
+    for find, noise in (
+        (hearing.relaid, "the same text, laid out anew"),
+        (hearing.restless, RESTLESS),
+    ):
+        for edit in find({edit: v for edit, v in verdicts.items() if v.noise is None}):
             verdicts[edit] = verdicts[edit]._replace(noise=noise)
-    return verdicts, court.remember(verdicts)
+    return verdicts, hearing.remember(verdicts)
 
 
-class _Court:
+class _Hearing:
     def __init__(
         self,
         difference: Difference,
@@ -102,204 +93,114 @@ class _Court:
         self._difference, self._history, self._steps = difference, history, steps
         self._memory, self._context = memory, context
         self._habits: dict[int, Habit] = {}
-        self._values = dict(memory.values)
-        self._shapes: dict[Edit, Shape] = {}
+        self._longest_stays: dict[int, int] = {}
+        self._returns = Returns(difference, memory.values, context.now.fetch)
 
     def hear(self, edit: Edit) -> Verdict:
         if edit.op == "moved":
-            return Verdict(REORDERED)
-        step, context = self._steps[edit], self._context
-        past = self._memory.habits.get(step.track) or Habit()
-        shape = self._shapes[edit] = self._shape(edit, step)
-        is_quick = step.stayed <= 2 or context.now.at - past.edited_at < 48 * HOUR
-        streak = past.streak + 1 if shape == past.shape else int(is_quick or past.streak > 0)
-        habit = Habit(shape, streak, past.churn, edited_at=past.edited_at)
-        noise = self._by_shape(edit, habit, step)
-        is_return = False
-        if noise is None or shape in _NEEDS_STREAK:
-            habit = self._edited(edit, step, past, habit)
+            return Verdict("only moved")
+        difference, context, step = self._difference, self._context, self._steps[edit]
+        past = self._memory.habits.get(step.track, _NO_HABIT)
+        shape = self._shape(edit, step)
+        habit = Habit(
+            shape,
+            habits.streak(past, shape, step, context.now.at),
+            past.churn,
+            edited_at=past.edited_at,
+        )
+        noise, is_return = self._by_shape(edit, habit), False
         if noise is None:
-            is_return, comes_back = self._returns(edit, step, habit)
-            is_stable = step.state.changes == 1 or step.stayed > 4 * _BRIEF
-            noise = furniture.noise(self._difference, edit, shape, is_stable)
-            noise = noise or (COMES_BACK if comes_back else self._by_habit(shape, habit))
+            habit = habits.edited(past, habit, difference.texts(edit), step, context)
+            is_return, comes_back = self._returns.note(edit, step, shape, past.noise == _COMES_BACK)
+            is_stable = step.state.changes == 1 or step.stayed > _STABLE_FETCHES
+            noise = furniture.noise(difference, edit, shape, is_stable)
+            noise = noise or (_COMES_BACK if comes_back else self._by_figures(habit))
         # In a list, the item that stayed longest speaks for all.
-        other = self._habits.get(step.track)
-        if (
-            other is None
-            or (edit.old != NONE and habit.churn <= other.churn)
-            or (edit.old != NONE and other.churn == past.churn)
-        ):
-            self._habits[step.track] = habit
+        if step.stayed >= self._longest_stays.get(step.track, 0):
+            self._habits[step.track], self._longest_stays[step.track] = habit, step.stayed
         return Verdict(
             noise, shape, is_return, context.now.at - (past.edited_at or context.first_at)
         )
 
     def _shape(self, edit: Edit, step: Step) -> Shape:
-        difference, context = self._difference, self._context
-        before, after = difference.texts(edit)
+        before, after = self._difference.texts(edit)
         if edit.op != "changed":
             return lone_shape(before or after)
-        if difference.aspects[edit] != "text":
+        if before == after:
             return "words"
-        when = Interval(context.previous_at, context.now.at, step.since or context.first_at)
-        return shape_of(before, after, when)
-
-    def _by_shape(self, edit: Edit, habit: Habit, step: Step) -> str | None:
-        difference, aspect = self._difference, self._difference.aspects[edit]
-        if aspect == "format":
-            struck = (
-                _struck(difference.old.page.marks[edit.old]),
-                _struck(difference.new.page.marks[edit.new]),
-            )
-            return "formatting" if struck[0] == struck[1] else None
-        if aspect != "text" and edit.op == "changed":
-            return "a token in a link" if same_but_for_tokens(*difference.targets(edit)) else None
-        if habit.streak >= _NEEDS_STREAK.get(habit.shape, 0):
-            return _BY_SHAPE.get(habit.shape)
-        text = difference.texts(edit)[1]
-        is_named = habit.shape == "token" and len(text) < 120 and phrases.TOKEN_LABEL.search(text)
-        return _BY_SHAPE["token"] if is_named else None
-
-    def _edited(self, edit: Edit, step: Step, past: Habit, habit: Habit) -> Habit:
-        """The habit after an edit that is more than a clock."""
-        churn = past.churn
-        if edit.old != NONE:
-            # Clocks may have changed the element at each fetch in between.
-            calm = self._context.previous_at > (past.edited_at or self._context.first_at)
-            stayed = max(step.stayed, 3) if calm and step.stayed == 1 else step.stayed
-            churn = min(churn + 1, _MOST_CHURN) if stayed == 1 else churn - 3 if stayed == 2 else 0
-        rises = swings = left = 0
-        if habit.shape == "figure":
-            before, after = self._difference.texts(edit)
-            left = xxh32_intdigest(before.encode())
-            if step.stayed <= _BRIEF and xxh32_intdigest(after.encode()) == past.left:
-                swings = past.swings + 1
-            if step.stayed == 1 and _grew(before, after):
-                rises = past.rises + 1
-        return Habit(
-            habit.shape, habit.streak, max(churn, 0), rises, swings, left, self._context.now.at
+        context = self._context
+        return shape_of(
+            before,
+            after,
+            Interval(context.previous_at, context.now.at, step.since or context.first_at),
         )
 
-    def _by_habit(self, shape: Shape, habit: Habit) -> str | None:
-        if shape != "figure":
-            return None
+    def _by_shape(self, edit: Edit, habit: Habit) -> str | None:
+        if self._difference.aspects[edit] != "text":
+            return targets.noise(self._difference, edit, self._is_in_busy_list(edit))
+        if habit.streak >= _NEEDS_STREAK.get(habit.shape, 0):
+            return _BY_SHAPE.get(habit.shape)
+        text = self._difference.texts(edit)[1]
+        is_token = habit.shape == "token" and len(text) < _LONGEST_NAMED_TOKEN
+        return _BY_SHAPE["token"] if is_token and phrases.TOKEN_LABEL.search(text) else None
+
+    def _is_in_busy_list(self, edit: Edit) -> bool:
+        history = self._history
+        track = (
+            self._steps[edit].state
+            if edit.new == NONE
+            else history.tracks.get(history.lists[edit.new])
+        )
+        return track is not None and track.changes >= _BUSY_LIST_CHANGES
+
+    def _by_figures(self, habit: Habit) -> str | None:
         if habit.swings >= _TWO_PRICE_SWINGS:
-            return COMES_BACK
-        # A running total on a page fetched once a day is more likely what the page is for.
-        is_counter = habit.rises >= _COUNTER_RISES and self._context.fetch_interval_s < _OFTEN_S
-        return _BY_SHAPE["counter"] if is_counter else None
+            return _COMES_BACK
+        if habit.rises >= _COUNTER_RISES and self._context.fetch_interval_s < _COUNTER_INTERVAL_S:
+            return _BY_SHAPE["counter"]
+        return None
 
-    def _returns(self, edit: Edit, step: Step, habit: Habit) -> tuple[bool, bool]:
-        """Note the values that come and go. Say whether one came back, and whether as a habit."""
-        fetch, known = self._context.now.fetch, self._memory.values
-        old_key, new_key = self._keys(edit, step)
-        leaving, arriving = known.get(old_key), known.get(new_key)
-        if edit.old != NONE:
-            self._values.pop(old_key, None)
-            self._values[old_key] = replace(
-                leaving or Value(0, 0), left_fetch=fetch, stayed=step.stayed
-            )
-        if edit.op == "removed":
-            is_brief = leaving is not None and min(step.stayed, leaving.away) <= _BRIEF
-            return False, is_brief and leaving is not None and leaving.returns > 0
-        if arriving is None:
-            return False, False
-        away = fetch - arriving.left_fetch
-        self._values.pop(new_key, None)
-        self._values[new_key] = replace(arriving, returns=arriving.returns + 1, away=away)
-        # The first return is news to whoever was told of the change.
-        is_habit = arriving.returns > 0 or step.state.changes > 2
-        past = self._memory.habits.get(step.track)
-        brief = 3 * _BRIEF if past and past.noise == COMES_BACK else _BRIEF
-        return True, is_habit and habit.shape != "figure" and min(arriving.stayed, away) <= brief
-
-    def _keys(self, edit: Edit, step: Step) -> tuple[int, int]:
-        """Figures and single words recur all over a page, so theirs are tied to their track."""
-        difference = self._difference
-        values = difference.texts(edit)
-        if difference.aspects[edit] != "text":
-            targets = difference.targets(edit)
-            values = f"{values[0]} {targets[0]}", f"{values[1]} {targets[1]}"
-        is_tied = self._shapes[edit] == "figure"
-        seeds = (step.track if is_tied or len(value) < 8 else 0 for value in values)
-        old, new = (xxh32_intdigest(v.encode(), s) for v, s in zip(values, seeds, strict=True))
-        return old, new
-
-    def relaid(self, edits: list[Edit]) -> dict[Edit, str]:
+    def relaid(self, verdicts: dict[Edit, Verdict]) -> list[Edit]:
         """Text that was only split, joined, or moved along with a change of markup."""
-        texts = {edit: self._difference.texts(edit) for edit in edits}
-        before, after = ("".join(pair[side] for pair in texts.values()) for side in (0, 1))
-        worded = [edit for edit, (old, new) in texts.items() if old != new]
-        if any(e.op != "changed" for e in worded) and before.replace(" ", "") == after.replace(
-            " ", ""
-        ):
-            return dict.fromkeys(worded, RELAID)
+        if all(edit.op == "changed" for edit in verdicts):
+            return []
+        texts = {
+            edit: pair for edit in verdicts if (pair := self._difference.texts(edit))[0] != pair[1]
+        }
+        in_old_order = sorted(texts, key=lambda edit: edit.old)
+        before, after = (
+            "".join(texts[e][0] for e in in_old_order),
+            "".join(new for _, new in texts.values()),
+        )
+        if before.replace(" ", "") == after.replace(" ", ""):
+            return list(texts)
         gone = Counter(old for edit, (old, _) in texts.items() if edit.op == "removed")
         come = Counter(new for edit, (_, new) in texts.items() if edit.op == "added")
-        moved = {text for text, count in gone.items() if len(text) > 8 and come[text] == count}
-        return {
-            e: RELAID
-            for e, (old, new) in texts.items()
-            if e.op != "changed" and (old or new) in moved
+        moved = {
+            text for text, n in gone.items() if len(text) >= _LEAST_MOVED_LENGTH and come[text] == n
         }
+        return [e for e, (old, new) in texts.items() if e.op != "changed" and (old or new) in moved]
 
-    def restless(self, edits: list[Edit]) -> dict[Edit, str]:
-        """Slots that are new at every fetch and a minor part of the page, as advertisements are."""
-        churning = [edit for edit in edits if self._churns(edit)]
-        found = [edit for edit in churning if self._shapes[edit] != "figure"]
-        if not found:
-            return {}
-        tree, interval = self._difference.new, self._context.fetch_interval_s
-        found += self._beside(found, [e for e in churning if self._shapes[e] == "figure"])
-        texts = [self._difference.texts(edit)[1] for edit in found]
-        length = sum(map(len, texts))
-        if interval > _SPARSE_S:
-            is_minor = length <= _MOST_RESTLESS_IF_SPARSE * tree.length(range(len(tree.page.texts)))
-            if not is_minor or any(map(phrases.PRICE.search, texts)):
-                found = [edit for edit in found if self._difference.aspects[edit] != "text"]
-        elif length > _MOST_RESTLESS * tree.content_length(at_least=length / _MOST_RESTLESS):
-            return {}
-        return dict.fromkeys(found, RESTLESS)
-
-    def _churns(self, edit: Edit) -> bool:
-        track, whole = self._steps[edit].track, self._steps[edit].state
-        if whole.is_list and (whole.lifetime_s or 0) > 2 * self._context.fetch_interval_s:
-            return False
-        return self._habits[track].churn >= _RESTLESS_CHURN
-
-    def _beside(self, restless: list[Edit], figures: list[Edit]) -> list[Edit]:
-        """The figures that share a small box with restless text: an advertisement's price."""
-        tree = self._difference.new
-        edited = {edit.new for edit in self._difference.edits}
-        boxed: set[int] = set()
-        for edit in restless if figures else ():
-            if edit.new != NONE and not are_alike(*self._difference.texts(edit)):
-                for blocks in map(tree.blocks, tree.lineage(tree.owner(edit.new))):
-                    if len(blocks) > _MOST_SLOT_BLOCKS or not edited.issuperset(blocks):
-                        break
-                    boxed.update(blocks)
-        return [edit for edit in figures if edit.new in boxed]
+    def restless(self, verdicts: dict[Edit, Verdict]) -> list[Edit]:
+        interval_s = self._context.fetch_interval_s
+        worded: list[Edit] = []
+        figures: list[Edit] = []
+        for edit, verdict in verdicts.items():
+            step = self._steps[edit]
+            items_last = step.state.is_list and (step.state.lifetime_s or 0) > 2 * interval_s
+            if self._habits[step.track].churn >= _RESTLESS_CHURN and not items_last:
+                (figures if verdict.shape == "figure" else worded).append(edit)
+        return restless_edits(self._difference, worded, figures, interval_s)
 
     def remember(self, verdicts: dict[Edit, Verdict]) -> Memory:
         noise: dict[int, str | None] = {}
         for edit, step in self._steps.items():
             # One edit that matters is enough to leave its track unmuted.
-            noise[step.track] = noise.get(step.track, "-") and verdicts[edit].noise
-        habits = self._memory.habits | {
-            t: replace(h, noise=noise[t]) for t, h in self._habits.items()
+            if step.track not in noise or noise[step.track]:
+                noise[step.track] = verdicts[edit].noise
+        learned = {
+            track: replace(habit, noise=noise[track]) for track, habit in self._habits.items()
         }
-        kept = {track: habit for track, habit in habits.items() if track in self._history.tracks}
-        return Memory(kept, latest(self._values), self._memory.versions)
-
-
-def _struck(block_marks: str) -> str:
-    return "".join(span.text for span in marks.spans(block_marks) if "s" in span.formats)
-
-
-def _grew(before: str, after: str) -> bool:
-    old, new = _WHOLE_NUMBER.findall(before), _WHOLE_NUMBER.findall(after)
-    if len(old) != 1 or len(new) != 1 or phrases.PRICE.search(after):
-        return False
-    was, now = old[0].replace(",", ""), new[0].replace(",", "")
-    return (len(now), now) > (len(was), was)
+        known = self._memory.habits | learned
+        kept = {track: habit for track, habit in known.items() if track in self._history.tracks}
+        return Memory(kept, latest(self._returns.values), self._memory.versions)

@@ -48,13 +48,17 @@ UNITS = {
 _UNIT = f"(?:{'|'.join(UNITS)})"
 _DURATION = rf"(?:\d+(?:\.\d+)? ?{_UNIT}\.?(?:,? (?:and )?(?=\d))?)+"
 _SOME = r"\b(?:an?|one|a few|eine[mr]|une?|una|uma?) \w+"
+_NAMED_DAY = (
+    r"\b(?:just now|yesterday|today|gerade eben|gestern|heute|hier|aujourd.hui|ayer|hoy)\b"
+    r"|刚刚|剛剛|昨[天日]|今[天日]"
+)
 _RELATIVE = (
     rf"(?:(?:about|over|almost|less than) )?(?:{_DURATION}|{_SOME}|moments)"
     r" ?(?:ago\b|fa\b|geleden|前|전)"
     rf"|\b(?:vor|il y a|hace|há) (?:{_DURATION}|{_SOME})|\d+ \w+ (?:назад|temu|sedan|siden|önce)"
-    r"|\b(?:just now|yesterday|today|gerade eben|gestern|heute|hier|aujourd.hui|ayer|hoy)\b"
-    r"|刚刚|剛剛|昨[天日]|今[天日]"
+    rf"|{_NAMED_DAY}"
 )
+RELATIVE_WITHOUT_DIGITS = rf"\b(?:ago|fa|geleden|vor|il y a|hace|há)\b|{_NAMED_DAY}"
 _COUNTED = (
     r"(?:(?:page ?)?views?|likes?|comments?|replies|shares?|followers?|subscribers?"
     r"|visitors?|visits"
@@ -74,19 +78,19 @@ _TOKEN = (
 _COPYRIGHT = r"(?:©|\(c\)|copyright)[^\d]{0,40}\d{4}(?: ?[-–—] ?\d{4})?"
 
 # One pass finds them all. Earlier kinds win where two could begin at one place.
+_KINDS = {
+    "copyright": _COPYRIGHT,
+    "relative": _RELATIVE,
+    "date": _DATE,
+    "time": _TIME,
+    "counter": _COUNTER,
+    "token": _TOKEN,
+    "duration": rf"(?<![\w.]){_DURATION}",
+}
+# Nothing begins inside a word or a number, and saying so first spares most of the search.
+_AT_A_START = r"(?! )(?!(?<=[a-z])[a-z])(?!(?<=\d)\d)"
 SHAPES = re.compile(
-    "|".join(
-        f"(?P<{kind}>{pattern})"
-        for kind, pattern in {
-            "copyright": _COPYRIGHT,
-            "relative": _RELATIVE,
-            "date": _DATE,
-            "time": _TIME,
-            "counter": _COUNTER,
-            "token": _TOKEN,
-            "duration": rf"(?<![\w.]){_DURATION}",
-        }.items()
-    ),
+    f"{_AT_A_START}(?:{'|'.join(f'(?P<{kind}>{pattern})' for kind, pattern in _KINDS.items())})",
     re.IGNORECASE,
 )
 TOKEN_LABEL = re.compile(

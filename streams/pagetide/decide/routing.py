@@ -112,11 +112,11 @@ def _fits(rule: Rule, edit: Edit, judged: Judged) -> bool:
     if edit.op != "changed" or before == after:
         return rule.alert != "never"
     places = [(at := after.find(part), at + len(part)) for part in parts]
-    inside = [
-        any(
-            spot.new_start <= stop and start < max(spot.new_stop, spot.new_start + 1)
-            for start, stop in places
-        )
-        for spot in spots(before, after)
+    edited = [(spot.new_start, spot.new_stop) for spot in spots(before, after)]
+    if rule.alert != "never":
+        return any(a <= stop and start < max(b, a + 1) for a, b in edited for start, stop in places)
+    # Edits are whole words, and the part may begin or end inside one.
+    words = [
+        (after.rfind(" ", 0, a) + 1, (after.find(" ", b) + 1) or len(after)) for a, b in places
     ]
-    return all(inside) if rule.alert == "never" else any(inside)
+    return all(any(start <= a and b <= stop for start, stop in words) for a, b in edited)

@@ -4,13 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from ada_url import parse_url
 from rapidfuzz.distance import Postfix, Prefix
 
 from pagetide.decide import phrases
-from pagetide.model.errors import BadInput
 from pagetide.model.times import DAY, HOUR, MINUTE, to_datetime
-from pagetide.model.urls import canonical_url
 
 Shape = Literal[
     "words",
@@ -31,15 +28,20 @@ _LONGEST_READ = 2000
 # A count in a longer text is part of a sentence, such as a limit in a plan.
 _LONGEST_COUNTER = 120
 _CLOCK_TOLERANCE_S = 3 * MINUTE
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+_AMOUNT = re.compile(r"\d{1,9}(?:,\d{3})*(?:\.\d+)?")
 _FIGURE = re.compile(r"[-+−▲▼↑↓]?\d+(?:[.,]\d+)*")
+_PRICE_VALUE = re.compile(r"[$€£¥] ?[\d.,]+")
+_HINT = re.compile(rf"\d|{phrases.RELATIVE_WITHOUT_DIGITS}", re.IGNORECASE)
+_MOST_WORDS_IN_SHAPES = 10
+# Symbols and unspaced letters that no shape holds.
+_NO_SHAPE = re.compile(
+    f"[^\\x00-\\u052f{''.join(sorted(set(phrases.SHAPES.pattern) - set(map(chr, range(128)))))}]"
+)
 _DIGITS = re.compile(r"\d+")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _PLAIN = str.maketrans("‘’‚“”„«»‐‑–—", '\'\'\'"""""----', " \ufe0f\u200c\u200d")
 _UNITS = [(re.compile(rf"(\d+(?:\.\d+)?) ?(?:{u})", re.I), s) for u, s in phrases.UNITS.items()]
 _TIMELIKE = ("relative", "date", "time")
-_RANDOM = re.compile(r"[\w%-]*(?:\d[a-z]+\d|[a-z]\d+[a-z]|\d{9})[\w%-]*", re.IGNORECASE)
-_VERSIONING = re.compile(r"(?<=[?&])(?:_|v|ver|version|t|ts|cb|rev|hash|sig|expires)=[^&]*", re.I)
 
 
 class Interval(NamedTuple):
@@ -56,13 +58,13 @@ def shape_of(before: str, after: str, when: Interval) -> Shape:
     >>> [shape_of(a, b, when) for a, b in (("It is 10:00", "It is 11:10"), ("$5", "$6"))]
     ['clock', 'figure']
     """
+    if _AMOUNT.fullmatch(after) and _AMOUNT.fullmatch(before):
+        return "figure"
     old, new = _windows(before, after)
     if old.translate(_PLAIN) == new.translate(_PLAIN):
         return "typography"
     otherwise: Shape = "figure" if _FIGURE.sub("0", old) == _FIGURE.sub("0", new) else "words"
-    if max(len(old), len(new)) > _LONGEST_READ or (
-        _NUMBER.fullmatch(after[:9]) and len(after) < 10
-    ):
+    if not _may_have_shape(old, new, otherwise):
         return otherwise
     (was, values_were), (now, values) = _masked(old), _masked(new)
     if was != now:
@@ -94,25 +96,17 @@ def lone_shape(text: str) -> Shape:
     return "words"
 
 
-def same_but_for_tokens(before: list[str], after: list[str]) -> bool:
-    """Whether links or images differ only in tracking, signatures, versions or fragments.
-
-    >>> same_but_for_tokens(["https://a.org/x.png?v=1"], ["https://a.org/x.png?v=2"])
-    True
-    >>> same_but_for_tokens(["https://a.org/spring.pdf"], ["https://a.org/autumn.pdf"])
-    False
-    """
-    return list(map(_bare, before)) == list(map(_bare, after))
-
-
-def _bare(target: str) -> str:
-    try:
-        url = canonical_url(target)
-    except BadInput:
-        return _RANDOM.sub("", target)
-    # The same path on another host is nearly always another mirror of a content network.
-    parts = parse_url(url)
-    return _RANDOM.sub("", parts["pathname"] + _VERSIONING.sub("", parts["search"])).rstrip("/?&")
+def _may_have_shape(old: str, new: str, otherwise: Shape) -> bool:
+    """Quick ways to tell that the full search, which is slow, would find nothing."""
+    if otherwise == "figure":
+        return _PRICE_VALUE.sub("", old) != _PRICE_VALUE.sub("", new) and len(new) <= _LONGEST_READ
+    if max(len(old), len(new)) > _LONGEST_READ or not (_HINT.search(old) and _HINT.search(new)):
+        return False
+    if not old.isascii() and _NO_SHAPE.findall(old) != _NO_SHAPE.findall(new):
+        return False
+    # Two clocks or tokens differ in a few words at most.
+    were, are = set(old.split()), set(new.split())
+    return sum(word.isalpha() for word in were ^ are) <= _MOST_WORDS_IN_SHAPES
 
 
 def _windows(before: str, after: str) -> tuple[str, str]:

@@ -1,5 +1,6 @@
 """Pages served with status 200 that are no version of the page: refusals, and half-loaded ones."""
 
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
@@ -10,6 +11,7 @@ from pagetide.decide import phrases
 from pagetide.model.times import DAY, HOUR
 from pagetide.page import marks
 from pagetide.page.roles import Roles
+from pagetide.page.snapshot import BODY
 
 # All sizes are characters of text. A refusal says little, though it may wear the site's menus.
 _MOST_REFUSAL = 2000
@@ -23,6 +25,9 @@ _COLLAPSED = 0.3
 _HALF_LOADED = 0.55
 _LITTLE_NEW = 1200
 _NOTHING_NEW = 0.01
+# A shorter page that keeps this many of its blocks, and is this much new, was rewritten.
+_FRAME = 4
+_REWRITTEN = 0.3
 # A page that stays cut down for so many fetches and so long really is.
 _ACCEPTED_AFTER = ((6, 4.5 * HOUR), (3, DAY))
 
@@ -77,17 +82,30 @@ def doubt_change(difference: Difference, broke_off: bool) -> Doubt | None:
         said = (match[0].lower() for text in fresh for match in phrases.INTERRUPTION.finditer(text))
         if any(phrase not in before for phrase in said):
             return Doubt("block_page", lapses=True)
-    if not new.page.texts and old.page.texts:
-        return Doubt("cut_down", lapses=True)
     if was < _LEAST_BASELINE or old.page.media != "html":
-        return None
+        return Doubt("cut_down", lapses=True) if not new.page.texts else None
+    if left < _COLLAPSED * was and _is_shell(new):
+        return Doubt("cut_down", lapses=False)
     new_length = sum(map(len, fresh))
+    kept = (
+        text for b, text in enumerate(new.page.texts) if text in known and new.part(b) == "content"
+    )
+    if new_length >= _REWRITTEN * left and len(list(islice(filter(None, kept), _FRAME))) == _FRAME:
+        return None
     is_cut = (
         (left < _COLLAPSED * was and new_length < _LITTLE_NEW)
         or (left < _HALF_LOADED * was and new_length <= _NOTHING_NEW * was)
         or (left < _HALF_LOADED * was and new_length < _LITTLE_NEW and difference.title_changed)
     )
     return Doubt("cut_down", lapses=True) if is_cut else None
+
+
+def _is_shell(tree: Roles) -> bool:
+    """Whether the content is nothing, or one link to go on with: a script would do the rest."""
+    page = tree.page
+    body = (b for b in tree.blocks(BODY) if page.texts[b] and tree.part(b) == "content")
+    blocks = list(islice(body, 2))
+    return not blocks or (len(blocks) == 1 and tree.is_link(blocks[0]))
 
 
 def _is_refusal(tree: Roles) -> bool:

@@ -227,6 +227,9 @@ class _Fetching:
         if change.kind == "probe" and head.suspect is not None:
             return []
         told, head.pulse = head.pulse.told, head.pulse.after(_HEALTH.get(change.kind, "ok"))
+        if head.baseline is None and change.reason in ("redirect", "no_baseline"):
+            # A crawl is full of addresses that only lead elsewhere. They never worked as pages.
+            head.pulse = replace(head.pulse, told=told)
         state = head.pulse.told
         if state == told:
             return []

@@ -10,6 +10,7 @@ from pagetide.change.elements import comparison_of
 from pagetide.change.history import History, Moment
 from pagetide.change.trend import Trend
 from pagetide.decide import alerts, noise, routing
+from pagetide.decide.habits import Context
 from pagetide.decide.memory import MOST_VERSIONS, Memory
 from pagetide.decide.routing import Judged
 from pagetide.decide.rules import Rule
@@ -47,7 +48,9 @@ class Versions:
     ) -> Comparison:
         """Unless `is_trusted`, an older parser read the old version, and its edits mean nothing."""
         if not difference.is_visible:
-            self._carry_over(content, difference)
+            old, new = content.snapshot, difference.new.page
+            if not is_trusted or (old.parents, old.tags) != (new.parents, new.tags):
+                self._carry_over(content, difference)
             return comparison_of(difference, [], 0, title_4k_changed)
         self._head.good_fetches += 1
         trend, horizon_s = self._take_trend(), self._page.settings.horizon_s
@@ -60,7 +63,7 @@ class Versions:
 
         now = Moment(self._at, self._head.good_fetches)
         interval_s = trend.fetch_interval_s or self._at - trend.last_at
-        context = noise.Context(now, trend.last_at, trend.first_at, interval_s)
+        context = Context(now, trend.last_at, trend.first_at, interval_s)
         past, steps = history.advance(content.history, difference, now, horizon_s)
         verdicts, memory = noise.judge(difference, past, steps, content.memory, context)
         judged = Judged(difference, past, steps, verdicts, content.scopes, self._body.scopes)

@@ -8,7 +8,7 @@ from pagetide.page.document import IMAGE_TAGS, Document
 from pagetide.page.labels import labels_of
 from pagetide.page.marks import IMAGE, LINK, SPAN, TEXT
 from pagetide.page.snapshot import BODY, TITLE, Snapshot
-from pagetide.page.text import tidy
+from pagetide.page.text import tidy, tidy_all
 
 # Block tags that change how their text looks, and those that only set it apart.
 _LOOKS = "blockquote dd h1 h2 h3 h4 h5 h6 li option pre td textarea th".split()
@@ -123,7 +123,7 @@ def read_blocks(document: Document) -> Snapshot:
     snapshot = Snapshot(
         "html",
         document.title,
-        list(map(tidy, texts)),
+        tidy_all(texts),
         marks,
         firsts,
         lasts,
@@ -161,7 +161,7 @@ def _without_blanks(page: Snapshot) -> Snapshot:
     if page.texts.count("") == sum(mark.startswith(IMAGE) for mark in page.marks):
         return page
     keep = [bool(t) or m.startswith(IMAGE) for t, m in zip(page.texts, page.marks, strict=True)]
-    kept_before = [0, *accumulate(keep)]
+    kept_before = list(accumulate(keep, initial=0))
     page.texts, page.marks = list(compress(page.texts, keep)), list(compress(page.marks, keep))
     page.firsts, page.lasts = list(compress(page.firsts, keep)), list(compress(page.lasts, keep))
     page.starts = [kept_before[block] for block in page.starts]

@@ -15,6 +15,12 @@ _DO_NOT_NEST = frozenset(
     "area base br col embed hr img input link meta param source track wbr a button caption "
     "colgroup dd dt form li nobr optgroup option p rp rt tbody td tfoot th thead tr".split()
 )
+_SHAPES = frozenset("circle ellipse g image line path polygon polyline rect stop use".split())
+
+
+def _is_drawn(tag: str) -> bool:
+    """Only in SVG does <tag/> close itself. In HTML it opens an element like any other."""
+    return tag in _SHAPES or tag.startswith("fe")
 
 
 def check_nesting(body: str | bytes) -> None:
@@ -31,7 +37,9 @@ def check_nesting(body: str | bytes) -> None:
             elements += 1
             if elements > MAX_ELEMENTS:
                 raise BadInput("too_complex", f"the page has over {MAX_ELEMENTS} elements")
-            if not (tag in _DO_NOT_NEST and is_open[tag]) and not token.self_closing:
+            if not (tag in _DO_NOT_NEST and is_open[tag]) and not (
+                token.self_closing and _is_drawn(tag)
+            ):
                 stack.append(tag)
                 is_open[tag] += 1
             if len(stack) > MAX_NESTING:

@@ -37,14 +37,22 @@ _NAMES: dict[_Hint, str] = {
     "advertisement": "ads?|adverts?|advertis(?:ement|ing)|adsbygoogle|adslot|sponsored",
     "dialog": "(?:cookies?|consent|gdpr)-?(?:banner|bar|notice|consent|popup|modal|dialog|message)"
     "|onetrust|cookiebot|didomi|modal|popup",
-    "navigation": "breadcrumbs?|pagination|toc|table-of-contents|skip-?(?:link|to|nav)s?"
-    "|(?:lang|language|locale|country)-?(?:selector|switcher|picker|select)",
     "bottom": "(?:site|page|global)?footer|colophon",
     "header": "(?:site|global|main)-?header|top-?bar|announcement-?bar",
-    "aside": "sidebar|newsletter|related|recommended|recommendations|trending|social|share",
-    "menu": "nav|navbar|navigation|menu|megamenu|submenu|header",
+    "aside": "sidebar|newsletter|subscribe|sign-?up|related|recommended|recommendations|trending"
+    "|social|share",
+    "menu": "nav|navbar|navigation|menu|megamenu|submenu|header|breadcrumbs?|pagination|toc"
+    "|table-of-contents|skip-?(?:link|to|nav)s?"
+    "|(?:lang|language|locale|country)-?(?:selector|switcher|picker|select)",
 }
-_BY_NAME = {hint: re.compile(rf"[#.-](?:{names})(?![a-z])") for hint, names in _NAMES.items()}
+# A name ends in what it names, or in a word for a box. "sidebar-layout" is no sidebar.
+_BOX = (
+    "wrap|wrapper|container|inner|outer|area|section|block|box|bar|panel|widget|slot|unit|banner"
+    "|sdk|form|list|items?|links?|buttons?|content|posts|articles|products|top|bottom|left|right"
+)
+_BY_NAME = {
+    hint: re.compile(rf"[#.-](?:{names})(?:-(?:{_BOX}))*(?: |$)") for hint, names in _NAMES.items()
+}
 _DESCRIBES_STATE = re.compile(r"[#.](?:\S*-)?(?:has|with|without|no|is)-\S*")
 
 # Furniture never holds most of a page's own text. What does is a wrapper, whatever its name.
@@ -53,6 +61,7 @@ _MOST_FURNITURE = 0.5
 _MENU_BLOCKS = 3
 _MENU_LINK_SHARE = 0.7
 _MENU_LINK_LENGTH = 24
+_PROSE = 2000
 
 
 @lru_cache(maxsize=4096)
@@ -153,6 +162,8 @@ class Roles(Tree):
         is_most_own = self._own_text(node) > _MOST_FURNITURE * self._own_text(BODY)
         if is_most_own and (is_most or hint not in ("navigation", "top", "bottom", "footer")):
             return None
+        if in_main and hint in ("aside", "dialog") and self._is_prose(node):
+            return None
         if hint == "menu":
             is_links = self._own_text(node) <= (1 - _MENU_LINK_SHARE) * length
             return "navigation" if is_links and self._has_short_blocks(node) else None
@@ -163,6 +174,11 @@ class Roles(Tree):
                 return None
             return "header" if hint == "top" else "footer"
         return None if hint == "main" or hint == "article" else hint
+
+    def _is_prose(self, node: int) -> bool:
+        """Terms and answers are often folded away in a pop-up or a side panel of the content."""
+        own = self._own_text(node)
+        return own > _PROSE and own > 0.8 * self.length(self.blocks(node))
 
     def _has_short_blocks(self, node: int) -> bool:
         blocks = self.blocks(node)

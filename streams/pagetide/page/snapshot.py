@@ -1,14 +1,11 @@
 """One version of a page, reduced to what a reader sees."""
 
 from functools import cached_property
-from typing import NamedTuple
 
-import numpy as np
 from msgspec import Struct
-from numpy.typing import NDArray
 
 from pagetide.page.media import Media
-from pagetide.page.text import WordIds, word_ids
+from pagetide.page.words import Words, word_ids
 
 # Raise this whenever the same bytes would give another snapshot. Pages then take a new baseline
 # at their next fetch, without an alert.
@@ -16,21 +13,6 @@ PARSER_VERSION = 1
 
 # The two root nodes.
 TITLE, BODY = 0, 1
-
-
-class Words(NamedTuple):
-    """A page's words. Those of block `b` are `ids[offsets[b]:offsets[b + 1]]`."""
-
-    ids: WordIds
-    offsets: NDArray[np.int64]
-    vocabulary: WordIds
-
-    @classmethod
-    def of(cls, ids: WordIds, counts: NDArray[np.int64]) -> "Words":
-        ordered = np.sort(ids)
-        is_first = np.ones(len(ids), bool)
-        is_first[1:] = ordered[1:] != ordered[:-1]
-        return cls(ids, np.concatenate(([0], np.cumsum(counts))), ordered[is_first])
 
 
 class Snapshot(Struct, array_like=True, dict=True):

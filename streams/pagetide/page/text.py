@@ -3,13 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from itertools import chain
-
-import numpy as np
-from numpy.typing import NDArray
-from xxhash import xxh32_intdigest
-
-WordIds = NDArray[np.uint32]
 
 # Thai, Lao, Myanmar, Khmer, kana and Han are written without spaces.
 UNSPACED = (
@@ -20,6 +13,9 @@ _HAS_UNSPACED = re.compile(f"[{UNSPACED}]")
 _WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
 # Soft hyphen, zero-width space, word joiner, byte order mark and direction marks draw nothing.
 _UNSEEN = "\xad\u200b\u2060\ufeff\u200e\u200f"
+_ASCII_SPACES = "\t\n\v\f\r\x1c\x1d\x1e\x1f"
+_SPACES = _ASCII_SPACES + "\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000"
+_SPACES += "".join(map(chr, range(0x2000, 0x200B)))
 
 
 def tidy(text: str) -> str:
@@ -28,12 +24,29 @@ def tidy(text: str) -> str:
     >>> tidy(" 14\xa0days,\n  cafe\u0301\u200b ")
     '14 days, café'
     """
-    if not text.isascii():
-        if not text.isprintable():
-            for unseen in _UNSEEN:
-                text = text.replace(unseen, "")
-        text = unicodedata.normalize("NFC", text)
-    return " ".join(text.split())
+    return " ".join(_composed(text).split())
+
+
+def tidy_all(texts: Sequence[str]) -> list[str]:
+    """`tidy` for each text, in a few native passes over all of them at once."""
+    joined = "\0".join(texts)
+    if joined.count("\0") != len(texts) - 1:
+        return list(map(tidy, texts))
+    joined = _composed(joined)
+    for space in _ASCII_SPACES if joined.isascii() else _SPACES:
+        if space in joined:
+            joined = joined.replace(space, " ")
+    stripped = map(str.strip, joined.split("\0"))
+    return [" ".join(text.split()) if "  " in text else text for text in stripped]
+
+
+def _composed(text: str) -> str:
+    if text.isascii():
+        return text
+    for unseen in _UNSEEN:
+        if unseen in text:
+            text = text.replace(unseen, "")
+    return unicodedata.normalize("NFC", text)
 
 
 def split_words(text: str) -> list[str]:
@@ -44,11 +57,3 @@ def split_words(text: str) -> list[str]:
     if text.isascii() or not _HAS_UNSPACED.search(text):
         return text.split()
     return _WORD.findall(text)
-
-
-def word_ids(texts: Sequence[str]) -> tuple[WordIds, NDArray[np.int64]]:
-    """A hash for each upper-cased word of `texts`, and the number of words in each text."""
-    words = [split_words(text.upper()) for text in texts]
-    counts = np.fromiter(map(len, words), np.int64, len(words))
-    hashes = map(xxh32_intdigest, map(str.encode, chain.from_iterable(words)))
-    return np.fromiter(hashes, np.uint32, int(counts.sum())), counts

@@ -14,8 +14,9 @@ LEAST_GAPS = 20
 LEAST_VISITORS = 3
 # A bin with a smaller share can't be the peak, however rare such gaps are on other pages.
 _PEAK_SHARE = 0.05
-# In a hybrid curve the lower peak is at least half the higher, and the dip half the lower.
-_HYBRID = 0.5
+# A hybrid curve has this share of its gaps or more at each end, and a peak at each that stands
+# above the mean of all pages and above all between.
+_HYBRID_SHARE = 0.2
 # The flat prior weighs as much as this many pages.
 PRIOR_PAGES = 16
 # Each page's shares are added to the mean as whole numbers, so that taking them out is exact.
@@ -130,8 +131,10 @@ def _classify(bins: Bins, mean: MeanCurve) -> RevisitClass:
     fast = max((h for index, h in heights.items() if index <= LAST_FAST_BIN), default=0.0)
     slow = max((h for index, h in heights.items() if index > LAST_MEDIUM_BIN), default=0.0)
     medium = [heights.get(index, 0.0) for index in range(LAST_FAST_BIN + 1, LAST_MEDIUM_BIN + 1)]
-    top, lower = max(heights.values()), min(fast, slow)
-    if top > max(medium) and lower >= _HYBRID * top and min(medium) <= _HYBRID * lower:
+    top, lower, shares = max(heights.values()), min(fast, slow), gaps.shares(bins)
+    fast_share = sum(share for index, share in shares.items() if index <= LAST_FAST_BIN)
+    slow_share = sum(share for index, share in shares.items() if index > LAST_MEDIUM_BIN)
+    if min(fast_share, slow_share) >= _HYBRID_SHARE and lower > max(*medium, 1.0):
         return "hybrid"
     return "fast" if top == fast else "slow" if top == slow else "medium"
 

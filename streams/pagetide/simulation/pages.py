@@ -65,7 +65,7 @@ class SimulatedPage:
         if self.kind == "deal":
             title = f"{self.newest(self.version(at))} | {name}"
         if self.noise:
-            draw = self._draw(f"fetch {at}")
+            draw = self._draw(f"fetch {round(at)}")
             token = f'<meta name="csrf-token" content="{draw.getrandbits(96):024x}">'
             if self.kind != "shop":
                 main += f"<div><p>{prose.advertisement(draw)}</p></div>"
