@@ -1,18 +1,25 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt
 
 .PHONY: setup demo test lint chaos bench
 
-setup: .venv/ready
+setup: .venv/dev
 
 .venv/ready: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "pagetide needs Python 3.11 or later: run make with PYTHON=python3.11")'
-	@echo "Installing into .venv ..." >&2
-	@$(PYTHON) -m venv .venv
-	@$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	@echo "Installing pagetide into .venv ..." >&2
+	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@$(INSTALL) -e .
+	@$(BIN)/python -m compileall -q streams
 	@touch $@
 
-demo: setup
+.venv/dev: .venv/ready
+	@echo "Installing the tools for tests ..." >&2
+	@$(INSTALL) -e '.[dev]'
+	@touch $@
+
+demo: .venv/ready
 	@$(BIN)/pagetide demo
 
 test: setup
@@ -23,3 +30,11 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+chaos: setup
+	$(BIN)/python -m tests.chaos
+
+# make bench PAGES=folder runs on your own fetch events, and otherwise on simulated pages.
+bench: setup
+	$(BIN)/python -m benchmarks.engine $(PAGES)
+	$(BIN)/python -m benchmarks.worker $(PAGES)

@@ -4,13 +4,16 @@ import heapq
 import json
 import os
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from pagetide.model.outputs import RECORD_TYPES, OutputTopic, Record, encode_record
+from pagetide.model.outputs import COMPACTED, RECORD_TYPES, OutputTopic, Record, encode_record
 
 # Raise this if a folder stops being one JSON Lines file for each output topic.
 FOLDER_FORMAT = 1
+SCRATCH_PREFIX = ".analyzing-"
 _KEY_LENGTH = 24
 
 
@@ -26,6 +29,23 @@ class Parts:
     def close(self) -> None:
         for file in self._files.values():
             file.close()
+
+
+def write_folder(records: Iterable[tuple[OutputTopic, str, Record | None]], out: Path) -> None:
+    """A folder from records as their topics hold them: topic, URL and record."""
+    with TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=out) as scratch:
+        parts = Parts(Path(scratch))
+        latest: dict[tuple[OutputTopic, str], Record | None] = {}
+        for topic, url, record in records:
+            if topic in COMPACTED:
+                latest[topic, url] = record
+            elif record is not None:
+                parts.write(topic, 0, record)
+        for (topic, _), record in latest.items():
+            if record is not None:
+                parts.write(topic, 0, record)
+        parts.close()
+        merge_parts([Path(scratch)], Path(scratch), out)
 
 
 def merge_parts(jobs: list[Path], scratch: Path, out: Path) -> Counter[OutputTopic]:

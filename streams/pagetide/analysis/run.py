@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, Protocol, TypeVar
 from zlib import crc32
 
-from pagetide.analysis.folder import merge_parts
+from pagetide.analysis.folder import SCRATCH_PREFIX, merge_parts
 from pagetide.analysis.job import Item, Job
 from pagetide.model.events import Event
 from pagetide.model.outputs import OutputTopic
@@ -53,13 +53,15 @@ def analyze(
     # The engine makes millions of short-lived objects, and no cycles worth looking for so often.
     gc.freeze()
     gc.set_threshold(100_000, 20, 100)
-    with TemporaryDirectory(prefix=".analyzing-", dir=out) as scratch, ExitStack() as stack:
+    with TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=out) as scratch, ExitStack() as stack:
         folders = [Path(scratch, str(number)) for number in range(len(tallies))]
         claims = _Claims(len(tallies)) if len(tallies) > 1 else None
 
         def consume(number: int) -> tuple[Job, bytes | None]:
             job, tally = Job(number, folders[number], settings), tallies[number]
-            return job, job.consume(read(claims.of(number) if claims else None, tally), tally.refuse)
+            return job, job.consume(
+                read(claims.of(number) if claims else None, tally), tally.refuse
+            )
 
         def work(number: int, parent: Connection) -> None:
             signal.signal(signal.SIGINT, signal.SIG_IGN)
