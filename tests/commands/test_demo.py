@@ -1,0 +1,38 @@
+import os
+import subprocess
+import sys
+
+import psutil
+
+
+def demo(tmp_path, **env):
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+    env = os.environ | {"TMPDIR": str(scratch)} | env
+    command = [sys.executable, "-m", "pagetide", "demo"]
+    run = subprocess.run(
+        command, capture_output=True, text=True, cwd=tmp_path, env=env, timeout=400
+    )
+    assert run.returncode == 0, run.stderr
+    assert run.stdout.count("● content") == 3
+    assert "peak at the knot" in run.stdout
+    assert "visitors come for what stays" in run.stdout
+    assert run.stdout.rstrip().endswith("pagetide serve pagetide-demo")
+    assert (tmp_path / "pagetide-demo" / "pages.jsonl").read_bytes().count(b"\n") == 3
+    assert list(scratch.iterdir()) == []
+    commands = (" ".join(p.info["cmdline"] or ()) for p in psutil.process_iter(["cmdline"]))
+    assert not any(str(scratch) in command for command in commands)
+    return run.stderr
+
+
+def test_the_demo_runs_through_kafka_and_leaves_nothing_running(broker, tmp_path):
+    assert "Stopped the worker and the broker" in demo(tmp_path)
+
+
+def test_without_java_the_demo_says_so_in_one_line_and_runs_without_a_broker(tmp_path):
+    (line,) = [
+        line
+        for line in demo(tmp_path, PATH=str(tmp_path), JAVA_HOME="").splitlines()
+        if "Java" in line
+    ]
+    assert line.endswith("Running the same engine without a broker.")

@@ -1,0 +1,198 @@
+"""What alerts and what does not, with no rules."""
+
+from random import Random
+
+import pytest
+
+from pagetide.simulation.prose import advertisement, blurb, headline, price
+from tests.support.pages import PROSE, Watch, at
+
+STEADY = 30
+
+
+def noise_of(make, fetches=12, every=1.1):
+    watch = Watch(every)
+    alerted = watch.alerted(PROSE + make(n, at(n * every)) for n in range(fetches))
+    assert any(change.elements for change in watch.changes), "the change record keeps everything"
+    return alerted, {element.muted for element in watch.profile.elements}
+
+
+def token(n):
+    return f"{Random(n).getrandbits(64):016x}"
+
+
+@pytest.mark.parametrize(
+    ("make", "reason"),
+    [
+        (lambda n, t: f"<p>Page made at {t:%Y-%m-%d %H:%M:%S} UTC", "a clock"),
+        (lambda n, t: f"<p>It is {at(n * 1.1 - 5.5):%I:%M %p on %A, %B %d}", "a clock"),
+        (lambda n, t: f"<p>更新时间：{t:%Y年%m月%d日 %H:%M}", "a clock"),
+        (
+            lambda n, t: f"<p>Posted {n + 1} hour{'s' * bool(n)} ago by the office",
+            "a relative time",
+        ),
+        (lambda n, t: f"<p>Aktualisiert vor {7 * n + 2} Minuten", "a relative time"),
+        (lambda n, t: f"<p>Request ID: {token(n)}", "a token"),
+        (lambda n, t: f"<p>{1203 + 17 * n:,} views", "a counter"),
+        (lambda n, t: f"<p>{Random(n).randrange(99)} people are viewing this", "a counter"),
+        (lambda n, t: f"<p>Generated in 0.0{n + 11} seconds", "a timer"),
+        (lambda n, t: f"<p><a href='/terms?sig={token(n)}'>Terms</a> apply", "a token in a link"),
+        (lambda n, t: f"<p>© 2019–{2020 + n} The Ferry Company", "a copyright year"),
+        (lambda n, t: f"<p>It{chr(39 + n % 2 * 8178)}s free", "spacing or typography"),
+        (lambda n, t: f"<nav><a href=/{n}>{headline(Random(n))}</a></nav>", "navigation"),
+        (lambda n, t: f"<div class=ad-slot>{advertisement(Random(n))}</div>", "an advertisement"),
+        (lambda n, t: f"<aside><p>{blurb(Random(n))}</aside>", "a sidebar"),
+    ],
+)
+def test_noise_that_needs_no_learning(make, reason):
+    alerted, reasons = noise_of(make)
+    assert alerted == []
+    assert reason in reasons
+
+
+def test_todays_date_follows_the_fetch():
+    assert noise_of(lambda n, t: f"<p>{t:%A, %d %B %Y}", fetches=60) == ([], {"a clock"})
+
+
+@pytest.mark.parametrize(
+    ("make", "reason", "learned_by"),
+    [
+        (lambda n, t: f"<p>{advertisement(Random(n))}", "new at every fetch", 4),
+        (
+            lambda n, t: f"<div><p>{advertisement(Random(n))}<p>{price(Random(n))}</div>",
+            "new at every fetch",
+            4,
+        ),
+        (
+            lambda n, t: f"<p>{['Book now', 'Reserve your seat'][n % 2]}",
+            "values that keep coming back",
+            3,
+        ),
+        (lambda n, t: f"<p>{blurb(Random(n // 2 % 3))}", "values that keep coming back", 6),
+        (lambda n, t: "<div>Join our club today</div>" * (n % 3 == 1), None, 3),
+        (lambda n, t: f"<p>Cached at {at(n * 1.1 - Random(n).random()):%H:%M}", "a clock", 3),
+        (lambda n, t: f"<p>Sale ends in {4000 - 66 * n} minutes", "a timer", 2),
+        (lambda n, t: f"<p>You are guest {1000 + n * n + n}", "a counter", 8),
+    ],
+)
+def test_noise_that_is_learned(make, reason, learned_by):
+    alerted, reasons = noise_of(make, fetches=40)
+    assert alerted
+    assert max(alerted) < learned_by
+    assert reason is None or reason in reasons
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("<p>Refunds take 14 days", "<p>Refunds take 30 days"),
+        ("<p>Links expire in 24 hours", "<p>Links expire in 12 hours"),
+        ("<p>Bins go out on Monday", "<p>Bins go out on Tuesday"),
+        ("<p>Doors open at 13:00", "<p>Doors open at 14:00"),
+        ("<p>Last updated: 4 January 2026", "<p>Last updated: 3 March 2026"),
+        ("<p>Up to 10,000 views a month", "<p>Up to 20,000 views a month"),
+        (f"<p>The checksum is {token(1)}", f"<p>The checksum is {token(2)}"),
+        ("<p>The balance is -5.0", "<p>The balance is 50"),
+        ("<p>Let's eat, children", "<p>Let's eat children"),
+        ("<p>Fare: $4", "<p>Fare: <s>$4</s>"),
+        ("<p>Read the <a href=/spring.pdf>fees</a>", "<p>Read the <a href=/autumn.pdf>fees</a>"),
+        ("<img src=/soup.png>", "<img src=/salad.png>"),
+        ("<button>Add to cart</button>", "<button>Sold out</button>"),
+        ("<aside><p>$19.99</aside>", "<aside><p>$17.99</aside>"),
+        ("<select><option>Large, $9</select>", "<select><option>Large, $11</select>"),
+        ("<ul class=menu><li>Pea soup</ul>", "<ul class=menu><li>Pea soup<li>Crab cakes</ul>"),
+        ("<div class='has-sidebar'><p>Open</div>", "<div class='has-sidebar'><p>Shut</div>"),
+        ("<article><header>Open</header></article>", "<article><header>Shut</header></article>"),
+        (
+            "<footer><p>Disputes go to the courts of Ireland alone.</footer>",
+            "<footer><p>Disputes go to the courts of Texas alone.</footer>",
+        ),
+    ],
+)
+def test_a_small_edit_to_stable_content_always_alerts(before, after):
+    assert Watch().alerted([PROSE + before] * STEADY + [PROSE + after]) == [STEADY]
+
+
+def test_a_one_word_edit_alerts_beside_a_clock_even_with_a_daily_audience():
+    watch = Watch()
+    watch.crowd(24)
+    bodies = (
+        f"{PROSE}<p>As of {at(n):%H:%M} the bridge is {'open' if n < 20 else 'shut'}"
+        for n in range(30)
+    )
+    assert watch.alerted(bodies) == [20]
+
+
+def test_a_new_price_alerts_however_often_it_changes():
+    prices = [f"{PROSE}<p>{price(Random(n))}" for n in range(40)]
+    assert Watch().alerted(prices) == list(range(1, 40))
+
+
+def test_a_state_that_comes_back_slowly_alerts_each_time_and_is_labelled():
+    watch = Watch()
+    bodies = [f"{PROSE}<p>{['In stock', 'Sold out'][n // 10 % 2]}" for n in range(60)]
+    assert watch.alerted(bodies) == [10, 20, 30, 40, 50]
+    assert [alert.label for alert in watch.alerts] == [None, *["reverted"] * 4]
+    assert watch.changes[20].label == "reverted"
+
+
+def test_reordering_and_splitting_are_no_news():
+    first, second = "<p>Gates close at dusk.</p>", "<p>No fires on the beach.</p>"
+    watch = Watch()
+    joined = "<p>No fires on the beach. Gates close at dusk.</p>"
+    assert watch.alerted([first + second + PROSE, second + first + PROSE, joined + PROSE]) == []
+    assert [change.label for change in watch.changes] == [None, "reordered", None]
+
+
+@pytest.mark.parametrize("every", [1, 24])
+def test_what_keeps_changing_is_the_news_when_it_is_most_of_the_page(every):
+    bodies = [f"<h1>Today</h1><p>{blurb(Random(n))}" for n in range(20)]
+    assert Watch(every).alerted(bodies) == list(range(1, 20))
+
+
+def test_a_daily_deal_fetched_daily_is_not_an_advertisement():
+    assert len(Watch(24).alerted(f"{PROSE}<p>{blurb(Random(n))}" for n in range(20))) == 19
+
+
+def test_the_audience_mutes_what_it_never_meets_but_not_a_list_whose_items_stay():
+    def body(n):
+        items = "".join(f"<li>{headline(Random(item))}" for item in range(n + 24, n, -1))
+        return f"<ul>{items}</ul><p>{price(Random(n // 2))}"
+
+    watch = Watch()
+    watch.crowd(24)
+    assert watch.alerted(map(body, range(61))) == list(range(1, 61))
+    assert [element.op for element in watch.told[0].elements] == ["added", "removed"]
+    assert watch.element("$").muted == "lasts 2 h, and visitors return after 24 h"
+    assert watch.profile.elements[-1].text.startswith("$")
+
+
+def test_an_audience_that_keeps_pace_with_a_restless_slot_hears_of_it():
+    watch = Watch()
+    watch.crowd(1)
+    assert len(watch.alerted(f"{PROSE}<p>{headline(Random(n))}" for n in range(20))) == 19
+
+
+def test_an_alert_holds_only_what_matters_most_important_first():
+    watch = Watch()
+    watch.show(f"<nav><a href=/>Home</a></nav>{PROSE}<p>Fare: $4</p>")
+    change = watch.show(
+        f"<nav><a href=/>Start</a></nav>{PROSE.replace('three', 'six')}<p>Fare: $5</p>"
+    )
+    (alert,) = watch.told
+    assert [element.noise for element in change.elements] == ["navigation", None, None]
+    assert [element.after[:4] for element in alert.elements] == ["Fare", "Lost"]
+    assert alert.summary == "“Fare: $4” → “Fare: $5” (and 1 more)"
+    assert 0 < alert.score <= 1
+
+
+def test_a_resonant_change_scores_higher():
+    def score(gap_hours):
+        watch = Watch()
+        watch.crowd(gap_hours)
+        watch.alerted(f"{PROSE}<p>{blurb(Random(n // 12))}" for n in range(49))
+        return watch.told[0].score, watch.told[0].elements[0].resonance
+
+    (in_step, resonance), (out_of_step, less) = score(12), score(2)
+    assert (resonance, less) == (1, pytest.approx(1 / 6, abs=1e-3))
+    assert in_step > out_of_step
