@@ -1,6 +1,7 @@
 """All that differs between two versions of a page."""
 
-from functools import cached_property
+from collections.abc import Container
+from functools import cached_property, lru_cache
 
 from ada_url import join_url
 
@@ -18,6 +19,7 @@ class Difference:
     def __init__(self, old: Snapshot, new: Snapshot, url: str) -> None:
         self.old, self.new = Roles(old), Roles(new)
         self._url = url
+        self._targets: dict[Edit, tuple[list[str], list[str]]] = {}
         self.match = match_blocks(self.old, self.new)
         found = ((edit, self._aspect(edit)) for edit in self.match.edits)
         self.aspects: dict[Edit, Aspect] = {edit: aspect for edit, aspect in found if aspect}
@@ -69,16 +71,17 @@ class Difference:
         return before, "" if edit.new == NONE else self.new.page.texts[edit.new]
 
     def targets(self, edit: Edit) -> tuple[list[str], list[str]]:
-        """The block's image and links, before and after."""
-        return self._targets(self.old.page, edit.old), self._targets(self.new.page, edit.new)
+        """The block's image and links, before and after. Only those that differ are resolved."""
+        if edit not in self._targets:
+            old, new = self.old.page, self.new.page
+            were, are = _targets(old, edit.old), _targets(new, edit.new)
+            alike = set(were) & set(are) if old.base == new.base else ()
+            self._targets[edit] = self._resolved(old, were, alike), self._resolved(new, are, alike)
+        return self._targets[edit]
 
-    def _targets(self, page: Snapshot, block: int) -> list[str]:
-        if block == NONE:
-            return []
-        image = marks.image(page.marks[block])
-        targets = ([image.formats] if image else []) + marks.links(page.marks[block])
+    def _resolved(self, page: Snapshot, targets: list[str], but: Container[str]) -> list[str]:
         base = _resolve(self._url, page.base) if page.base else self._url
-        return [_resolve(base, target) for target in targets]
+        return [target if target in but else _resolve(base, target) for target in targets]
 
     def _aspect(self, edit: Edit) -> Aspect | None:
         """What differs, or None where only the spelling of a link does."""
@@ -89,19 +92,24 @@ class Difference:
             return "image"
         was, now = self.old.page.marks[edit.old], self.new.page.marks[edit.new]
         targets_were, targets = self.targets(edit)
-        old_spans, new_spans = marks.spans(was), marks.spans(now)
-        if not after:
-            if targets_were[:1] != targets[:1] or old_spans[0].text != new_spans[0].text:
+        if (was_image := marks.image(was)) and (image := marks.image(now)):
+            if targets_were[:1] != targets[:1] or was_image.text != image.text:
                 return "image"
             return "link" if targets_were != targets else None
         if targets_were != targets:
             return "link"
-        looks = [
-            [(s.formats, s.link is None, s.text) for s in side] for side in (old_spans, new_spans)
-        ]
-        return "format" if marks.look(was) != marks.look(now) or looks[0] != looks[1] else None
+        return "format" if marks.without_targets(was) != marks.without_targets(now) else None
 
 
+def _targets(page: Snapshot, block: int) -> list[str]:
+    if block == NONE or marks.SPAN not in page.marks[block]:
+        return []
+    image = marks.image(page.marks[block])
+    return ([image.formats] if image else []) + marks.links(page.marks[block])
+
+
+# A target is asked about once as new, and at the next change once more as old.
+@lru_cache(maxsize=1024)
 def _resolve(base: str, target: str) -> str:
     try:
         return join_url(base, target)

@@ -1,5 +1,6 @@
 """The root command. Subcommands load on use, so that each pays only for its own imports."""
 
+import os
 from importlib import import_module
 from pkgutil import iter_modules
 
@@ -15,6 +16,8 @@ class _Commands(click.Group):
         return sorted(module.name for module in iter_modules(commands.__path__))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        # numpy's arrays are small here, and its idle threads would only burn CPU.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         if cmd_name not in self.list_commands(ctx):
             return None
         command: click.Command = import_module(f"{commands.__name__}.{cmd_name}").command

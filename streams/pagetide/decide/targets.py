@@ -1,8 +1,8 @@
 """Edits that leave the words as they were: to formatting, links and images."""
 
 import re
-
-from ada_url import parse_url
+from contextlib import suppress
+from functools import lru_cache
 
 from pagetide.change.difference import Difference
 from pagetide.change.edits import Edit
@@ -10,7 +10,8 @@ from pagetide.model.errors import BadInput
 from pagetide.model.urls import canonical_url
 from pagetide.page import marks
 
-_RANDOM = re.compile(r"[\w%-]*(?:\d[a-z]+\d|[a-z]\d+[a-z]|\d{9})[\w%-]*", re.IGNORECASE)
+_SEPARATOR = re.compile(r"[^\w%-]")
+_RANDOM = re.compile(r"\d(?:[a-z]+\d|\d{8})|[a-z]\d+[a-z]", re.IGNORECASE)
 _VERSIONING = re.compile(r"(?<=[?&])(?:_|v|ver|version|t|ts|cb|rev|hash|sig|expires)=[^&]*", re.I)
 # With this much text, a page is not a gallery.
 _TEXT_PAGE = 1500
@@ -52,13 +53,13 @@ def same_but_for_tokens(before: list[str], after: list[str]) -> bool:
     return len(before) == len(after) and all(a == b or _bare(a) == _bare(b) for a, b in pairs)
 
 
+@lru_cache(maxsize=1024)
 def _bare(target: str) -> str:
-    try:
-        parts = parse_url(canonical_url(target), ("pathname", "search"))
-    except BadInput:
-        return _RANDOM.sub("", target)
-    # The same path on another host is nearly always another mirror of a content network.
-    return _RANDOM.sub("", parts["pathname"] + _VERSIONING.sub("", parts["search"])).rstrip("/?&")
+    with suppress(BadInput):
+        # The same path on another host is nearly always another mirror of a content network.
+        target = _VERSIONING.sub("", canonical_url(target).split("/", 3)[3])
+    pieces = _SEPARATOR.split(target)
+    return "/".join(piece for piece in pieces if piece and not _RANDOM.search(piece))
 
 
 def _struck(block_marks: str) -> str:

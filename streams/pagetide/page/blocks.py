@@ -35,7 +35,7 @@ _FORMATS = {
     }.items()
     for tag in tags.split()
 }
-_BLOCK, _LOOK, _LINK, _FORMAT, _IMAGE = range(1, 6)
+_BLOCK, _LOOK, _LINK, _FORMAT, _IMAGE, _PLAIN = range(6)
 _KINDS = dict.fromkeys(BLOCK_TAGS, _BLOCK) | dict.fromkeys(_LOOKS, _LOOK) | {"a": _LINK}
 _KINDS |= dict.fromkeys(_FORMATS, _FORMAT) | dict.fromkeys(IMAGE_TAGS, _IMAGE)
 _SEPARATORS = re.compile(f"[{SPAN}{LINK}{TEXT}]")
@@ -56,7 +56,7 @@ def read_blocks(document: Document) -> Snapshot:
     # The open node, its children still to come, its kind, and what its text inherits.
     node, left, kind, look, style = BODY, len(document.tokens) + 1, _BLOCK, "", ""
     stack: list[tuple[int, int, int, str, str]] = []
-    in_block, last_style = False, ""
+    in_block, last_style, pictures = False, "", 0
     text: list[str] = []
     mark: list[str] = []
 
@@ -91,7 +91,7 @@ def read_blocks(document: Document) -> Snapshot:
             tags.append(tag)
             starts.append(blocks)
             stops.append(blocks)
-            kind = _KINDS.get(tag, 0)
+            kind = _KINDS.get(tag, _PLAIN)
             if kind == _BLOCK:
                 in_block = False
             elif kind == _LOOK:
@@ -107,12 +107,13 @@ def read_blocks(document: Document) -> Snapshot:
                 text, in_block = [], False
                 texts.append("")
                 marks.append(_image_marks(*image, style))
+                pictures += 1
                 firsts.append(node)
                 lasts.append(node)
                 blocks += 1
         while not left:
             stops[node] = blocks
-            if kind in (_BLOCK, _LOOK):
+            if kind <= _LOOK:
                 in_block = False
             node, left, kind, look, style = stack.pop()
     if text:
@@ -135,13 +136,14 @@ def read_blocks(document: Document) -> Snapshot:
         document.extras,
         document.base,
     )
-    return _without_blanks(snapshot)
+    return snapshot if snapshot.texts.count("") == pictures else _without_blanks(snapshot)
 
 
 def _squeeze(text: str) -> str:
-    if text.isascii() and text.isprintable():
-        return text.replace(" ", "")
-    return _SEPARATORS.sub("", tidy(text)).replace(" ", "")
+    squeezed = "".join(text.split())
+    if squeezed.isprintable() and squeezed.isascii():
+        return squeezed
+    return _SEPARATORS.sub("", tidy(squeezed))
 
 
 @lru_cache(maxsize=1024)
@@ -158,8 +160,6 @@ def _image_marks(source: str, alt: str, style: str) -> str:
 
 def _without_blanks(page: Snapshot) -> Snapshot:
     """Drop the blocks that held only characters that draw nothing."""
-    if page.texts.count("") == sum(mark.startswith(IMAGE) for mark in page.marks):
-        return page
     keep = [bool(t) or m.startswith(IMAGE) for t, m in zip(page.texts, page.marks, strict=True)]
     kept_before = list(accumulate(keep, initial=0))
     page.texts, page.marks = list(compress(page.texts, keep)), list(compress(page.marks, keep))

@@ -11,6 +11,7 @@ from pagetide.page import plain
 from pagetide.page.blocks import read_blocks
 from pagetide.page.document import Document, flatten, parse, title_of
 from pagetide.page.media import declared_encoding, decode_text, media_of
+from pagetide.page.nesting import check_nesting
 from pagetide.page.scopes import Scope, find_scopes
 from pagetide.page.snapshot import Snapshot
 
@@ -45,7 +46,7 @@ class Body:
 
     @cached_property
     def _tree(self) -> turbohtml.Document:
-        return parse(self._content, declared_encoding(self._content_type))
+        return self._parse(declared_encoding(self._content_type))
 
     @cached_property
     def document(self) -> Document | None:
@@ -95,7 +96,11 @@ class Body:
         if self.media != "html" or not _TITLE_END.search(self._raw):
             return None
         encoding = declared_encoding(self._content_type) or usual_encoding
-        return title_of(parse(self._content, encoding))
+        return title_of(self._parse(encoding))
+
+    def _parse(self, encoding: str | None) -> turbohtml.Document:
+        check_nesting(self._raw)
+        return parse(self._content, encoding)
 
 
 def probed_title(title: str | None, title_end: int | None) -> str:

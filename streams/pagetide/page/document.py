@@ -10,7 +10,6 @@ from xxhash import xxh3_64_intdigest
 
 from pagetide.model.errors import BadInput
 from pagetide.model.limits import MAX_ELEMENTS
-from pagetide.page.nesting import check_nesting
 from pagetide.page.text import tidy
 
 IMAGE_TAGS = frozenset({"img", "video", "audio", "source", "embed", "input"})
@@ -23,8 +22,8 @@ _NEVER_SHOWN = (
 _HIDING_STYLE = re.compile(r"(?:^|;)\s*display\s*:\s*none\s*(?:!\s*important\s*)?(?:;|$)", re.I)
 # The visible attributes that belong to no block of text.
 _EXTRAS = {"option": "value", "ol": "type", "li": "type", "font": "size", "object": "standby"}
-_EXTRAS |= {"applet": "alt"}
-_WITH_EXTRAS = ",".join(f"{tag}[{name}]" for tag, name in _EXTRAS.items())
+_EXTRAS |= {"applet": "alt", "path": "d"}
+
 
 # Text, or an element's tag and its number of children.
 Token = str | tuple[str, int]
@@ -48,7 +47,6 @@ class Document(NamedTuple):
 
 
 def parse(body: str | bytes, encoding: str | None) -> turbohtml.Document:
-    check_nesting(body)
     if isinstance(body, str):
         body, encoding = body.removeprefix("\ufeff"), None
     return turbohtml.parse(
@@ -78,19 +76,30 @@ def flatten(tree: turbohtml.Document) -> Document:
         if _is_hidden(element):
             element.clear()
             element.attrs.clear()
-    extras = [element.attr(_EXTRAS[element.tag]) for element in body.select(_WITH_EXTRAS)]
-    extras += [element.attr("d") for element in body.select("svg>path,g>path")]
+    extras = [element.attr(_EXTRAS[element.tag]) for element in body.iter_elements(_EXTRAS)]
     body.remove(_NEVER_SHOWN)
-    tokens: list[Token] = [
-        node.data if type(node) is Text else (node.tag, len(node)) if type(node) is Element else ""
-        for node in body.descendants
-    ]
+    tokens = _tokens(body)
     if len(tokens) > MAX_ELEMENTS and sum(1 for _ in body.iter_elements()) > MAX_ELEMENTS:
         raise BadInput("too_complex", f"the page has over {MAX_ELEMENTS} elements")
     links = [element.attr("href") for element in body.iter_elements("a")]
     images = [_image(element) for element in body.iter_elements(IMAGE_TAGS)]
-    seen = title, tokens, links, images, _hash(extras), base.attr("href") if base else None
+    seen = (
+        title,
+        tokens,
+        links,
+        images,
+        _hash(list(filter(None, extras))),
+        base.attr("href") if base else None,
+    )
     return Document(body, *seen, _hash(seen))
+
+
+def _tokens(body: Element) -> list[Token]:
+    text, element = Text, Element  # local names are quicker, and this runs for every node
+    return [
+        node.data if type(node) is text else (node.tag, len(node)) if type(node) is element else ""
+        for node in body.descendants
+    ]
 
 
 def _hash(value: object) -> int:

@@ -2,7 +2,6 @@
 
 import re
 from functools import lru_cache
-from operator import methodcaller
 
 from turbohtml import Element
 
@@ -20,11 +19,19 @@ _LONGEST = 200
 def labels_of(body: Element) -> list[str]:
     """For each element under `body`, such as "@navigation #top .site-nav"."""
     elements = list(body.iter_elements())
-    classes, ids, roles = (map(methodcaller("attr", a), elements) for a in ("class", "id", "role"))
-    return list(map(_label, classes, ids, roles))
+    classes = [element.attr("class") for element in elements]
+    by_classes = {value: _label(value, None, None) for value in set(classes)}
+    labels = list(map(by_classes.__getitem__, classes))
+    # Few elements have either.
+    named = body.select("[id],[role]")
+    nodes = dict(zip(elements, range(len(elements)), strict=True)) if named else {}
+    for element in named:
+        node = nodes[element]
+        labels[node] = _label(classes[node], element.attr("id"), element.attr("role"))
+    return labels
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=1 << 14)
 def _label(classes: str | None, id_: str | None, role: str | None) -> str:
     """
     >>> _label("Card_price__x7Yq2 css-qwerty sm:flex", "item-4711", None)

@@ -4,11 +4,16 @@ The string is the block's look ("li", "h2"...), then one span for each stretch o
 linked or formatted. An image is a look of its own, with one span.
 """
 
+import re
+from itertools import groupby
 from typing import NamedTuple
 
 # Control characters, which are taken out of the text and links between them.
 SPAN, LINK, TEXT = "\x01", "\x02", "\x03"
 IMAGE = "img"
+
+_TARGET = re.compile(f"{LINK}([^{TEXT}]*)")
+_LINKED_TEXT = re.compile(f"{LINK}[^{TEXT}]*{TEXT}([^{SPAN}]*)")
 
 
 class Span(NamedTuple):
@@ -34,9 +39,12 @@ def spans(marks: str) -> list[Span]:
 
 def links(marks: str) -> list[str]:
     """The block's link targets in order. One that runs across formats is listed once."""
-    targets = [span.link for span in spans(marks)]
-    before = [None, *targets]
-    return [link for link, last in zip(targets, before, strict=False) if link and link != last]
+    return [link for link, _ in groupby(_TARGET.findall(marks)) if link] if LINK in marks else []
+
+
+def without_targets(marks: str) -> str:
+    """How the block looks, whatever its links lead to."""
+    return _TARGET.sub(LINK, marks)
 
 
 def image(marks: str) -> Span | None:
@@ -47,4 +55,4 @@ def linked_length(marks: str) -> int:
     """How many of the block's characters, spaces aside, are in links."""
     if LINK not in marks or marks.startswith(IMAGE + SPAN):
         return 0
-    return sum(len(span.text) for span in spans(marks) if span.link is not None)
+    return sum(map(len, _LINKED_TEXT.findall(marks)))

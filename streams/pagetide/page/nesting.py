@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+import numpy as np
 import turbohtml
 from turbohtml import TokenType
 
@@ -23,15 +24,15 @@ def _is_drawn(tag: str) -> bool:
     return tag in _SHAPES or tag.startswith("fe")
 
 
-def check_nesting(body: str | bytes) -> None:
-    if len(body) < 3 * _HARMLESS_TAGS:
+def check_nesting(raw: bytes) -> None:
+    if len(raw) < 3 * _HARMLESS_TAGS:
         return
-    if (body.count("<") if isinstance(body, str) else body.count(b"<")) <= _HARMLESS_TAGS:
+    if np.count_nonzero(np.frombuffer(raw, np.uint8) == ord("<")) <= _HARMLESS_TAGS:
         return
     stack: list[str] = []
     is_open: Counter[str] = Counter()
     elements = 0
-    for token in turbohtml.tokenize(body if isinstance(body, str) else body.decode("latin-1")):
+    for token in turbohtml.tokenize(raw.replace(b"\0", b"").decode("latin-1")):
         tag = token.tag or ""
         if token.type is TokenType.START_TAG:
             elements += 1

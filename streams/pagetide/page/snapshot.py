@@ -44,7 +44,7 @@ class Snapshot(Struct, array_like=True, dict=True):
     @cached_property
     def keys(self) -> list[str]:
         """For each block, all that a reader sees of it."""
-        return list(map(str.__add__, self.texts, map("\n".__add__, self.marks)))
+        return [f"{text}\n{marks}" for text, marks in zip(self.texts, self.marks, strict=True)]
 
     @cached_property
     def words(self) -> Words:

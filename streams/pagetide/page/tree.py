@@ -2,10 +2,13 @@
 
 import json
 import re
-from bisect import bisect_right
-from collections import Counter
+from array import array
+from bisect import bisect_left
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
 
 from pagetide.page.blocks import BLOCK_TAGS
 from pagetide.page.plain import ITEM
@@ -22,7 +25,8 @@ class Tree:
 
     def __init__(self, page: Snapshot) -> None:
         self.page = page
-        self._steps: dict[int, str] = {}
+        self._children: dict[int, list[int]] = {}
+        self._alike: dict[tuple[int, str], list[int]] = {}
         self._paths: dict[int, str] = {}
 
     def blocks(self, node: int) -> range:
@@ -35,16 +39,17 @@ class Tree:
             yield node
             node = parents[node]
 
-    def children(self, parent: int) -> Iterator[int]:
-        # No node inside the parent can begin after its last block ends.
-        page = self.page
-        stop = bisect_right(page.starts, page.stops[parent])
-        child = parent
-        try:
-            while True:
-                yield (child := page.parents.index(parent, child + 1, stop))
-        except ValueError:
-            return
+    def children(self, parent: int) -> list[int]:
+        if parent not in self._children:
+            order, bounds = self._by_parent
+            self._children[parent] = order[bounds[parent] : bounds[parent + 1]].tolist()
+        return self._children[parent]
+
+    @cached_property
+    def _by_parent(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        parents = np.frombuffer(array("i", self.page.parents), np.intc)
+        order = parents.argsort(kind="stable")
+        return order, parents[order].searchsorted(np.arange(len(parents) + 1))
 
     def common(self, first: int, last: int) -> int:
         """The innermost node that holds both, or -1."""
@@ -109,23 +114,20 @@ class Tree:
             node = self.page.parents[node]
         path = self._paths.get(node, "body" if media == "html" else "$")
         for node in reversed(missing):
-            if node not in self._steps:
-                self._name_children(self.page.parents[node])
-            path = self._paths[node] = path + self._steps[node]
+            path = self._paths[node] = path + self._step(node)
         return path
 
-    def _name_children(self, parent: int) -> None:
-        children = list(self.children(parent))
-        tags = [self.page.tags[child] for child in children]
-        totals, seen = Counter(tags), dict.fromkeys(tags, 0)
-        for child, tag in zip(children, tags, strict=True):
-            seen[tag] += 1
-            if self.page.media == "json":
-                self._steps[child] = _json_step(tag, seen[tag] - 1)
-            elif totals[tag] > 1:
-                self._steps[child] = f"{_css_step(tag)}:nth-of-type({seen[tag]})"
-            else:
-                self._steps[child] = _css_step(tag)
+    def _step(self, node: int) -> str:
+        parent, tags = self.page.parents[node], self.page.tags
+        if self.page.media == "json" and tags[node] != ITEM:
+            return _json_member(tags[node])
+        if (alike := self._alike.get((parent, tag := tags[node]))) is None:
+            alike = self._alike[parent, tag] = [n for n in self.children(parent) if tags[n] == tag]
+        if self.page.media == "json":
+            return f"[{bisect_left(alike, node)}]"
+        if len(alike) == 1:
+            return _css_step(tag)
+        return f"{_css_step(tag)}:nth-of-type({bisect_left(alike, node) + 1})"
 
 
 @lru_cache(maxsize=512)
@@ -133,7 +135,5 @@ def _css_step(tag: str) -> str:
     return " > " + _NEEDS_ESCAPE.sub(lambda match: f"\\{ord(match[0]):x} ", tag)
 
 
-def _json_step(tag: str, index: int) -> str:
-    if tag == ITEM:
-        return f"[{index}]"
+def _json_member(tag: str) -> str:
     return tag if _PLAIN_KEY.fullmatch(tag) else f"[{json.dumps(tag[1:], ensure_ascii=False)}]"
