@@ -75,16 +75,16 @@ class Queries:
         outline = self._latest("outlines", url, Outline)
         muted = {b.path: b.muted for b in outline.blocks if b.muted} if outline else {}
 
-        def item(record: bytes, alerts: str | None) -> shapes.MarkedChange:
+        def item(record: bytes, alerts: str) -> shapes.MarkedChange:
             change = _unpack(record, shapes.MarkedChange)
-            change.alerts = (alerts or "").split()
+            change.alerts = msgspec.json.decode(alerts)
             change.marked = [mark(element, muted.get(element.path)) for element in change.elements]
             return change
 
         conditions = _equal(url=url, kind=query.kind)
         if query.alerted is not None:
             conditions.append((f"EXISTS (SELECT 1 {_ALERTS_OF_CHANGE}) = ?", query.alerted))
-        columns = f"record, (SELECT group_concat(id, ' ') {_ALERTS_OF_CHANGE})"
+        columns = f"record, (SELECT json_group_object(id, type) {_ALERTS_OF_CHANGE})"
         return self._list("changes", columns, conditions, "at DESC, seq DESC", query, item)
 
     def timeline(self, query: shapes.PageQuery) -> shapes.Timeline:
@@ -96,7 +96,8 @@ class Queries:
         steps: dict[int, shapes.TimelineStep] = {}
         for number, kind, fetches, alerts in self._db.execute(
             "SELECT CAST(at / ? AS INT), kind, count(*), "
-            f"sum((SELECT count(*) {_ALERTS_OF_CHANGE})) FROM changes WHERE url = ? GROUP BY 1, 2 ORDER BY 1",
+            f"sum((SELECT count(*) {_ALERTS_OF_CHANGE})) "
+            "FROM changes WHERE url = ? GROUP BY 1, 2 ORDER BY 1",
             (step_s, url),
         ):
             step = steps.setdefault(

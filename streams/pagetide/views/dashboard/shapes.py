@@ -149,9 +149,9 @@ class MarkedAlert(Alert):
 
 
 class MarkedChange(Change):
-    """A change record, with the ids of its alerts, and one entry of `marked` for each element."""
+    """A change record, with its alerts' types by id, and an entry of `marked` for each element."""
 
-    alerts: list[str] = []
+    alerts: dict[str, AlertType] = {}
     marked: list[Marked] = []
 
 

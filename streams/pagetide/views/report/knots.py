@@ -9,7 +9,6 @@ from statistics import fmean, geometric_mean, linear_regression
 from msgspec import Struct
 
 from pagetide.model.times import DAY, HOUR
-from pagetide.revisit.gaps import bin_of, edges
 from pagetide.views.report.subjects import Subject
 
 # The study's five intervals. A page counts for the one nearest to its median gap.
@@ -66,9 +65,9 @@ class Peaks(Struct):
     paper: PeakShares
 
 
-def doubling_of(knot_s: float) -> int:
-    """Which range a knot lies in. The ranges double, and the study's is number 0."""
-    return floor(log2(knot_s / STUDY_KNOTS_S[0]))
+def doubling_of(time_s: float) -> int:
+    """Which range a time lies in. The ranges double, and the study's knots are in number 0."""
+    return floor(log2(time_s / STUDY_KNOTS_S[0]))
 
 
 def strata(pages: Sequence[Subject]) -> list[Stratum]:
@@ -110,7 +109,8 @@ def peaks(pages: Sequence[Subject]) -> Peaks | None:
     )
     found = [peak_s for knot_s, peak_s in pairs if low <= knot_s <= high]
     places = Counter((peak_s >= low) + (peak_s > high) for peak_s in found)
-    counts = Counter(map(bin_of, found))
-    bins = [PeakBin(*edges(n), counts[n]) for n in range(min(counts), max(counts) + 1)]
+    counts = Counter(doubling_of(peak_s) for peak_s in found)
+    starts = {n: STUDY_KNOTS_S[0] * 2.0**n for n in range(min(counts), max(counts) + 1)}
+    bins = [PeakBin(start, 2 * start, counts[n]) for n, start in starts.items()]
     yours = PeakShares(*(places[place] / len(found) for place in range(3)))
     return Peaks(low, high, len(found), bins, yours, PeakShares(0.16, 0.12, 0.72))

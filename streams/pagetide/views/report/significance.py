@@ -25,7 +25,7 @@ def anova(groups: Sequence[Sequence[float]]) -> tuple[Outcome | None, list[float
         return None, tukey
     freedom = sum(map(len, tested.values())) - len(tested)
     within = sum(float(group.var()) * len(group) for group in tested.values()) / freedom
-    # scipy's tukey_hsd integrates for every pair, which takes five times as long.
+    # scipy's tukey_hsd integrates for every pair, which is slow, and only neighbours are needed.
     for before, n in zip(tested, [*tested][1:], strict=False):
         error = sqrt(within / 2 * (1 / len(groups[before]) + 1 / len(groups[n])))
         spread = abs(fmean(groups[before]) - fmean(groups[n])) / error

@@ -24,25 +24,32 @@ globalThis.drawChart = (() => {
   const colour = (tone) => css(typeof tone === "number" ? `series-${tone % DASHES.length}` : tone);
   const spell = (axis, value) => (axis.names ? axis.names[value] : UNITS[axis.unit ?? "number"](value));
 
-  function dataset(series, index) {
+  function dataset(series, index, isNamed) {
     const tone = series.tone ?? index;
-    const [ink, style] = [colour(tone), typeof tone === "number" ? tone % DASHES.length : 3];
+    const [ink, style] = [colour(tone), typeof tone === "number" ? tone % DASHES.length : tone === "paper" ? 3 : 0];
     const common = {
       label: series.label, yAxisID: series.axis ?? "y", borderColor: ink, backgroundColor: ink,
-      pointStyle: MARKERS[style], data: series.points.map(([x, y]) => ({ x, y })), series,
+      pointStyle: MARKERS[style], data: series.points.map(([x, y]) => (isNamed ? y : { x, y })), series,
     };
     const bar = { type: "bar", order: 2, pointStyle: "rect", backgroundColor: `${ink}99`, borderWidth: 0 };
     const largest = Math.max(...series.points.map((point) => point[2]));
     return Object.assign(common, {
-      line: () => ({ type: "line", borderWidth: 2, borderDash: DASHES[style], pointStyle: "line", pointRadius: 0 }),
-      dots: () => ({ type: "scatter", order: -1, pointRadius: tone === "paper" ? 7 : 4 }),
-      columns: () => ({ ...bar, data: series.points.map(([, y]) => y), backgroundColor: ink }),
+      line: () => ({ type: "line", borderWidth: 2, borderDash: DASHES[style], ...(series.points.length < 6 && !series.unlisted ? { pointRadius: 4, clip: 8 } : { pointStyle: "line", pointRadius: 0 }) }),
+      dots: () => ({ type: "scatter", order: -1, clip: 8, pointRadius: tone === "paper" ? 7 : 4 }),
+      columns: () => ({ ...bar, maxBarThickness: 48 }),
       bins: () => ({ ...bar, grouped: false, data: series.points.map(([from, to, y]) => ({ x: (from + to) / 2, y })) }),
       bubbles: () => ({
         type: "scatter", pointStyle: "circle", backgroundColor: `${ink}aa`, borderWidth: 0,
         pointRadius: series.points.map(([, , count]) => 2 + 3 * Math.sqrt(count / largest)),
       }),
     }[series.kind]());
+  }
+
+  /** Those of a logarithmic axis's ticks whose labels have room. */
+  function spread(values, built) {
+    const room = built.isHorizontal() ? 50 / Math.max(built.chart.width - 110, 100) : 0.1;
+    const least = (built.max / built.min) ** room;
+    return values.reduce((kept, value) => (value < built.min || value < kept.at(-1) * least ? kept : [...kept, value]), []);
   }
 
   function scale(axis, position) {
@@ -63,9 +70,9 @@ globalThis.drawChart = (() => {
       const ticks = { autoSkip: false, callback: common.ticks.callback };
       return { ...common, type: "linear", reverse: true, min: -0.6, max: axis.names.length - 0.4, ticks, afterBuildTicks: fixed(() => [...axis.names.keys()]) };
     }
-    if (axis.log) return { ...common, type: "logarithmic", afterBuildTicks: fixed(() => LOG_TICKS[axis.unit ?? "number"]) };
+    if (axis.log) return { ...common, type: "logarithmic", ticks: { ...common.ticks, autoSkip: false }, afterBuildTicks: fixed((built) => spread(LOG_TICKS[axis.unit ?? "number"], built)) };
     if (axis.unit !== "time") return { ...common, type: "linear" };
-    const step = 1000 * ([MINUTE, 10 * MINUTE, HOUR, 6 * HOUR, DAY, 7 * DAY, 28 * DAY].find((s) => axis.max - axis.min < 12000 * s) ?? 182 * DAY);
+    const step = 1000 * ([MINUTE, 10 * MINUTE, HOUR, 6 * HOUR, DAY, 7 * DAY, 28 * DAY, 91 * DAY].find((s) => axis.max - axis.min < 12000 * s) ?? 364 * DAY);
     const moments = () => Array.from({ length: (axis.max - axis.min) / step + 2 }, (_, n) => (Math.floor(axis.min / step) + n) * step);
     common.ticks.callback = (value) => (step < 1000 * DAY ? plain.time(value).slice(5) : plain.time(value).slice(0, 10));
     return { ...common, type: "linear", afterBuildTicks: fixed(moments) };
@@ -131,7 +138,7 @@ globalThis.drawChart = (() => {
     const told = ({ dataset: { series }, dataIndex }) => spellPoint(spec, series, series.points[dataIndex]);
     const listed = ({ datasetIndex }) => !spec.series[datasetIndex].unlisted;
     new Chart(canvas, {
-      data: { datasets: spec.series.map(dataset) },
+      data: { datasets: spec.series.map((series, index) => dataset(series, index, Boolean(spec.x.names))) },
       plugins: [binWidths, markings(marks)],
       options: {
         animation: false,
@@ -143,7 +150,7 @@ globalThis.drawChart = (() => {
           legend: {
             display: spec.series.filter((series) => !series.unlisted).length > 1,
             position: "bottom",
-            labels: { usePointStyle: true, filter: listed, sort: (a, b) => a.datasetIndex - b.datasetIndex },
+            labels: { usePointStyle: true, boxHeight: 8, filter: listed, sort: (a, b) => a.datasetIndex - b.datasetIndex },
           },
           tooltip: { callbacks: { title: ([item]) => told(item)[0], label: (item) => `${item.dataset.label}: ${told(item)[1]}` } },
         },

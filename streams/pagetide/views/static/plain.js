@@ -36,7 +36,7 @@ globalThis.plain = (() => {
   }
 
   const time = (moment) => new Date(moment).toISOString().slice(0, 16).replace("T", " ");
-  const percent = (share) => `${number(share * 100)}%`;
+  const percent = (share) => `${Number((share * 100).toPrecision(share < 0.1 ? 2 : 3))}%`;
   const bytes = (count) => (count < 1024 ? `${number(count)} B` : `${number(count / 1024)} KB`);
 
   function table(head, rows) {

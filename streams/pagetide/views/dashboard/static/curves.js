@@ -1,7 +1,7 @@
 // The change curve over the revisitation curve, and the elements' rates on the same axis.
 import { card, empty } from "./parts.js";
 
-const { HOUR, el, fill, duration, percent } = plain;
+const { el, fill, duration, percent } = plain;
 // Both charts give their axes this many pixels, so that one time stands above the other.
 const AXIS = 58;
 // The first bin starts at 0, which a logarithmic axis lacks.
@@ -14,7 +14,7 @@ function draw(holder, spec, whenEmpty) {
 
 export function curves() {
   const [both, shares, still] = [el("figure.chart"), el("figure.chart.low"), el("p.soft.small")];
-  const node = card("Change and revisits", "How much the page still resembles itself after a time, and how soon people return, as a multiple of what is usual on all pages.",
+  const node = card("Change and revisits", "How much the page resembles itself after a time, and how soon people return compared with all pages.",
     both, el("h3", "How often its elements change"), still, shares);
 
   function show({ change, revisit }) {
@@ -22,7 +22,7 @@ export function curves() {
     const revisits = revisit.curve.map((gap) => bin(gap.from_s, gap.to_s, gap.normalised));
     const rates = change.element_intervals.filter((part) => part.to_s).map((part) => bin(part.from_s, part.to_s, part.share));
     const times = [...similarity.map(([lag]) => lag), ...[...revisits, ...rates].flatMap(([from, to]) => [from, to])];
-    const x = { unit: "seconds", log: true, min: Math.min(...times, HOUR) / 1.1, max: Math.max(...times, 6 * HOUR) * 1.1 };
+    const x = { unit: "seconds", log: true, min: Math.min(...times) / 1.5, max: Math.max(...times, 8 * Math.min(...times)) * 1.2 };
     const peak = revisit.peak_s && { x: revisit.peak_s, label: `peak ${duration(revisit.peak_s)}`, tone: 1 };
     const knot = change.knot && { x: change.knot.lag_s, label: `knot ${duration(change.knot.lag_s)}`, tone: 0 };
     // A change of a word or two must not fill the chart.
@@ -41,7 +41,7 @@ export function curves() {
     }, "No curves yet: they need a few fetches, or visitors who return.");
 
     const never = change.element_intervals.find((part) => !part.to_s);
-    still.textContent = never ? `${percent(never.share)} of them have never changed.` : "";
+    still.textContent = never?.share ? `${percent(never.share)} of them have never changed.` : "";
     draw(shares, {
       title: "The share of elements at each change interval",
       x: { ...x, label: "Time between an element’s changes" },

@@ -45,6 +45,7 @@ async function poll() {
     seen = version;
     say(describe(status));
   } catch (error) {
+    console.error(error);
     say(error instanceof Refusal ? error.sentence : "The server does not answer. Trying again.");
   } finally {
     setTimeout(poll, POLL_MS);

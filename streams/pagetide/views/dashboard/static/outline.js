@@ -6,6 +6,7 @@ const { HOUR, DAY, el, duration } = plain;
 const TINTS = [["hourly", 3 * HOUR], ["daily", 2 * DAY], ["weekly", 14 * DAY], ["rarely", Infinity]];
 // A page's tag picks one of our looks. It never becomes an element or a class itself.
 const LOOKS = new Map([["title", "title"], ["h1", "major"], ["h2", "minor"], ["h3", "minor"], ["h4", "minor"], ["li", "item"], ["img", "image"]]);
+const SHORT = 40;
 
 export const legend = () =>
   el("ul.legend.small", { "aria-label": "Tints" }, [...TINTS.map(([name]) => name), "never"].map((name) => el(`li.${name}`, name)));
@@ -16,38 +17,37 @@ function pace(block) {
   return block.changes ? ["rarely", "changed once"] : ["never", "never changed"];
 }
 
-/** Neighbours with the same key stand on one line: the links of a menu, the cells of a row. */
-function lineOf(block) {
-  const row = block.path.match(/^(.* > tr\b[^ ]*) > /);
-  return row ? row[1] : block.role === "navigation" && block.text.length <= 40 && "menu";
+/** Short neighbours with the same key stand on one line: the links of a menu, the cells of a row. */
+function lineOf({ path, role, text }) {
+  if (text.length > SHORT) return null;
+  return path.match(/^(.* > tr\b[^ ]*) > t[dh]\b[^ ]*( > [^ ]+)?$/)?.[1] ?? (role === "navigation" && "menu");
 }
 
-/** `state(n)` is "kept", "muted" (near the interval, but muted) or "dropped". */
-export function outlineOf(blocks, state, hideDropped) {
+function fold(blocks) {
+  const reasons = [...new Set(blocks.map((block) => block.muted).filter(Boolean))];
+  const muted = reasons.length ? ` (muted: ${reasons.slice(0, 3).join("; ")})` : "";
+  return blocks.length > 0 && el("p.fold", `${count(blocks.length, "element")} hidden${muted}`);
+}
+
+/** `kept` holds the indexes of the blocks to bring out. The rest are dimmed, or hidden. */
+export function outlineOf(blocks, kept, hideRest) {
   const nodes = [];
-  let [line, key, hidden] = [null, null, 0];
-  const fold = () => hidden && nodes.push(el("p.fold", `${count(hidden, "element")} hidden`));
+  let [line, key, hidden] = [null, null, []];
   blocks.forEach((block, n) => {
-    const shown = state(n);
-    if (hideDropped && shown === "dropped") {
-      hidden += 1;
+    if (hideRest && !kept.has(n)) {
+      hidden.push(block);
       return;
     }
     const next = lineOf(block);
-    if (!next || next !== key) {
-      fold();
-      hidden = 0;
-      nodes.push((line = el(next ? "div.line.flow" : "div.line")));
-    }
+    if (!next || next !== key) nodes.push(fold(hidden.splice(0)), (line = el(next ? "div.line.flow" : "div.line")));
     key = next;
     const [tint, words] = pace(block);
     const look = LOOKS.get(block.tag) ?? "text";
-    line.append(el(`div.block.${tint}.${shown}.${look}`, { title: block.path },
-      el("span.unseen", shown === "kept" ? "Kept: " : "Dropped: "),
+    line.append(el(`div.block.${tint}.${kept.has(n) ? "kept" : "dropped"}.${look}`, { title: block.path },
+      el("span.unseen", kept.has(n) ? "Kept: " : "Dropped: "),
       el("span.words", { dir: "auto" }, block.text || (look !== "image" && "(no text)")),
       block.muted && badge(`muted: ${block.muted}`, "muted"),
       el(tint === "never" && next ? "span.unseen" : "span.pace", words)));
   });
-  fold();
-  return nodes;
+  return [...nodes, fold(hidden)];
 }

@@ -1,5 +1,5 @@
 // One page: its figures, its curves, its content by rate, and its fetches.
-import { get, getIfAny, latest } from "./api.js";
+import { get, latest } from "./api.js";
 import { curves } from "./curves.js";
 import { alertList, badge, card, count, facts, foreign, maybe, pagedList, rate, when } from "./parts.js";
 import { resonance } from "./resonance.js";
@@ -42,13 +42,12 @@ export async function pageView(main, address) {
   const [top, charts, content, fetches] = [el("header"), curves(), resonance(url), timeline(url)];
   const alerts = pagedList("alerts", { url, limit: 5 }, (items) => alertList(items, false));
   fill(main, top, el("div.columns.even", content.node, charts.node), el("div.columns", fetches.node, card("Alerts", null, alerts.node)));
-  const show = latest(async (profile) => {
+  const show = latest((profile) => {
     document.title = `${profile.title || url} · pagetide`;
     fill(top, heading(profile));
     charts.show(profile);
-    await content.show(await getIfAny("outline", { url }));
   });
-  const refresh = (profile = get("page", { url })) => Promise.all([show(profile), alerts.load(), fetches.load()]);
+  const refresh = (profile = get("page", { url })) => Promise.all([show(profile), content.load(), alerts.load(), fetches.load()]);
   await refresh(first);
   return refresh;
 }

@@ -69,7 +69,7 @@ export function pagedList(route, query, render, onload = () => {}) {
 export function alertList(alerts, withPage) {
   const item = (alert) =>
     el("li",
-      el("div.small.soft", when(alert.fetched_at), " ", alert.type !== "content" && badge(alert.type, "warn"), alert.rule && badge(`rule ${alert.rule}`),
+      el("div.small.soft", when(alert.fetched_at), " ", alert.type !== "content" && badge(alert.type, alert.type === "recovered" ? "plain" : "warn"), alert.rule && badge(`rule ${alert.rule}`),
         withPage && el("span.where", foreign(alert.url.replace(/^https?:\/\//, "")))),
       alertLink(alert.id, alert.summary));
   return alerts.length ? el("ol.alerts", alerts.map(item)) : empty("No alerts.");

@@ -1,5 +1,5 @@
 // The resonance view: a control that keeps only what changes near one interval.
-import { get, latest } from "./api.js";
+import { get, getIfAny } from "./api.js";
 import { legend, outlineOf } from "./outline.js";
 import { card, count, empty } from "./parts.js";
 
@@ -12,7 +12,7 @@ const fromSlider = (position) => DAY * 2 ** position;
 const MOST_DIMMED = 80;
 const BASES = {
   audience: "the audience’s peak",
-  elements: "no audience yet, so its elements’ usual rate",
+  elements: "typical here; no audience yet",
   chosen: "your choice",
 };
 
@@ -58,47 +58,58 @@ export function resonance(url) {
   const [hide, hideLabel] = toggle("Hide the rest", paint);
   const [sheet, copies] = [el("div.sheet", { tabindex: 0, role: "group", "aria-label": "The page’s content" }), copying()];
   const none = empty("No content yet: the page has had no good fetch with text in it.");
+  none.hidden = true;
   const body = el("div", { hidden: true },
     el("div.dial", el("label", { for: "interval" }, "Keep what changes about every "), reading, " ", basis, " ", reset),
     slider, el("div.controls", fixedLabel, mutedLabel, hideLabel),
     el("div.controls", legend(), tally), sheet, copies.node);
 
   function paint() {
-    const [kept, near] = [new Set(selection.kept), new Set(selection.near)];
-    fill(sheet, outlineOf(outline.blocks, (n) => (kept.has(n) ? "kept" : near.has(n) ? "muted" : "dropped"), hide.checked),
-      outline.blocks_omitted > 0 && el("p.fold", `The outline leaves out the last ${count(outline.blocks_omitted, "element")}`));
-    tally.textContent = `${number(kept.size)} of ${count(outline.blocks.length, "element")} kept`;
+    const [{ blocks, blocks_omitted: omitted }, { kept, near }] = [outline, selection];
+    fill(sheet, outlineOf(blocks, new Set(kept), hide.checked),
+      omitted > 0 && el("p.fold", `The outline leaves out the last ${count(omitted, "element")}`));
+    const muted = near.length > kept.length ? `, and ${number(near.length - kept.length)} more if not muted` : "";
+    tally.textContent = `${number(kept.length)} of ${count(blocks.length, "element")} kept${muted}`;
   }
 
-  const show = latest(async (answer) => {
+  async function show(answer) {
     // The indexes are those of one outline, and the page may have changed since ours.
-    if (answer.as_of !== outline.as_of) outline = await get("outline", { url });
+    if (answer.as_of !== outline?.as_of) {
+      const newest = await get("outline", { url });
+      if (!outline) hide.checked = newest.blocks.length > MOST_DIMMED;
+      outline = newest;
+    }
     const isSame = selection && ["as_of", "near", "kept"].every((key) => String(selection[key]) === String(answer[key]));
     selection = answer;
-    if (answer.basis !== "chosen") {
+    if (query.interval_s == null) {
       const position = toSlider(answer.interval_s);
-      [slider.min, slider.max] = [Math.min(position, toSlider(5 * MINUTE)), Math.max(position, toSlider(180 * DAY))];
+      [slider.min, slider.max] = [Math.min(position, toSlider(5 * MINUTE)), Math.max(position, toSlider(365 * DAY))];
       slider.value = position;
     }
     reading.textContent = slider.ariaValueText = duration(answer.interval_s);
     basis.textContent = `(${BASES[answer.basis]})`;
     reset.hidden = query.interval_s == null && query.fixed == null;
-    fixed.checked = answer.fixed;
+    fixed.checked = query.fixed ?? answer.fixed;
     copies.offer(answer);
     if (!isSame) paint();
-  });
-  const choose = (changes) => show(get("selection", Object.assign(query, changes)));
+  }
 
-  return {
-    node: card("Resonance", "The page in reading order, tinted by how often each part changes.", none, body),
-    async show(newest) {
-      const isEmpty = !newest?.blocks.length;
-      if (!isEmpty) {
-        if (!outline) hide.checked = newest.blocks.length > MOST_DIMMED;
-        outline = newest;
-        await choose({});
-      }
-      [none.hidden, body.hidden] = [!isEmpty, isEmpty];
-    },
-  };
+  // One question at a time, always the newest: a dragged slider asks faster than a large page answers.
+  let [asking, isStale] = [null, false];
+  async function ask() {
+    while (isStale) {
+      isStale = false;
+      const answer = await getIfAny("selection", query);
+      if (answer) await show(answer);
+      body.hidden = !answer || !outline.blocks.length;
+      none.hidden = !body.hidden;
+    }
+  }
+  function choose(changes = {}) {
+    Object.assign(query, changes);
+    isStale = true;
+    return (asking ??= ask().finally(() => (asking = null)));
+  }
+
+  return { node: card("Resonance", "The page in reading order, tinted by how often each part changes.", none, body), load: choose };
 }

@@ -29,7 +29,7 @@ function whySilent({ elements, marked }) {
 function story(change) {
   if (change.kind === "visible") {
     const size = count(change.elements.length + change.elements_omitted, "element");
-    return `${size} ${change.label ?? "changed"}. ${change.alerts.length ? "" : whySilent(change)}`;
+    return `${size} ${change.label ?? "changed"}. ${Object.values(change.alerts).includes("content") ? "" : whySilent(change)}`;
   }
   if (change.kind === "probe") return `Only the title was compared${{ true: ": it changed", false: ": it is the same" }[change.title_changed] ?? ""}.`;
   return VERDICTS[change.kind] ?? `Status ${change.status}${change.reason ? `: ${spaced(change.reason)}` : ""}.`;
@@ -59,7 +59,7 @@ export function timeline(url) {
       badge(change.kind, ["failed", "gone"].includes(change.kind) ? "warn" : "plain"),
       el("span.told", story(change)),
     ];
-    const links = el("span.links", change.alerts.map((id) => alertLink(id, "Alert")));
+    const links = el("span.links", Object.entries(change.alerts).map(([id, type]) => alertLink(id, type === "content" ? "Alert" : `Alert: ${type}`)));
     if (!change.elements.length) return el("li", el("div.entry", line), links);
     const inside = el("div");
     const unfold = ({ target: { open } }) => {
@@ -72,9 +72,13 @@ export function timeline(url) {
   const labels = Object.fromEntries(Object.entries(FILTERS).map(([key, [label]]) => [key, label]));
   const filter = choice("Show", labels, "all", (key) => list.filter({ kind: null, alerted: null, ...FILTERS[key][1] }));
   const figure = el("figure.chart.low");
-  const show = latest((answer) => (answer.steps.length ? drawChart(figure, chart(answer)) : fill(figure)));
+  // The records are large, so they are asked for again only when their counts differ.
+  const show = latest((answer) => {
+    if (answer.steps.length) drawChart(figure, chart(answer));
+    return list.load();
+  });
   return {
     node: card("Fetches", "Unfold a change to see its words, and why each element did not alert.", figure, el("div.controls", filter), list.node),
-    load: () => Promise.all([show(get("timeline", { url })), list.load()]),
+    load: () => show(get("timeline", { url })),
   };
 }

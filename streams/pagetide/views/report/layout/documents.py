@@ -36,7 +36,7 @@ _CRAWL_ROWS = (
 )
 
 
-def document_change(figures: DocumentChange) -> Html:
+def document_change(figures: DocumentChange, pages: int) -> Html:
     def claims(prefix: str) -> list[Claim]:
         return [claim for claim in figures.claims if claim.name.startswith(prefix)]
 
@@ -46,7 +46,7 @@ def document_change(figures: DocumentChange) -> Html:
     if figures.approximate:
         rests_on += f" For {figures.approximate:,} the distance is an upper bound."
     return join(
-        exhibit("Table 1", "Pages between two crawls", _crawls(figures.crawls)),
+        exhibit("Table 1", "Pages between two crawls", _crawls(figures.crawls, pages)),
         exhibit(
             "Figure 2",
             "How much changes",
@@ -72,7 +72,7 @@ def document_change(figures: DocumentChange) -> Html:
     )
 
 
-def _crawls(crawls: CrawlTable | None) -> Html:
+def _crawls(crawls: CrawlTable | None, pages: int) -> Html:
     if crawls is None:
         return no_data("good fetches in two crawls; --crawl-length and --crawl-end choose them")
 
@@ -84,11 +84,14 @@ def _crawls(crawls: CrawlTable | None) -> Html:
         ]
 
     end, length = crawls.end_at, timedelta(seconds=crawls.length_s)
+    reached = crawls.yours.first + crawls.yours.inserted
+    few = f" They reach only {reached:,} of {pages:,} pages: a longer --crawl-length takes in more."
     return join(
         note(
             f"The crawls are the {spell_duration(crawls.length_s)} before and after "
             f"{end - length:%Y-%m-%d %H:%M} UTC. The paper’s were 12 hours apart. A page that was "
-            "not fetched in one of them counts as deleted or inserted."
+            "not fetched in one of them counts as deleted or inserted.",
+            few if reached < pages / 2 else "",
         ),
         beside("Pages", zip(_CRAWL_ROWS, cells(crawls.yours), cells(crawls.paper), strict=True)),
     )

@@ -92,7 +92,7 @@ def histogram(
     bins = [(*edges[n : n + 2], count / total) for n, count in enumerate(counts) if count]
     drawn = [
         series("In each bin", "bins", bins),
-        series("Cumulative", "line", cumulative(edges, counts), axis="y2", tone=2),
+        series("Cumulative", "line", cumulative(edges, counts), axis="y2", tone="ink"),
         *([series("Paper, cumulative", "dots", [known], axis="y2", tone="paper")] if known else []),
     ]
     y = {"label": f"Share of {what}", "unit": "share", "min": 0}

@@ -26,7 +26,7 @@ def report_html(study: Study) -> str:
             "Document change",
             "After Lim, Wang, Padmanabhan, Vitter and Agarwal, “Characterizing Web Document "
             "Change”, who found that most changes are small and clustered.",
-            document_change(study.document_change),
+            document_change(study.document_change, study.coverage.pages),
         ),
         "visible-change": (
             "Visible change",

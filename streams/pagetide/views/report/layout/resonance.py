@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import astuple
 
+from pagetide.change.excerpts import clip
 from pagetide.model.times import DAY, spell_duration
 from pagetide.views.report.categories import BIN_NAMES, Category
 from pagetide.views.report.groups import MEASURES, Grouping, Mean
@@ -19,7 +20,6 @@ from pagetide.views.report.layout.markup import (
     no_data,
     note,
     paper,
-    percent,
     series,
     table,
     tag,
@@ -36,6 +36,8 @@ _GROUPINGS = {
 _COLUMNS = ("Changes", "Hours between", "Dice", "Knot, hours", "Knot, Dice")
 _BIN_LABELS = [name.replace("_", " ").capitalize() for name in BIN_NAMES]
 _MOST_CHARTED = 5
+_LONGEST_LABEL = 24
+_UNNAMED = "no category"
 
 
 def resonance(figures: Resonance) -> Html:
@@ -129,7 +131,7 @@ def _strata(strata: list[Stratum]) -> Html:
             "the slower the revisits, the less change matters."
         ),
         tag("div.pair", revisits, steepness) if any(slopes) else revisits,
-        table(["Visitors return after about", "Pages", "Your slope", "Paper"], rows),
+        table(["Revisit interval", "Pages", "Your slope", "Paper"], rows),
     )
 
 
@@ -143,10 +145,10 @@ def _peaks(peaks: Peaks | None) -> Html:
         if low == STUDY_KNOTS_S[0]
         else "since few are in the paper’s range, 56 to 113 h"
     )
-    bins = [(max(b.from_s, 30), b.to_s, b.pages / peaks.pages) for b in peaks.bins]
+    bins = [(b.from_s, b.to_s, b.pages / peaks.pages) for b in peaks.bins]
     x = {"label": "Revisitation peak", "unit": "seconds", "log": True}
     x |= {"min": min(bins[0][0], low) / 2, "max": max(bins[-1][1], high) * 2}
-    shares = (map(percent, astuple(side)) for side in (peaks.yours, peaks.paper))
+    shares = ([f"{share:.0%}" for share in astuple(side)] for side in (peaks.yours, peaks.paper))
     return join(
         note(f"{counted(peaks.pages, 'medium or slow page')} with a knot from {span}, {which}."),
         chart(
@@ -165,8 +167,6 @@ def _peaks(peaks: Peaks | None) -> Html:
 def _categories(figures: Resonance) -> Html:
     if not (found := figures.categories):
         return no_data("pages with a knot and a revisitation peak")
-    charted = found[:_MOST_CHARTED]
-    names = [category.name or "no category" for category in charted]
     omitted = figures.categories_omitted
     return join(
         note(
@@ -176,11 +176,11 @@ def _categories(figures: Resonance) -> Html:
         ),
         chart(
             "The four bins around the knot, for the largest categories",
-            x={"label": "Category", "names": names},
+            x={"label": "Time between visits, against the knot", "names": _BIN_LABELS},
             y={"label": "Observed over expected", "min": 0},
             series=[
-                series(label, "columns", enumerate(getattr(c.bins, name) for c in charted))
-                for label, name in zip(_BIN_LABELS, BIN_NAMES, strict=True)
+                series(clip(c.name or _UNNAMED, _LONGEST_LABEL), "line", enumerate(astuple(c.bins)))
+                for c in found[:_MOST_CHARTED]
             ],
         ),
         tag(
@@ -207,5 +207,5 @@ def _row(category: Category) -> list[str]:
         leans = join(tag("strong", side) if test.p < SIGNIFICANT else "neither", f", {_p(test)}")
     known = category.paper
     theirs = f"{known.leans}, p < {known.p_under:f}".rstrip("0") if known else UNKNOWN
-    name = tag("bdi.name", category.name or "no category")
+    name = tag("bdi.name", category.name or _UNNAMED)
     return [name, f"{category.pages:,}", *map(cell, BIN_NAMES), leans, paper(theirs)]
