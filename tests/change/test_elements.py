@@ -120,3 +120,12 @@ def test_an_elements_rates_equal_the_batch_answer(changed):
         assert slot.changes == len(times)
         assert slot.mean_interval_s == (pytest.approx(mean(gaps), abs=0.1) if gaps else None)
         assert slot.median_interval_s == (median(gaps) if gaps else None)
+
+
+def test_a_list_that_turns_over_between_fetches_is_still_a_list():
+    watch = Watch(every=24)
+    for day in range(5):
+        watch.show(listing(range(10 * day, 10 * day + 6), ITEMS["card"]))
+    whole = watch.profile.elements[0]
+    assert (whole.path, whole.changes, whole.lifetime_s) == ("body > ul", 4, DAY)
+    assert len(watch.told) == 1

@@ -94,3 +94,8 @@ def test_outages_far_apart_are_each_told_at_once():
 
 def test_an_address_that_has_only_ever_redirected_is_not_failing():
     assert told([301, 301, 200, 301]) == [(4, "failing")]
+
+
+def test_different_faults_in_a_row_do_not_add_up_to_a_new_version():
+    faults = ["".join(PARAGRAPHS[:n]) for n in (9, 2)] * 5
+    assert Watch(24).alerted(["".join(PARAGRAPHS), *faults]) == []

@@ -196,3 +196,10 @@ def test_a_resonant_change_scores_higher():
     (in_step, resonance), (out_of_step, less) = score(12), score(2)
     assert (resonance, less) == (1, pytest.approx(1 / 6, abs=1e-3))
     assert in_step > out_of_step
+
+
+def test_a_consent_banner_with_no_markup_is_known_by_its_button():
+    banner = "<div><p>This site stores cookies.</p><button>Accept all</button></div>"
+    assert Watch().alerted([PROSE, banner + PROSE, PROSE, f"{PROSE}<p>We store cookies.</p>"]) == [
+        3
+    ]

@@ -4,7 +4,7 @@ A block that is edited has a track of its own. A list changes when it gains or l
 the list has the track and its items take it over.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from statistics import median
 from typing import NamedTuple, TypeVar
 
@@ -23,6 +23,11 @@ MOST_TRACKS = 2000
 _MOST_EMPTY_LISTS = 32
 # An item that has stayed this many times longer than its list's others is a fixture beside it.
 _FIXTURE = 10
+# So many items of one list, each mostly new text, show that the list has turned over.
+_TURNED_OVER = 3
+_ITEM_TAGS = ("li", "article", "tr")
+_LONGEST_ITEM = 12
+_LEAST_HEADLINE = 15
 
 _Number = TypeVar("_Number", int, float)
 
@@ -102,7 +107,12 @@ def advance(
         if group.edits[0].op == "removed":
             update.remove(group)
     update.carry_over()
+    update.replace_items(
+        [edit for edit in difference.edits if edit.new != NONE and edit.op != "moved"]
+    )
     for group in groups:
+        if all(edit in update.steps for edit in group.edits):
+            continue
         if group.edits[0].op == "changed":
             update.change(group.edits[0])
         elif group.edits[0].op == "added":
@@ -135,6 +145,42 @@ class _Update:
         blocks = len(self._difference.new.page.texts)
         self._history = carry_over(self._history, self._difference.match, blocks)
         self._lists, self._members, self._sizes = {}, {}, None
+
+    def replace_items(self, edits: list[Edit]) -> None:
+        """Items that were all rewritten in place: the list turned over between two fetches."""
+        tree, history = self._difference.new, self._history
+        page, by_block = tree.page, {edit.new: edit for edit in edits}
+        lists: defaultdict[int, dict[int, Group]] = defaultdict(dict)
+        for edit in edits if len(edits) >= _TURNED_OVER else ():
+            node = next(
+                (n for n in tree.lineage(page.firsts[edit.new]) if page.tags[n] in _ITEM_TAGS), NONE
+            )
+            if node == NONE or node in lists[page.parents[node]] or edit.op != "changed":
+                continue
+            # An item's label or button may well read as before.
+            inside = [
+                by_block[block] for block in tree.blocks(node)[:_LONGEST_ITEM] if block in by_block
+            ]
+            texts = [self._difference.texts(e) for e in inside]
+            fresh = sum(
+                len(new)
+                for old, new in texts
+                if len(new) > _LEAST_HEADLINE and not are_alike(old, new)
+            )
+            if len(tree.blocks(node)) <= _LONGEST_ITEM and 2 * fresh > sum(
+                len(page.texts[b]) for b in tree.blocks(node)
+            ):
+                lists[page.parents[node]][node] = Group(node, inside)
+        for items in lists.values():
+            for group in items.values() if len(items) >= _TURNED_OVER else ():
+                track = self._list_of(tree, group, group.edits[0].new, is_item=True)
+                self._count(track, max(history.born_at[edit.new] for edit in group.edits))
+                for edit in group.edits:
+                    self.steps[edit] = (
+                        self._step(track, edit.new) if edit.op == "changed" else Step(track, 0, 0)
+                    )
+                    history.own[edit.new] = 0
+                    history.born_at[edit.new], history.born_fetch[edit.new] = self._now
 
     def change(self, edit: Edit) -> None:
         history = self._history
@@ -197,11 +243,11 @@ class _Update:
         self._history.tracks[self._history.last_id] = track
         return self._history.last_id
 
-    def _list_of(self, tree: Tree, group: Group, block: int) -> int:
+    def _list_of(self, tree: Tree, group: Group, block: int, is_item: bool = False) -> int:
         """The track of the list that an item belongs to. Its other items join it."""
         page, node, history = tree.page, group.node, self._history
         # Lines that only <br> parts are the items of the element that holds them.
-        is_line = len(tree.blocks(node)) != len(group.edits) or node <= BODY
+        is_line = not is_item and (len(tree.blocks(node)) != len(group.edits) or node <= BODY)
         key = (node, "") if is_line else (page.parents[node], _kind(tree, node))
         if key not in self._lists:
             if is_line:

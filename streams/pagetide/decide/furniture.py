@@ -1,7 +1,10 @@
 """Edits that are noise for where they stand: in menus, headers, footers, banners and pickers."""
 
+from collections.abc import Iterable
+
 from pagetide.change.difference import Difference
 from pagetide.change.edits import Edit
+from pagetide.change.elements import group_edits
 from pagetide.change.excerpts import spots
 from pagetide.decide import phrases
 from pagetide.decide.shapes import Shape
@@ -19,7 +22,8 @@ _REASONS: dict[Part, str] = {
 }
 _PARAGRAPH_WORDS = 6
 _SMALL_EDIT = 0.3
-_PICKER_LENGTH = 40
+_CONTROL_LENGTH = 40
+_MOST_BANNER_BLOCKS = 30
 
 
 def noise(difference: Difference, edit: Edit, shape: Shape, is_stable: bool) -> str | None:
@@ -27,9 +31,13 @@ def noise(difference: Difference, edit: Edit, shape: Shape, is_stable: bool) -> 
     part, text = tree.part(block), tree.page.texts[block]
     is_text_edit = edit.op == "changed" and difference.aspects[edit] == "text"
     if part == "content":
-        is_choice = marks.look(tree.page.marks[block]) == "option" and len(text) < _PICKER_LENGTH
-        is_picker = is_choice and shape != "figure" and not phrases.PRICE.search(text)
-        return "a choice in a picker" if is_picker else None
+        is_control = marks.look(tree.page.marks[block]) == "option" or (
+            not is_text_edit and tree.page.tags[tree.owner(block)] == "summary"
+        )
+        is_bare = (
+            len(text) < _CONTROL_LENGTH and shape != "figure" and not phrases.PRICE.search(text)
+        )
+        return "a control's label" if is_control and is_bare else None
     if is_text_edit and part != "advertisement" and not tree.is_link(block):
         # A buy box is often an aside, and small print lives in the footer.
         if shape == "figure" and (part != "navigation" or phrases.PRICE.search(text)):
@@ -41,6 +49,20 @@ def noise(difference: Difference, edit: Edit, shape: Shape, is_stable: bool) -> 
         ):
             return None
     return _REASONS[part]
+
+
+def consent_banners(difference: Difference, edits: Iterable[Edit]) -> list[Edit]:
+    """Of `edits`, those of a box that came or went whole, with a button to accept cookies."""
+    found: list[Edit] = []
+    for group in group_edits(difference, [edit for edit in edits if edit.op != "changed"]):
+        if 1 < len(group.edits) <= _MOST_BANNER_BLOCKS:
+            texts = ["".join(difference.texts(edit)) for edit in group.edits]
+            if (
+                any(map(phrases.CONSENT_BUTTON.fullmatch, texts))
+                and "cookie" in " ".join(texts).lower()
+            ):
+                found += group.edits
+    return found
 
 
 def _is_small_edit(before: str, after: str) -> bool:

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from pagetide.decide.shapes import Shape
 
-MOST_VALUES = 1024
+MOST_VALUES = 2048
 MOST_VERSIONS = 32
 
 

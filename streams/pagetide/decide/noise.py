@@ -10,6 +10,7 @@ Each edit is asked these in turn, and the first that gives a reason settles it:
 """
 
 from collections import Counter
+from functools import partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -73,6 +74,7 @@ def judge(
     hearing = _Hearing(difference, history, steps, memory, context)
     verdicts = {edit: hearing.hear(edit) for edit in difference.edits}
     for find, noise in (
+        (partial(furniture.consent_banners, difference), "a dialog"),
         (hearing.relaid, "the same text, laid out anew"),
         (hearing.restless, RESTLESS),
     ):

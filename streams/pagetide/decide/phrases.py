@@ -63,7 +63,8 @@ _COUNTED = (
     r"(?:(?:page ?)?views?|likes?|comments?|replies|shares?|followers?|subscribers?"
     r"|visitors?|visits"
     r"|hits|reads|readers|viewers|watching|online|stars|forks|(?:up)?votes?|downloads|reviews?"
-    r"|ratings?|viewed|(?:people|users|others) (?:are |have )?(?:view\w+|look\w+|online|found)"
+    r"|ratings?|viewed|out of \d+ found"
+    r"|(?:people|users|others) (?:are |have )?(?:view\w+|look\w+|online|found)"
     r"|kommentare?|aufrufe|besucher|vues|commentaires?|visitas|comentarios)\b"
     r"|[浏瀏][览覽]|[阅閱][读讀]|[访訪][问問]|[评評][论論]|点赞|人[气氣]|閲覧|いいね"
 )
@@ -103,6 +104,13 @@ PRICE = re.compile(
     r"[$€£¥₹₩₽￥] ?\d|\d ?(?:[$€£¥₹₩₽元円원]|(?:USD|EUR|GBP|CHF|kr|zł)\b)|\b(?:USD|EUR|GBP|CHF) ?\d"
 )
 
+CONSENT_BUTTON = re.compile(
+    r"(?:accept|allow|reject|decline)(?: all)?(?: cookies)?|i (?:accept|agree)|got it"
+    r"|(?:manage )?cookies?(?: settings| preferences)|manage cookies|(?:alle )?akzeptieren"
+    r"|(?:tout )?(?:accepter|refuser)|aceptar(?: todo)?|accetta(?: tutto)?|aceitar",
+    re.IGNORECASE,
+)
+
 # A page whose heading says one of these is no version of the page that was asked for.
 REFUSAL = re.compile(
     r"just a moment|attention required|access (?:to this page (?:has been |is )?)?denied"
@@ -127,6 +135,7 @@ INTERRUPTION = re.compile(
     r"|we value your privacy|accept (?:all|cookies)|your privacy choices|alle akzeptieren"
     r"|tout accepter|aceptar todo|(?:sign|log) in to continue"
     r"|an? (?:unexpected )?error (?:has )?occurred"
-    r"|try again later|you (?:should|will) be redirected|^(?:loading|redirecting|please wait)\W*$",
+    r"|try again later|you (?:should be|will be|are being) redirected"
+    r"|^(?:loading|redirecting|please wait)\W*$",
     re.IGNORECASE,
 )

@@ -24,10 +24,12 @@ _LEAST_BASELINE = 200
 _COLLAPSED = 0.3
 _HALF_LOADED = 0.55
 _LITTLE_NEW = 1200
+_TRACE = 50
 _NOTHING_NEW = 0.01
 # A shorter page that keeps this many of its blocks, and is this much new, was rewritten.
 _FRAME = 4
 _REWRITTEN = 0.3
+_SAME_SIZE = 0.3
 # A page that stays cut down for so many fetches and so long really is.
 _ACCEPTED_AFTER = ((6, 4.5 * HOUR), (3, DAY))
 
@@ -37,6 +39,13 @@ class Doubt(NamedTuple):
 
     reason: Literal["block_page", "cut_down"]
     lapses: bool
+    # Characters of content, by which one doubtful version is told from another.
+    size: int = 0
+
+    def is_like(self, other: "Doubt") -> bool:
+        return self[:2] == other[:2] and abs(self.size - other.size) <= _SAME_SIZE * max(
+            self.size, 200
+        )
 
 
 class Suspect(Struct, array_like=True, frozen=True):
@@ -81,10 +90,10 @@ def doubt_change(difference: Difference, broke_off: bool) -> Doubt | None:
         before = " ".join(old.page.texts).lower()
         said = (match[0].lower() for text in fresh for match in phrases.INTERRUPTION.finditer(text))
         if any(phrase not in before for phrase in said):
-            return Doubt("block_page", lapses=True)
+            return Doubt("block_page", lapses=True, size=left)
     if was < _LEAST_BASELINE or old.page.media != "html":
         return Doubt("cut_down", lapses=True) if not new.page.texts else None
-    if left < _COLLAPSED * was and _is_shell(new):
+    if left < _COLLAPSED * was and (_is_shell(new) or (left < _TRACE and not fresh)):
         return Doubt("cut_down", lapses=False)
     new_length = sum(map(len, fresh))
     kept = (
@@ -97,14 +106,19 @@ def doubt_change(difference: Difference, broke_off: bool) -> Doubt | None:
         or (left < _HALF_LOADED * was and new_length <= _NOTHING_NEW * was)
         or (left < _HALF_LOADED * was and new_length < _LITTLE_NEW and difference.title_changed)
     )
-    return Doubt("cut_down", lapses=True) if is_cut else None
+    return Doubt("cut_down", lapses=True, size=left) if is_cut else None
 
 
 def _is_shell(tree: Roles) -> bool:
-    """Whether the content is nothing, or one link to go on with: a script would do the rest."""
+    """Whether the content is no more than headings and a link: a script would do the rest."""
     page = tree.page
     body = (b for b in tree.blocks(BODY) if page.texts[b] and tree.part(b) == "content")
-    blocks = list(islice(body, 2))
+    text = (
+        b
+        for b in body
+        if marks.look(page.marks[b]) not in _HEADINGS and page.texts[b] != page.title
+    )
+    blocks = list(islice(text, 2))
     return not blocks or (len(blocks) == 1 and tree.is_link(blocks[0]))
 
 

@@ -38,7 +38,7 @@ def noise(difference: Difference, edit: Edit, in_busy_list: bool) -> str | None:
         return "a new link on a known item" if in_busy_list else None
     if tree.length(range(len(tree.page.texts))) < _TEXT_PAGE:
         return None
-    return "a banner" if image.link else "an item's picture" if in_busy_list else None
+    return "a linked picture" if image.link else "an item's picture" if in_busy_list else None
 
 
 def same_but_for_tokens(before: list[str], after: list[str]) -> bool:

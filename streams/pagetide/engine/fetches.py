@@ -192,7 +192,7 @@ class _Fetching:
         if doubt is None:
             return False
         last, suspect = self._head.suspect, Suspect(doubt, self._body.digest, self._at)
-        if last is not None and last.doubt == doubt:
+        if last is not None and last.doubt.is_like(doubt):
             suspect = replace(suspect, since=last.since, fetches=last.fetches + 1)
         self._head.suspect = suspect
         return not suspect.has_lapsed(self._at)

@@ -162,6 +162,8 @@ class Roles(Tree):
         is_most_own = self._own_text(node) > _MOST_FURNITURE * self._own_text(BODY)
         if is_most_own and (is_most or hint not in ("navigation", "top", "bottom", "footer")):
             return None
+        if hint == "aside" and is_most:
+            return None
         if in_main and hint in ("aside", "dialog") and self._is_prose(node):
             return None
         if hint == "menu":
