@@ -99,3 +99,16 @@ def test_an_address_that_has_only_ever_redirected_is_not_failing():
 def test_different_faults_in_a_row_do_not_add_up_to_a_new_version():
     faults = ["".join(PARAGRAPHS[:n]) for n in (9, 2)] * 5
     assert Watch(24).alerted(["".join(PARAGRAPHS), *faults]) == []
+
+
+def test_a_consent_wall_is_never_accepted():
+    watch = Watch()
+    assert [watch.send(page).kind for page in [WHOLE] + [IMPOSTORS["consent"][0]] * 30][
+        -1
+    ] == "failed"
+
+
+def test_a_new_deal_with_far_less_to_say_is_no_cut_down_page():
+    watch, deal = Watch(), "<h1>{}</h1><p>{}</p><p>{}</p>".format
+    watch.show(deal("Kettle", " ".join(map(blurb, map(Random, range(9)))), "$9"), "Kettle")
+    assert watch.show(deal("Tent", "Sleeps two.", "$80"), "Tent").kind == "visible"

@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from pagetide.simulation.prose import advertisement, blurb, headline, price
+from pagetide.simulation.prose import advertisement, blurb, headline, price, town
 from tests.support.pages import PROSE, Watch, at
 
 STEADY = 30
@@ -72,7 +72,7 @@ def test_todays_date_follows_the_fetch():
         (lambda n, t: "<div>Join our club today</div>" * (n % 3 == 1), None, 3),
         (lambda n, t: f"<p>Cached at {at(n * 1.1 - Random(n).random()):%H:%M}", "a clock", 3),
         (lambda n, t: f"<p>Sale ends in {4000 - 66 * n} minutes", "a timer", 2),
-        (lambda n, t: f"<p>You are guest {1000 + n * n + n}", "a counter", 8),
+        (lambda n, t: f"<footer>You are guest {1000 + n * n + n}</footer>", "a counter", 3),
     ],
 )
 def test_noise_that_is_learned(make, reason, learned_by):
@@ -203,3 +203,15 @@ def test_a_consent_banner_with_no_markup_is_known_by_its_button():
     assert Watch().alerted([PROSE, banner + PROSE, PROSE, f"{PROSE}<p>We store cookies.</p>"]) == [
         3
     ]
+
+
+def test_a_running_total_in_the_content_is_a_figure_and_not_a_counter():
+    assert len(Watch().alerted(f"{PROSE}<p>Confirmed cases: {n * n}" for n in range(30))) == 29
+
+
+def test_short_links_are_a_menu_until_they_keep_coming():
+    def body(n):
+        links = "".join(f"<li><a href=/{i}>{town(Random(i))}</a>" for i in range(n + 4, n, -1))
+        return f"{PROSE}<ul>{links}</ul>"
+
+    assert Watch().alerted(map(body, range(12))) == list(range(5, 12))

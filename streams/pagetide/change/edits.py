@@ -5,7 +5,7 @@ inserted sibling changes nothing else, and neither do new class names.
 """
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -234,17 +234,21 @@ def _place(tree: Tree, labelled: bool) -> Callable[[int], Hashable]:
 def _sole_name(tree: Tree) -> Callable[[int], Hashable]:
     """A block's stable attributes, or else its tag, if no other element has the same."""
     page = tree.page
-    uses: Counter[str] = Counter()
+    is_sole: dict[str, bool] = {}
 
     def name(block: int) -> Hashable:
         node = tree.owner(block)
         if page.stops[node] - page.starts[node] != 1:
             return None
         label = page.labels[node]
-        if (key := label or page.tags[node]) not in uses:
-            uses[key] = (
-                (page.labels if label else page.tags).count(key) if len(uses) < _MOST_NAMES else 2
+        if (key := label or page.tags[node]) not in is_sole:
+            is_sole[key] = len(is_sole) < _MOST_NAMES and _only_at(
+                page.labels if label else page.tags, node
             )
-        return key if uses[key] == 1 else None
+        return key if is_sole[key] else None
 
     return name
+
+
+def _only_at(names: list[str], node: int) -> bool:
+    return names.index(names[node]) == node and names[node] not in names[node + 1 :]

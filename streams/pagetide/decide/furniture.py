@@ -1,6 +1,8 @@
 """Edits that are noise for where they stand: in menus, headers, footers, banners and pickers."""
 
+import re
 from collections.abc import Iterable
+from itertools import islice
 
 from pagetide.change.difference import Difference
 from pagetide.change.edits import Edit
@@ -14,6 +16,7 @@ from pagetide.page.text import split_words
 
 _REASONS: dict[Part, str] = {
     "navigation": "navigation",
+    "links": "navigation",
     "header": "the site's header",
     "footer": "the site's footer",
     "aside": "a sidebar",
@@ -24,31 +27,39 @@ _PARAGRAPH_WORDS = 6
 _SMALL_EDIT = 0.3
 _CONTROL_LENGTH = 40
 _MOST_BANNER_BLOCKS = 30
+_COUNTER_NAME = re.compile(r"\b(?:counter|hits|views?|likes?|comments?|votes?|visit\w*)\b")
 
 
-def noise(difference: Difference, edit: Edit, shape: Shape, is_stable: bool) -> str | None:
+def noise(
+    difference: Difference, edit: Edit, shape: Shape, *, is_stable: bool, in_busy_list: bool
+) -> str | None:
     tree, block = difference.side(edit)
     part, text = tree.part(block), tree.page.texts[block]
     is_text_edit = edit.op == "changed" and difference.aspects[edit] == "text"
-    if part == "content":
-        is_control = marks.look(tree.page.marks[block]) == "option" or (
-            not is_text_edit and tree.page.tags[tree.owner(block)] == "summary"
-        )
-        is_bare = (
-            len(text) < _CONTROL_LENGTH and shape != "figure" and not phrases.PRICE.search(text)
-        )
-        return "a control's label" if is_control and is_bare else None
+    # Menus seldom gain an item. Links that keep coming are news, however short.
+    if part == "content" or (part == "links" and in_busy_list):
+        if len(text) >= _CONTROL_LENGTH or shape == "figure" or phrases.PRICE.search(text):
+            return None
+        is_choice = marks.look(tree.page.marks[block]) == "option"
+        is_toggle = not is_text_edit and tree.page.tags[tree.owner(block)] == "summary"
+        return "a control's label" if is_choice or is_toggle else None
+    # A buy box is often an aside, and small print lives in the footer.
     if is_text_edit and part != "advertisement" and not tree.is_link(block):
-        # A buy box is often an aside, and small print lives in the footer.
         if shape == "figure" and (part != "navigation" or phrases.PRICE.search(text)):
             return None
-        if (
-            is_stable
-            and part not in ("navigation", "dialog")
-            and _is_small_edit(*difference.texts(edit))
-        ):
+        is_prose = is_stable and part not in ("navigation", "dialog")
+        if is_prose and _is_small_edit(*difference.texts(edit)):
             return None
     return _REASONS[part]
+
+
+def may_hold_a_counter(difference: Difference, edit: Edit) -> bool:
+    """In the content, a growing figure is a running total unless its markup says otherwise."""
+    tree, block = difference.side(edit)
+    nodes = islice(tree.lineage(tree.page.lasts[block]), 3)
+    return tree.part(block) != "content" or any(
+        _COUNTER_NAME.search(tree.page.labels[n]) for n in nodes
+    )
 
 
 def consent_banners(difference: Difference, edits: Iterable[Edit]) -> list[Edit]:

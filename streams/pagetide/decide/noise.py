@@ -23,7 +23,6 @@ from pagetide.decide.habits import Context, Returns
 from pagetide.decide.memory import Habit, Memory, latest
 from pagetide.decide.restless import restless_edits
 from pagetide.decide.shapes import Interval, Shape, lone_shape, shape_of
-from pagetide.model.times import HOUR
 
 RESTLESS = "new at every fetch"
 _COMES_BACK = "values that keep coming back"
@@ -46,9 +45,7 @@ _STABLE_FETCHES = 12
 _BUSY_LIST_CHANGES = 5
 _RESTLESS_CHURN = 4
 _TWO_PRICE_SWINGS = 4
-_COUNTER_RISES = 8
-# A running total on a page that is fetched more rarely is likely what the page is for.
-_COUNTER_INTERVAL_S = 3 * HOUR
+_COUNTER_RISES = 3
 # Shorter texts, such as the cells of a table, recur by chance.
 _LEAST_MOVED_LENGTH = 9
 _NO_HABIT = Habit()
@@ -115,8 +112,14 @@ class _Hearing:
             habit = habits.edited(past, habit, difference.texts(edit), step, context)
             is_return, comes_back = self._returns.note(edit, step, shape, past.noise == _COMES_BACK)
             is_stable = step.state.changes == 1 or step.stayed > _STABLE_FETCHES
-            noise = furniture.noise(difference, edit, shape, is_stable)
-            noise = noise or (_COMES_BACK if comes_back else self._by_figures(habit))
+            noise = furniture.noise(
+                difference,
+                edit,
+                shape,
+                is_stable=is_stable,
+                in_busy_list=self._is_in_busy_list(edit),
+            )
+            noise = noise or (_COMES_BACK if comes_back else self._by_figures(edit, habit))
         # In a list, the item that stayed longest speaks for all.
         if step.stayed >= self._longest_stays.get(step.track, 0):
             self._habits[step.track], self._longest_stays[step.track] = habit, step.stayed
@@ -155,10 +158,10 @@ class _Hearing:
         )
         return track is not None and track.changes >= _BUSY_LIST_CHANGES
 
-    def _by_figures(self, habit: Habit) -> str | None:
+    def _by_figures(self, edit: Edit, habit: Habit) -> str | None:
         if habit.swings >= _TWO_PRICE_SWINGS:
             return _COMES_BACK
-        if habit.rises >= _COUNTER_RISES and self._context.fetch_interval_s < _COUNTER_INTERVAL_S:
+        if habit.rises >= _COUNTER_RISES and furniture.may_hold_a_counter(self._difference, edit):
             return _BY_SHAPE["counter"]
         return None
 

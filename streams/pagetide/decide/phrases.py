@@ -22,7 +22,7 @@ _WEEKDAY = (
     r"(?:\b(?:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?"
     r"|(?:mon|diens|donners|frei|sams|sonn)tag|mittwoch|(?:lun|mar|mercre|jeu|vendre|same)di"
     r"|dimanche|lunes|martes|miércoles|jueves|viernes|s[áa]ba[dt]o|domingo|domenica"
-    r"|(?:lune|marte|mercole|giove|vener)dì|\w+-feira|\w{2,6}dag)\b\.?,? )?"
+    r"|(?:lune|marte|mercole|giove|vener)dì|\w{5,7}-feira|\w{2,6}dag)\b\.?,? )?"
 )
 _DAY = r"\d{1,2}(?:st|nd|rd|th|er|\.)?"
 _DATE = (
@@ -63,7 +63,7 @@ _COUNTED = (
     r"(?:(?:page ?)?views?|likes?|comments?|replies|shares?|followers?|subscribers?"
     r"|visitors?|visits"
     r"|hits|reads|readers|viewers|watching|online|stars|forks|(?:up)?votes?|downloads|reviews?"
-    r"|ratings?|viewed|out of \d+ found"
+    r"|ratings?|viewed|times|out of \d+ found"
     r"|(?:people|users|others) (?:are |have )?(?:view\w+|look\w+|online|found)"
     r"|kommentare?|aufrufe|besucher|vues|commentaires?|visitas|comentarios)\b"
     r"|[浏瀏][览覽]|[阅閱][读讀]|[访訪][问問]|[评評][论論]|点赞|人[气氣]|閲覧|いいね"
@@ -78,7 +78,7 @@ _TOKEN = (
 )
 _COPYRIGHT = r"(?:©|\(c\)|copyright)[^\d]{0,40}\d{4}(?: ?[-–—] ?\d{4})?"
 
-# One pass finds them all. Earlier kinds win where two could begin at one place.
+# One pass over lower-cased text finds them all. Where two begin at one place, the earlier wins.
 _KINDS = {
     "copyright": _COPYRIGHT,
     "relative": _RELATIVE,
@@ -91,8 +91,7 @@ _KINDS = {
 # Nothing begins inside a word or a number, and saying so first spares most of the search.
 _AT_A_START = r"(?! )(?!(?<=[a-z])[a-z])(?!(?<=\d)\d)"
 SHAPES = re.compile(
-    f"{_AT_A_START}(?:{'|'.join(f'(?P<{kind}>{pattern})' for kind, pattern in _KINDS.items())})",
-    re.IGNORECASE,
+    f"{_AT_A_START}(?:{'|'.join(f'(?P<{kind}>{pattern})' for kind, pattern in _KINDS.items())})"
 )
 TOKEN_LABEL = re.compile(
     r"\b(?:request|ray|trace|session|correlation|token|nonce|csrf|build|served by|server|node"

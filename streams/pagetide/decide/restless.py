@@ -26,7 +26,7 @@ def restless_edits(
     if fetch_interval_s <= _SPARSE_S:
         is_minor = length <= _MOST_SHARE * tree.content_length(at_least=length / _MOST_SHARE + 1)
         return found if is_minor else []
-    is_minor = length <= _MOST_SHARE_IF_SPARSE * tree.length(range(len(tree.page.texts)))
+    is_minor = length <= _MOST_SHARE_IF_SPARSE * tree.total_length
     if is_minor and not any(map(phrases.PRICE.search, texts)):
         return found
     return [edit for edit in found if difference.aspects[edit] == "link"]

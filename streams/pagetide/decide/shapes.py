@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from rapidfuzz.distance import Postfix, Prefix
@@ -40,6 +41,7 @@ _NO_SHAPE = re.compile(
 _DIGITS = re.compile(r"\d+")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _PLAIN = str.maketrans("‘’‚“”„«»‐‑–—", '\'\'\'"""""----', " \ufe0f\u200c\u200d")
+_FANCY = re.compile(f"[{''.join(map(chr, _PLAIN)).replace(' ', '')}]")
 _UNITS = [(re.compile(rf"(\d+(?:\.\d+)?) ?(?:{u})", re.I), s) for u, s in phrases.UNITS.items()]
 _TIMELIKE = ("relative", "date", "time")
 
@@ -61,7 +63,7 @@ def shape_of(before: str, after: str, when: Interval) -> Shape:
     if _AMOUNT.fullmatch(after) and _AMOUNT.fullmatch(before):
         return "figure"
     old, new = _windows(before, after)
-    if old.translate(_PLAIN) == new.translate(_PLAIN):
+    if _plain(old) == _plain(new):
         return "typography"
     otherwise: Shape = "figure" if _FIGURE.sub("0", old) == _FIGURE.sub("0", new) else "words"
     if not _may_have_shape(old, new, otherwise):
@@ -88,12 +90,16 @@ def shape_of(before: str, after: str, when: Interval) -> Shape:
 
 def lone_shape(text: str) -> Shape:
     """For a text that came or went: whether it is no more than an age or a count."""
-    if len(text) <= _CONTEXT and (match := phrases.SHAPES.fullmatch(text)):
+    if len(text) <= _CONTEXT and (match := phrases.SHAPES.fullmatch(text.lower())):
         if match.lastgroup == "relative":
             return "relative"
         if match.lastgroup == "counter":
             return "counter"
     return "words"
+
+
+def _plain(text: str) -> str:
+    return text.translate(_PLAIN) if _FANCY.search(text) else text.replace(" ", "")
 
 
 def _may_have_shape(old: str, new: str, otherwise: Shape) -> bool:
@@ -116,14 +122,22 @@ def _windows(before: str, after: str) -> tuple[str, str]:
     return before[start : len(before) - kept], after[start : len(after) - kept]
 
 
-def _masked(text: str) -> tuple[str, list[re.Match[str]]]:
-    values: list[re.Match[str]] = []
-
-    def mask(match: re.Match[str]) -> str:
-        values.append(match)
-        return "\0time" if match.lastgroup in _TIMELIKE else f"\0{match.lastgroup}"
-
-    return phrases.SHAPES.sub(mask, text.replace("\0", "")), values
+# Today's new text is the next change's old one, and a page often shows one value many times.
+@lru_cache(maxsize=512)
+def _masked(text: str) -> tuple[list[str], list[re.Match[str]]]:
+    """The text with each value replaced by its kind, and the values."""
+    lower = text.lower()
+    values = list(phrases.SHAPES.finditer(lower))
+    if len(lower) != len(text):
+        text = lower
+    pieces, at = [], 0
+    for value in values:
+        pieces += [
+            text[at : value.start()],
+            "time" if value.lastgroup in _TIMELIKE else value.lastgroup or "",
+        ]
+        at = value.end()
+    return [*pieces, text[at:]], values
 
 
 def _shape(old: re.Match[str], new: re.Match[str], when: Interval) -> Shape | None:

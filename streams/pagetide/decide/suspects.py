@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from pagetide.change.difference import Difference
-from pagetide.change.edits import NONE
+from pagetide.change.edits import NONE, Edit
 from pagetide.decide import phrases
 from pagetide.model.times import DAY, HOUR
 from pagetide.page import marks
@@ -20,12 +20,17 @@ _BARE_PAGE = 300
 _HEADINGS = ("title", "h1", "h2")
 # Below this a page is too short for its size to mean anything.
 _LEAST_BASELINE = 200
+_LEAST_HALVED = 800
+# Smaller losses, as a share of all text or in characters, are not looked into.
+_NOTABLE = 0.15
+_NOTABLE_LENGTH = 800
 # Shares of the content that are left: with little that is new, and with nothing new.
 _COLLAPSED = 0.3
 _HALF_LOADED = 0.55
 _LITTLE_NEW = 1200
 _TRACE = 50
 _NOTHING_NEW = 0.01
+_ONE_SLOT = 100
 # A shorter page that keeps this many of its blocks, and is this much new, was rewritten.
 _FRAME = 4
 _REWRITTEN = 0.3
@@ -68,45 +73,88 @@ def doubt_first(page: Roles) -> Doubt | None:
 def doubt_change(difference: Difference, broke_off: bool) -> Doubt | None:
     """`broke_off` says that this version lacks the closing tag that the last good one had."""
     old, new = difference.old, difference.new
-    if old.page.media == "bytes" or new.page.media == "bytes":
+    if "bytes" in (old.page.media, new.page.media):
         return doubt_first(new)
     edits = [e for e in difference.edits if e.op != "moved" and difference.aspects[e] == "text"]
-    gone = [edit.old for edit in edits if edit.old != NONE]
-    come = [new.page.texts[edit.new] for edit in edits if edit.new != NONE]
-    lost = sum(len(old.page.texts[block]) for block in gone)
-    whole = old.length(range(len(old.page.texts)))
-    if broke_off and lost > sum(map(len, come)) and len(old.page.texts) - 1 in gone:
-        return Doubt("cut_down", lapses=True)
-    if lost < 0.15 * whole:
+    gone = [edit for edit in edits if edit.old != NONE]
+    whole, now = old.total_length, new.total_length
+    if broke_off and now < whole and any(edit.old == len(old.page.texts) - 1 for edit in gone):
+        return Doubt("cut_down", lapses=True, size=now)
+    has_shrunk = whole - now >= min(_NOTABLE * whole, _NOTABLE_LENGTH)
+    if not has_shrunk and (now > _MOST_REFUSAL_PAGE or _length(old, gone) < _NOTABLE * whole):
+        return None
+    left = new.content_length(at_least=max(_HALF_LOADED * whole, _MOST_REFUSAL + 1))
+    if left > _MOST_REFUSAL and left >= _HALF_LOADED * whole:
         return None
 
-    was, left = old.content_length(), new.content_length()
-    lost = sum(len(old.page.texts[block]) for block in gone if old.part(block) == "content")
     known = set(old.page.texts)
-    fresh = [text for text in come if text not in known]
-    if lost >= was / 2 and left <= _MOST_REFUSAL:
-        if _is_refusal(new):
-            return Doubt("block_page", lapses=False)
-        before = " ".join(old.page.texts).lower()
-        said = (match[0].lower() for text in fresh for match in phrases.INTERRUPTION.finditer(text))
-        if any(phrase not in before for phrase in said):
-            return Doubt("block_page", lapses=True, size=left)
-    if was < _LEAST_BASELINE or old.page.media != "html":
-        return Doubt("cut_down", lapses=True) if not new.page.texts else None
+    come = (new.page.texts[edit.new] for edit in edits if edit.new != NONE)
+    gone = [edit for edit in gone if old.part(edit.old) == "content"]
+    loss = _Loss(
+        was=old.content_length(),
+        left=left,
+        lost=_length(old, gone),
+        removed=_length(old, [edit for edit in gone if edit.op == "removed"]),
+        fresh=[text for text in come if text not in known],
+    )
+    return _blocked(difference, loss) or _cut_down(difference, loss)
+
+
+class _Loss(NamedTuple):
+    """`lost` is the content that was edited or removed, and `fresh` the texts that are new."""
+
+    was: int
+    left: int
+    lost: int
+    removed: int
+    fresh: list[str]
+
+
+def _length(old: Roles, edits: list[Edit]) -> int:
+    return sum(len(old.page.texts[edit.old]) for edit in edits)
+
+
+def _blocked(difference: Difference, loss: _Loss) -> Doubt | None:
+    if loss.lost < loss.was / 2 or loss.left > _MOST_REFUSAL:
+        return None
+    if _is_refusal(difference.new):
+        return Doubt("block_page", lapses=False)
+    before = " ".join(difference.old.page.texts).lower()
+    said = (match[0] for text in loss.fresh for match in phrases.INTERRUPTION.finditer(text))
+    if all(phrase.lower() in before for phrase in said):
+        return None
+    # On a page that is as long as it was, the words may be its own.
+    return Doubt("block_page", lapses=loss.left >= _HALF_LOADED * loss.was, size=loss.left)
+
+
+def _cut_down(difference: Difference, loss: _Loss) -> Doubt | None:
+    new, (was, left, _, removed, fresh) = difference.new, loss
+    if was < _LEAST_BASELINE or difference.old.page.media != "html":
+        return None if new.page.texts else Doubt("cut_down", lapses=True)
     if left < _COLLAPSED * was and (_is_shell(new) or (left < _TRACE and not fresh)):
         return Doubt("cut_down", lapses=False)
+    if removed < (was - left) / 2 and len(new.page.texts) > 2:
+        return None  # the same slots, with shorter texts in them
     new_length = sum(map(len, fresh))
-    kept = (
-        text for b, text in enumerate(new.page.texts) if text in known and new.part(b) == "content"
-    )
-    if new_length >= _REWRITTEN * left and len(list(islice(filter(None, kept), _FRAME))) == _FRAME:
+    if new_length >= _REWRITTEN * left and _keeps_its_frame(difference):
         return None
-    is_cut = (
-        (left < _COLLAPSED * was and new_length < _LITTLE_NEW)
-        or (left < _HALF_LOADED * was and new_length <= _NOTHING_NEW * was)
-        or (left < _HALF_LOADED * was and new_length < _LITTLE_NEW and difference.title_changed)
+    is_little_new = new_length < _LITTLE_NEW
+    is_cut = (left < _COLLAPSED * was and is_little_new) or (
+        left < _HALF_LOADED * was
+        and (
+            (is_little_new and difference.title_changed)
+            or (was >= _LEAST_HALVED and new_length <= max(_NOTHING_NEW * was, _ONE_SLOT))
+        )
     )
     return Doubt("cut_down", lapses=True, size=left) if is_cut else None
+
+
+def _keeps_its_frame(difference: Difference) -> bool:
+    new, known = difference.new, set(difference.old.page.texts) - {""}
+    kept = (
+        b for b, text in enumerate(new.page.texts) if text in known and new.part(b) == "content"
+    )
+    return len(list(islice(kept, _FRAME))) == _FRAME
 
 
 def _is_shell(tree: Roles) -> bool:
@@ -124,7 +172,7 @@ def _is_shell(tree: Roles) -> bool:
 
 def _is_refusal(tree: Roles) -> bool:
     page = tree.page
-    length = tree.length(range(len(page.texts)))
+    length = tree.total_length
     if length > _MOST_REFUSAL_PAGE or page.media == "json":
         return False
     for block, text in enumerate(page.texts):

@@ -36,7 +36,7 @@ def noise(difference: Difference, edit: Edit, in_busy_list: bool) -> str | None:
     image = marks.image(now)
     if image is None:
         return "a new link on a known item" if in_busy_list else None
-    if tree.length(range(len(tree.page.texts))) < _TEXT_PAGE:
+    if tree.total_length < _TEXT_PAGE:
         return None
     return "a linked picture" if image.link else "an item's picture" if in_busy_list else None
 

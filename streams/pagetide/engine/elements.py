@@ -31,6 +31,7 @@ _OUTLINE_CHARACTERS = 1_000_000
 _ROLES: dict[Part, Literal["content", "navigation", "aside"]] = {
     "content": "content",
     "navigation": "navigation",
+    "links": "navigation",
     "header": "navigation",
     "footer": "navigation",
 }

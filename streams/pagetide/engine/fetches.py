@@ -34,6 +34,8 @@ from pagetide.page.snapshot import PARSER_VERSION
 # The trend is rewritten after this many quiet fetches, rather than after each.
 _MOST_QUIET = 12
 _PACES_KEPT = 16
+# After so many visible changes in a row, a fingerprint is not worth taking.
+_ALWAYS_CHANGING = 3
 _HEALTH: dict[Kind, Health] = {"failed": "failing", "gone": "gone"}
 
 
@@ -123,7 +125,7 @@ class _Fetching:
             return self._failed(
                 self._head.suspect.doubt.reason if self._head.suspect else "cut_down"
             )
-        if is_current and body.fingerprint == baseline.fingerprint:
+        if is_current and baseline.fingerprint and body.fingerprint == baseline.fingerprint:
             return self._same_look(baseline)
         return self._compare(baseline)
 
@@ -168,6 +170,8 @@ class _Fetching:
         title_4k_changed = difference.title_changed and probed != baseline.probed_title
         is_trusted = baseline.parser == PARSER_VERSION
         comparison = self._versions.advance(content, difference, title_4k_changed, is_trusted)
+        streak = self._head.visible_streak + 1 if comparison.kind == "visible" else 0
+        self._head.visible_streak = min(streak, _ALWAYS_CHANGING)
         self._accept()
         return comparison if comparison.kind == "visible" else self._quiet(comparison)
 
@@ -202,7 +206,7 @@ class _Fetching:
         self._title_end, self._head.suspect = body.title_end, None
         self._head.baseline = Baseline(
             body.digest,
-            body.fingerprint,
+            0 if self._head.visible_streak >= _ALWAYS_CHANGING else body.fingerprint,
             PARSER_VERSION,
             None if page.media == "bytes" else len(page.words.ids),
             _hash(page.title or ""),
@@ -213,7 +217,7 @@ class _Fetching:
 
     def _quiet(self, comparison: Comparison) -> Comparison:
         head, page = self._head, self._page
-        head.suspect = None
+        head.suspect, head.visible_streak = None, 0
         head.good_fetches += 1
         head.quiet_at.append(self._at)
         if len(head.quiet_at) >= _MOST_QUIET:

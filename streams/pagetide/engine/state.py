@@ -78,6 +78,7 @@ class Head(Struct, array_like=True):
     body_changes: int = 0
     revealed: int = 0
     is_cooling: bool = False
+    visible_streak: int = 0
 
 
 class Content(Struct, array_like=True):

@@ -71,7 +71,8 @@ class Versions:
         comparison = comparison_of(difference, *describer.all(), title_4k_changed)
 
         version = _version(difference.new.page)
-        if comparison.label is None and version in memory.versions:
+        # Words are upper-cased, so an edit to case alone has the version of the one before.
+        if comparison.label is None and version in memory.versions[:-1]:
             comparison.label = "reverted"
         others = [other for other in memory.versions if other != version]
         memory = replace(memory, versions=[*others[1 - MOST_VERSIONS :], version])
@@ -138,4 +139,7 @@ class Versions:
 
 
 def _version(snapshot: Snapshot) -> int:
-    return xxh3_64("\0".join(snapshot.keys).encode(), snapshot.extras).intdigest()
+    words, digest = snapshot.words, xxh3_64(seed=snapshot.extras)
+    for part in (words.ids.tobytes(), words.offsets.tobytes(), "\0".join(snapshot.marks).encode()):
+        digest.update(part)
+    return digest.intdigest()

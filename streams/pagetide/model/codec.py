@@ -1,12 +1,12 @@
 """Events to and from JSON. Every event is checked here, and leaves with a canonical URL."""
 
-import base64
 import json
 import re
 from collections.abc import Mapping
 from typing import Any
 
 import orjson
+import pybase64
 from msgspec.structs import asdict
 
 from pagetide.model import limits
@@ -91,7 +91,7 @@ def to_fields(event: Event) -> dict[str, Any]:
         # The body goes last, so that a reader finds the URL and time in the first bytes.
         body = fields.pop("body")
         if isinstance(body, bytes):
-            fields["body_base64"] = base64.b64encode(body).decode()
+            fields["body_base64"] = pybase64.b64encode(body).decode()
         else:
             fields["body"] = body
     return fields
@@ -148,11 +148,11 @@ def _body(fields: Mapping[str, Any]) -> str | bytes | None:
 
 def _from_base64(encoded: str) -> bytes:
     try:
-        return base64.b64decode(encoded, validate=True)
+        return pybase64.b64decode(encoded, validate=True)
     except ValueError:
         plain = encoded.translate(_BASE64_URL).rstrip("=")
     try:
-        return base64.b64decode(plain + "=" * (-len(plain) % 4), validate=True)
+        return pybase64.b64decode(plain + "=" * (-len(plain) % 4), validate=True)
     except ValueError:
         raise BadInput("bad_field", "body_base64 is not base64") from None
 

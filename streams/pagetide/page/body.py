@@ -67,7 +67,7 @@ class Body:
     def encoding(self) -> str | None:
         return self._tree.encoding if self.media == "html" else None
 
-    @property
+    @cached_property
     def fingerprint(self) -> int:
         return self.document.fingerprint if self.document else self.digest
 

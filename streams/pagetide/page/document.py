@@ -30,11 +30,7 @@ Token = str | tuple[str, int]
 
 
 class Document(NamedTuple):
-    """A page's body, flattened in document order.
-
-    Two documents with the same `fingerprint` look the same and have the same tree. It costs a
-    fraction of reading the blocks, and most fetches stop there.
-    """
+    """A page's body, flattened in document order."""
 
     body: Element
     title: str | None
@@ -43,7 +39,12 @@ class Document(NamedTuple):
     images: list[tuple[str, str] | None]
     extras: int
     base: str | None
-    fingerprint: int
+
+    @property
+    def fingerprint(self) -> int:
+        """Two documents with the same one look the same and have the same tree. It costs a
+        fraction of reading the blocks, and most fetches stop here."""
+        return _hash(self[1:])
 
 
 def parse(body: str | bytes, encoding: str | None) -> turbohtml.Document:
@@ -83,15 +84,8 @@ def flatten(tree: turbohtml.Document) -> Document:
         raise BadInput("too_complex", f"the page has over {MAX_ELEMENTS} elements")
     links = [element.attr("href") for element in body.iter_elements("a")]
     images = [_image(element) for element in body.iter_elements(IMAGE_TAGS)]
-    seen = (
-        title,
-        tokens,
-        links,
-        images,
-        _hash(list(filter(None, extras))),
-        base.attr("href") if base else None,
-    )
-    return Document(body, *seen, _hash(seen))
+    href = base.attr("href") if base else None
+    return Document(body, title, tokens, links, images, _hash(list(filter(None, extras))), href)
 
 
 def _tokens(body: Element) -> list[Token]:

@@ -2,15 +2,18 @@
 
 import re
 from functools import cached_property, lru_cache
-from itertools import accumulate
+from itertools import accumulate, compress
 from math import inf
 from typing import Literal
 
-from pagetide.page.marks import linked_length
+from pagetide.page.marks import SPAN, linked_length
 from pagetide.page.snapshot import BODY, Snapshot
 from pagetide.page.tree import Tree
 
-Part = Literal["content", "navigation", "header", "footer", "aside", "dialog", "advertisement"]
+# "links" looks like a menu, but nothing in the markup says that it is one.
+Part = Literal[
+    "content", "navigation", "links", "header", "footer", "aside", "dialog", "advertisement"
+]
 _Hint = Part | Literal["main", "article", "menu", "top", "bottom"]
 
 _BY_TAG: dict[str, _Hint] = {
@@ -53,15 +56,19 @@ _BOX = (
 _BY_NAME = {
     hint: re.compile(rf"[#.-](?:{names})(?:-(?:{_BOX}))*(?: |$)") for hint, names in _NAMES.items()
 }
+_DIGIT = re.compile(r"\d")
 _DESCRIBES_STATE = re.compile(r"[#.](?:\S*-)?(?:has|with|without|no|is)-\S*")
 
 # Furniture never holds most of a page's own text. What does is a wrapper, whatever its name.
 _MOST_FURNITURE = 0.5
+_SMALL = 0.1
 # A menu is a few links or more, each of a few words, on a page that is mostly something else.
 _MENU_BLOCKS = 3
 _MENU_LINK_SHARE = 0.7
 _MENU_LINK_LENGTH = 24
 _PROSE = 2000
+# A text is about this much longer with its spaces.
+_WITH_SPACES = 1.12
 
 
 @lru_cache(maxsize=4096)
@@ -81,21 +88,27 @@ class Roles(Tree):
         super().__init__(page)
         # For each node asked about: its part, and whether it is inside main or an article.
         self._parts: dict[int, tuple[Part, bool]] = {-1: ("content", False)}
+        self._own: dict[int, int] = {}
 
     def part(self, block: int) -> Part:
         if self.page.media != "html" or (node := self.owner(block)) < BODY:
             return "content"
         part, in_main = self._part_of(node)
-        if part != "content" or in_main:
-            return part
+        is_headline = self.page.marks[block] == "h1" and part in ("content", "header")
+        if is_headline or part != "content" or in_main:
+            return "content" if is_headline else part
         if self._is_in_menu(block, node):
-            return "navigation"
+            return "links"
         if self._main is not None:
             return "header" if block < self.page.starts[self._main] else "footer"
         return part
 
     def length(self, blocks: range) -> int:
         return self._lengths[blocks.stop] - self._lengths[blocks.start]
+
+    @property
+    def total_length(self) -> int:
+        return self._lengths[-1]
 
     def is_link(self, block: int) -> bool:
         """Whether the block's text is all, or nearly all, links."""
@@ -118,13 +131,16 @@ class Roles(Tree):
     def _lengths(self) -> list[int]:
         return [0, *accumulate(map(len, self.page.texts))]
 
-    @cached_property
-    def _unlinked(self) -> list[int]:
-        pairs = zip(self.page.texts, map(linked_length, self.page.marks), strict=True)
-        return [0, *accumulate(len(t) - t.count(" ") - n if n else len(t) for t, n in pairs)]
-
     def _own_text(self, node: int) -> int:
-        return self._unlinked[self.page.stops[node]] - self._unlinked[self.page.starts[node]]
+        """Characters of text outside links, roughly."""
+        if node not in self._own:
+            page, blocks = self.page, self.blocks(node)
+            worded = compress(
+                page.marks[blocks.start : blocks.stop], page.texts[blocks.start : blocks.stop]
+            )
+            linked = linked_length(SPAN + SPAN.join(worded))
+            self._own[node] = max(self.length(blocks) - round(linked * _WITH_SPACES), 0)
+        return self._own[node]
 
     @cached_property
     def _main(self) -> int | None:
@@ -137,6 +153,8 @@ class Roles(Tree):
             if len(mains) != 1:
                 return None
             main = mains[0]
+        if self.length(self.blocks(main)) > _MOST_FURNITURE * self.total_length:
+            return main
         return main if self._own_text(main) > 0.25 * self._own_text(BODY) else None
 
     def _part_of(self, node: int) -> tuple[Part, bool]:
@@ -158,8 +176,9 @@ class Roles(Tree):
 
     def _furniture(self, node: int, hint: _Hint, in_main: bool) -> Part | None:
         length = self.length(self.blocks(node))
-        is_most = length > _MOST_FURNITURE * self._lengths[-1]
-        is_most_own = self._own_text(node) > _MOST_FURNITURE * self._own_text(BODY)
+        is_most = length > _MOST_FURNITURE * self.total_length
+        is_small = length < _SMALL * self.total_length
+        is_most_own = not is_small and self._own_text(node) > _MOST_FURNITURE * self._own_text(BODY)
         if is_most_own and (is_most or hint not in ("navigation", "top", "bottom", "footer")):
             return None
         if hint == "aside" and is_most:
@@ -188,7 +207,8 @@ class Roles(Tree):
 
     def _is_in_menu(self, block: int, node: int) -> bool:
         """Whether a block is one of a group of short links, on a page of prose."""
-        if len(self.page.texts[block]) > 2 * _MENU_LINK_LENGTH or not self.is_link(block):
+        text = self.page.texts[block]
+        if len(text) > 2 * _MENU_LINK_LENGTH or _DIGIT.search(text) or not self.is_link(block):
             return False
         group = next((n for n in self.lineage(node) if len(self.blocks(n)) >= _MENU_BLOCKS), BODY)
         blocks = self.blocks(group)
