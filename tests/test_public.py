@@ -1,9 +1,25 @@
+import doctest
+
 import pytest
 
 import pagetide
+from pagetide.decide.rules import parse_rules
 
 
 @pytest.mark.parametrize("name", pagetide.__all__)
 def test_each_public_name_loads_and_is_documented(name):
     assert getattr(pagetide, name).__name__ == name
     assert getattr(pagetide, name).__doc__
+
+
+def test_the_examples_in_the_manual_run(pytestconfig):
+    result = doctest.testfile(
+        str(pytestconfig.rootpath / "docs" / "python.md"), module_relative=False, encoding="utf-8"
+    )
+    assert (result.failed, result.attempted > 0) == (0, True)
+
+
+def test_the_manuals_rules_file_is_valid(pytestconfig):
+    text = (pytestconfig.rootpath / "docs" / "alerts.md").read_text("utf-8")
+    rules = parse_rules(text.split("```toml")[1].split("```")[0])
+    assert [rule.name for rule in rules] == ["prices", "no-reviews", "legal"]
