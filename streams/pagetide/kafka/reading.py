@@ -16,6 +16,16 @@ from pagetide.model.outputs import RECORD_TYPES, OutputTopic, Record
 
 # Longer than a dead worker's open transaction holds a partition back.
 _STALL_S = 180.0
+# librdkafka unpacks a whole fetch at once, and these records compress well, so small fetches keep
+# memory flat. A larger record still comes whole.
+_FETCHING = {
+    "enable.partition.eof": True,
+    "fetch.wait.max.ms": 100,
+    "fetch.max.bytes": 1_000_000,
+    "max.partition.fetch.bytes": 65_536,
+    "queued.max.messages.kbytes": 16_384,
+    "fetch.queue.backoff.ms": 10,
+}
 _DECODERS = {topic: msgspec.json.Decoder(kind) for topic, kind in RECORD_TYPES.items()}
 
 
@@ -75,9 +85,7 @@ class TopicReader:
         # The library wants a group's name, but a consumer that only assigns joins none.
         settings = consumer_settings(config, config.prefix + "readers")
         with plainly("read the topics"):
-            self._consumer = Consumer(
-                settings | {"enable.partition.eof": True, "fetch.wait.max.ms": 100}
-            )
+            self._consumer = Consumer(settings | _FETCHING)
             self._consumer.assign([TopicPartition(*place, at) for place, at in self._next.items()])
 
     def __enter__(self) -> Self:
