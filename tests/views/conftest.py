@@ -42,7 +42,7 @@ def folder(tmp_path_factory):
     return analyzed(tmp_path_factory.mktemp("site"), events)
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def served(folder, tmp_path_factory):
     with Served(tmp_path_factory.mktemp("served"), folder) as server:
         yield server

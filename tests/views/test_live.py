@@ -1,4 +1,5 @@
 import json
+from random import Random
 
 import pytest
 from confluent_kafka import Producer
@@ -47,13 +48,14 @@ def test_two_workers_are_served_and_reported_as_one(kafka, tab, tmp_path):
             expect(alerts.get_by_role("link", name="closed for repairs")).to_have_count(2)
             expect(tab.get_by_role("region", name="Rejects")).to_contain_text("not json × 1")
             expect(tab.locator(".pages tbody tr")).to_have_count(2)
+            expect(tab.locator("#status")).to_contain_text("live, last record at")
             assert [metric(worker, "pagetide_alerts_total") for worker in both] == [1, 1]
             for url in (first, second):
                 served.wait_for("changes", 3, url=url)
 
             assert run("forget", second, *options(kafka)).exit_code == 0
             applied(kafka, *both)
-            expect(tab.locator(".pages tbody .soft")).to_have_text([first])
+            expect(tab.locator(".pages tbody .soft")).to_have_text([first.removeprefix("https://")])
             expect(alerts.get_by_role("link")).to_have_count(1)
             served.api("outline", status=404, url=second)
             tab.close()
@@ -67,6 +69,7 @@ def test_an_aborted_transaction_shows_nowhere(kafka, folder, tmp_path):
     producer = Producer(producer_settings(kafka) | {"transactional.id": kafka.prefix + "test"})
     producer.init_transactions(60)
     aborted, committed = read_folder(folder, "pages")[:2]
+    committed["padding"] = Random(1).randbytes(2_000_000).hex()  # more than one fetch asks for
     for page, end in ((aborted, "abort_transaction"), (committed, "commit_transaction")):
         producer.begin_transaction()
         producer.produce(kafka.topic("pages"), json.dumps(page), page["url"])

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import msgspec
 import pytest
+from playwright.sync_api import expect
 
 from pagetide.views.dashboard import shapes
 from pagetide.views.dashboard.mirror import Mirror
@@ -68,7 +69,8 @@ def test_unreadable_records_are_counted_and_the_rest_is_kept(mirror, queries, fo
     assert queries.page(shapes.PageQuery(url=DEAL)).fetches == profile["fetches"]
 
 
-def test_the_overview_of_100_000_pages_is_searched_sorted_and_paged(folder, tmp_path):
+@pytest.mark.browser
+def test_the_overview_of_100_000_pages_is_searched_sorted_and_paged(folder, tab, tmp_path):
     (profile,) = of_deal(folder, "pages")
     profile["elements"] = profile["change"]["curve"] = profile["revisit"]["curve"] = []
 
@@ -81,4 +83,12 @@ def test_the_overview_of_100_000_pages_is_searched_sorted_and_paged(folder, tmp_
         last = served.api("pages", sort="visitors", offset=99_998)
         assert [row["visitors"] for row in last["items"]] == [1, 0]
         assert (last["total"], last["next_offset"]) == (100_000, None)
-        assert [row["visitors"] for row in served.api("pages", q="/4711/")["items"]] == [4711]
+        tab.goto(served.address)
+        tab.get_by_role("button", name="Visitors").click()
+        rows = tab.locator(".pages tbody tr")
+        expect(rows.first).to_contain_text("example.org/99999/")
+        tab.get_by_role("button", name="Next").click()
+        expect(tab.get_by_label("More pages")).to_contain_text("26 to 50 of 100,000")
+        tab.get_by_role("searchbox").fill("/4711/")
+        expect(rows.locator(".soft")).to_have_text(["example.org/4711/"])
+        tab.close()

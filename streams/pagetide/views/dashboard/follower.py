@@ -3,6 +3,7 @@
 import sqlite3
 import threading
 from contextlib import ExitStack, closing
+from datetime import UTC, datetime
 
 from pagetide.model.outputs import OutputTopic
 from pagetide.views.dashboard.mirror import Mirror
@@ -21,6 +22,7 @@ class Follower:
         self.mirror = mirror
         self.loaded = threading.Event()
         self._origin = origin
+        self._last_read_at: datetime | None = None
         self._stopping = threading.Event()
         with ExitStack() as stack:
             self._overview = stack.enter_context(closing(origin.open(_OVERVIEW)))
@@ -30,7 +32,8 @@ class Follower:
     def status(self) -> Status:
         origin, mirror = self._origin, self.mirror
         loading = not self.loaded.is_set()
-        return Status(origin.name, origin.is_live, loading, mirror.records, mirror.unreadable)
+        counts = mirror.records, mirror.unreadable
+        return Status(origin.name, origin.is_live, loading, *counts, self._last_read_at)
 
     def run(self) -> None:
         """Until `stop`."""
@@ -41,6 +44,8 @@ class Follower:
                     batch += self._details.poll(0 if batch else _IDLE_S)
                 elif not batch:
                     self._stopping.wait(_IDLE_S / 10)
+                if batch:
+                    self._last_read_at = datetime.now(UTC)
                 try:
                     self.mirror.add(batch)
                 except sqlite3.Error as error:

@@ -81,13 +81,15 @@ class Problem(Struct):
 
 class Status(Struct):
     """`loading` holds until all that was there at the start is read. `records` counts all that
-    were read, and `unreadable` those of them that were left out."""
+    were read, and `unreadable` those of them that were left out. `last_read_at` is when the latest
+    came: while Kafka can't be reached, it stands still."""
 
     source: str
     live: bool
     loading: bool
     records: int
     unreadable: int
+    last_read_at: datetime | None
 
 
 class PageRow(Struct):

@@ -12,7 +12,8 @@ globalThis.plain = (() => {
     const attributes = rest[0]?.constructor === Object ? rest.shift() : {};
     for (const [key, value] of Object.entries(attributes)) {
       if (key.startsWith("on")) node.addEventListener(key.slice(2), value);
-      else if (value !== false && value != null) node.setAttribute(key, value === true ? "" : value);
+      else if (value !== false && value != null)
+        node.setAttribute(key, value === true ? "" : value);
     }
     return fill(node, ...rest);
   }
@@ -25,10 +26,17 @@ globalThis.plain = (() => {
   }
 
   const number = (value) =>
-    value.toLocaleString("en", Math.abs(value) < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });
+    value.toLocaleString(
+      "en",
+      Math.abs(value) < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 },
+    );
 
   function duration(seconds) {
-    for (const [unit, size, from] of [["years", 365 * DAY, 730 * DAY], ["days", DAY, 2 * DAY], ["h", HOUR, 0.99 * HOUR]]) {
+    for (const [unit, size, from] of [
+      ["years", 365 * DAY, 730 * DAY],
+      ["days", DAY, 2 * DAY],
+      ["h", HOUR, 0.99 * HOUR],
+    ]) {
       const count = seconds / size;
       if (seconds >= from) return `${Number(count.toFixed(count < 10 ? 1 : 0))} ${unit}`;
     }
@@ -40,9 +48,21 @@ globalThis.plain = (() => {
   const bytes = (count) => (count < 1024 ? `${number(count)} B` : `${number(count / 1024)} KB`);
 
   function table(head, rows) {
-    const line = ([first, ...rest]) => el("tr", el("th", { scope: "row" }, first), rest.map((cell) => el("td", cell)));
-    const top = el("tr", head.map((name) => el("th", { scope: "col" }, name)));
-    return el("div.scroll", { tabindex: 0 }, el("table", el("thead", top), el("tbody", rows.map(line))));
+    const line = ([first, ...rest]) =>
+      el(
+        "tr",
+        el("th", { scope: "row" }, first),
+        rest.map((cell) => el("td", cell)),
+      );
+    const top = el(
+      "tr",
+      head.map((name) => el("th", { scope: "col" }, name)),
+    );
+    return el(
+      "div.scroll",
+      { tabindex: 0 },
+      el("table", el("thead", top), el("tbody", rows.map(line))),
+    );
   }
 
   return { MINUTE, HOUR, DAY, el, fill, number, duration, time, percent, bytes, table };

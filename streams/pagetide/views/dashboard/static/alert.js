@@ -9,8 +9,15 @@ export async function alertView(main, address) {
   const alert = await get("alert", { id: address.get("id") });
   document.title = `${alert.summary} · pagetide`;
   const changed = alert.elements.length + alert.elements_omitted;
-  fill(main,
-    el("p.small.soft.trail", el("a", { href: "./" }, "Pages"), " / ", pageLink(alert.url, alert.url), " / Alert"),
+  fill(
+    main,
+    el(
+      "p.small.soft.trail",
+      el("a", { href: "./" }, "Pages"),
+      " / ",
+      pageLink(alert.url, alert.url),
+      " / Alert",
+    ),
     el("h1.summary", foreign(alert.summary)),
     facts([
       ["Fetched", when(alert.fetched_at)],
@@ -20,7 +27,13 @@ export async function alertView(main, address) {
       alert.gathered > 1 && ["Gathered from", count(alert.gathered, "fetch")],
     ]),
     card("Why it fired", null, el("p", alert.reason)),
-    changed > 0 && card("What changed", changed > 1 && `${count(changed, "element")}, the most important first.`, edits(alert)));
+    changed > 0 &&
+      card(
+        "What changed",
+        changed > 1 && `${count(changed, "element")}, the most important first.`,
+        edits(alert),
+      ),
+  );
   // An alert never changes.
   return () => {};
 }

@@ -8,13 +8,17 @@ export class Refusal extends Error {
 
 /** Parameters that are null or empty are left out. */
 export function withQuery(path, parameters) {
-  const query = new URLSearchParams(Object.entries(parameters).filter(([, value]) => value != null && value !== ""));
+  const query = new URLSearchParams(
+    Object.entries(parameters).filter(([, value]) => value != null && value !== ""),
+  );
   return query.size ? `${path}?${query}` : path;
 }
 
 export async function get(route, parameters = {}) {
   // From `location`, which unlike the document's base has no user name and password in it.
-  const response = await fetch(new URL(withQuery(`api/${route}`, parameters), location.origin + location.pathname));
+  const response = await fetch(
+    new URL(withQuery(`api/${route}`, parameters), location.origin + location.pathname),
+  );
   const answer = await response.json();
   if (!response.ok) throw new Refusal(answer.error);
   return answer;
@@ -22,7 +26,9 @@ export async function get(route, parameters = {}) {
 
 /** Null where the server has no such thing. */
 export const getIfAny = (route, parameters) =>
-  get(route, parameters).catch((error) => (error instanceof Refusal ? null : Promise.reject(error)));
+  get(route, parameters).catch((error) =>
+    error instanceof Refusal ? null : Promise.reject(error),
+  );
 
 /** Wraps `show`, which then gets only the answer to the latest question, and only if it is new. */
 export function latest(show) {

@@ -4,7 +4,7 @@ import { get, Refusal } from "./api.js";
 import { overview } from "./overview.js";
 import { pageView } from "./page.js";
 
-const { el, fill, number } = plain;
+const { el, fill, number, time } = plain;
 const POLL_MS = 2000;
 const main = document.querySelector("main");
 const statusLine = document.querySelector("#status");
@@ -14,8 +14,9 @@ function say(text) {
   if (statusLine.textContent !== text) statusLine.textContent = text;
 }
 
-function describe({ source, live, loading, records, unreadable }) {
-  const state = loading ? `reading, ${number(records)} records so far` : live && "live";
+function describe({ source, live, loading, records, unreadable, last_read_at: readAt }) {
+  const following = readAt ? `live, last record at ${time(readAt)}` : "live, no record yet";
+  const state = loading ? `reading, ${number(records)} records so far` : live && following;
   const lost = unreadable && `${number(unreadable)} unreadable records left out`;
   return [source, state, lost, "times in UTC"].filter(Boolean).join(" · ");
 }
@@ -26,7 +27,12 @@ async function open() {
     return await view(main, new URLSearchParams(location.search));
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    fill(main, el("h1", "Nothing to show"), el("p.empty", error.sentence), el("a", { href: "./" }, "Back to all pages"));
+    fill(
+      main,
+      el("h1", "Nothing to show"),
+      el("p.empty", error.sentence),
+      el("a", { href: "./" }, "Back to all pages"),
+    );
     return null;
   }
 }

@@ -1,7 +1,18 @@
 // One page: its figures, its curves, its content by rate, and its fetches.
 import { get, latest } from "./api.js";
 import { curves } from "./curves.js";
-import { alertList, badge, card, count, facts, foreign, maybe, pagedList, rate, when } from "./parts.js";
+import {
+  alertList,
+  card,
+  count,
+  facts,
+  foreign,
+  healthBadge,
+  maybe,
+  pagedList,
+  rate,
+  when,
+} from "./parts.js";
 import { resonance } from "./resonance.js";
 import { timeline } from "./timeline.js";
 
@@ -9,7 +20,9 @@ const { el, fill, number, duration } = plain;
 
 function story({ change, revisit, resonance: { peak_vs_knot: place, intent } }) {
   if (!revisit.peak_s) {
-    return revisit.visits ? "Too few visitors have come back to tell what they come for." : "No visits were seen, so only the page’s own history tells what matters.";
+    return revisit.visits
+      ? "Too few visitors have come back to tell what they come for."
+      : "No visits were seen, so only the page’s own history tells what matters.";
   }
   const habit = `Visitors come back after about ${duration(revisit.peak_s)}`;
   if (!place) return `${habit}. The change curve has no knot to compare that with.`;
@@ -20,9 +33,16 @@ function story({ change, revisit, resonance: { peak_vs_knot: place, intent } }) 
 function heading(profile) {
   const { url, change, revisit } = profile;
   return [
-    el("p.small.soft.trail", el("a", { href: "./" }, "Pages"), " / ", foreign(url), " ",
-      /^https?:\/\//.test(url) && el("a", { href: url, rel: "noreferrer", target: "_blank" }, "Open ↗")),
-    el("h1", foreign(profile.title || url), " ", profile.health && profile.health !== "ok" && badge(profile.health, "warn")),
+    el(
+      "p.small.soft.trail",
+      el("a", { href: "./" }, "Pages"),
+      " / ",
+      foreign(url),
+      " ",
+      /^https?:\/\//.test(url) &&
+        el("a", { href: url, rel: "noreferrer", target: "_blank" }, "Open ↗"),
+    ),
+    el("h1.clamped", healthBadge(profile), foreign(profile.title || url)),
     el("p.story", story(profile)),
     facts([
       ["Last change", maybe(change.last_at, when)],
@@ -41,13 +61,19 @@ export async function pageView(main, address) {
   const { url } = first;
   const [top, charts, content, fetches] = [el("header"), curves(), resonance(url), timeline(url)];
   const alerts = pagedList("alerts", { url, limit: 5 }, (items) => alertList(items, false));
-  fill(main, top, el("div.columns.even", content.node, charts.node), el("div.columns", fetches.node, card("Alerts", null, alerts.node)));
+  fill(
+    main,
+    top,
+    el("div.columns.even", content.node, charts.node),
+    el("div.columns", fetches.node, card("Alerts", null, alerts.node)),
+  );
   const show = latest((profile) => {
     document.title = `${profile.title || url} · pagetide`;
     fill(top, heading(profile));
     charts.show(profile);
   });
-  const refresh = (profile = get("page", { url })) => Promise.all([show(profile), content.load(), alerts.load(), fetches.load()]);
+  const refresh = (profile = get("page", { url })) =>
+    Promise.all([show(profile), content.load(), alerts.load(), fetches.load()]);
   await refresh(first);
   return refresh;
 }

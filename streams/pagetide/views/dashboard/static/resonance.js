@@ -22,10 +22,23 @@ function toggle(label, onchange) {
 }
 
 function copying() {
-  const [text, said] = [el("textarea", { readonly: true, hidden: true, rows: 7, wrap: "off", "aria-label": "What was copied" }), el("span.soft.small", { role: "status" })];
+  const [text, said] = [
+    el("textarea", {
+      readonly: true,
+      hidden: true,
+      rows: 7,
+      wrap: "off",
+      "aria-label": "What was copied",
+    }),
+    el("span.soft.small", { role: "status" }),
+  ];
   let copies = {};
-  const button = (label, key) => el("button", { type: "button", onclick: () => copy(copies[key]) }, label);
-  const [selectors, rule] = [button("Copy as selectors", "selectors"), button("Copy as a rule", "rule")];
+  const button = (label, key) =>
+    el("button", { type: "button", onclick: () => copy(copies[key]) }, label);
+  const [selectors, rule] = [
+    button("Copy as selectors", "selectors"),
+    button("Copy as a rule", "rule"),
+  ];
   async function copy(value) {
     [text.value, text.hidden] = [value, false];
     try {
@@ -38,11 +51,15 @@ function copying() {
     }
   }
   function offer(selection) {
-    const next = { selectors: selection.selectors.join(selection.rule ? ",\n" : "\n"), rule: selection.rule };
+    const next = {
+      selectors: selection.selectors.join(selection.rule ? ",\n" : "\n"),
+      rule: selection.rule,
+    };
     if (next.selectors === copies.selectors) return;
     copies = next;
     [selectors.disabled, rule.disabled, text.hidden] = [!copies.selectors, !copies.rule, true];
-    said.textContent = copies.selectors && !copies.rule ? "A rule’s selectors work on HTML only." : "";
+    said.textContent =
+      copies.selectors && !copies.rule ? "A rule’s selectors work on HTML only." : "";
   }
   return { node: el("div.copying", el("div.controls", selectors, rule, said), text), offer };
 }
@@ -50,26 +67,64 @@ function copying() {
 export function resonance(url) {
   const query = { url };
   let [outline, selection] = [null, null];
-  const slider = el("input", { id: "interval", type: "range", step: STEP, oninput: () => choose({ interval_s: fromSlider(slider.value) }) });
-  const [reading, basis, tally] = [el("strong"), el("span.soft"), el("span.soft.small.total", { role: "status" })];
-  const reset = el("button.quiet", { type: "button", onclick: () => choose({ interval_s: null, fixed: null }).then(() => slider.focus()) }, "Reset");
-  const [fixed, fixedLabel] = toggle("Keep what is slower or fixed", (checked) => choose({ fixed: checked }));
+  const slider = el("input", {
+    id: "interval",
+    type: "range",
+    step: STEP,
+    oninput: () => choose({ interval_s: fromSlider(slider.value) }),
+  });
+  const [reading, basis, tally] = [
+    el("strong"),
+    el("span.soft"),
+    el("span.soft.small.total", { role: "status" }),
+  ];
+  const reset = el(
+    "button.quiet",
+    {
+      type: "button",
+      onclick: () => choose({ interval_s: null, fixed: null }).then(() => slider.focus()),
+    },
+    "Reset",
+  );
+  const [fixed, fixedLabel] = toggle("Keep what is slower or fixed", (checked) =>
+    choose({ fixed: checked }),
+  );
   const [, mutedLabel] = toggle("Keep muted", (checked) => choose({ muted: checked }));
   const [hide, hideLabel] = toggle("Hide the rest", paint);
-  const [sheet, copies] = [el("div.sheet", { tabindex: 0, role: "group", "aria-label": "The page’s content" }), copying()];
+  const [sheet, copies] = [
+    el("div.sheet", { tabindex: 0, role: "group", "aria-label": "The page’s content" }),
+    copying(),
+  ];
   const none = empty("No content yet: the page has had no good fetch with text in it.");
   none.hidden = true;
-  const body = el("div", { hidden: true },
-    el("div.dial", el("label", { for: "interval" }, "Keep what changes about every "), reading, " ", basis, " ", reset),
-    slider, el("div.controls", fixedLabel, mutedLabel, hideLabel),
-    el("div.controls", legend(), tally), sheet, copies.node);
+  const body = el(
+    "div",
+    { hidden: true },
+    el(
+      "div.dial",
+      el("label", { for: "interval" }, "Keep what changes about every "),
+      reading,
+      " ",
+      basis,
+      " ",
+      reset,
+    ),
+    slider,
+    el("div.controls", fixedLabel, mutedLabel, hideLabel),
+    el("div.controls", legend(), tally),
+    sheet,
+    copies.node,
+  );
 
   function paint() {
     const [{ blocks, blocks_omitted: omitted }, { kept, near }] = [outline, selection];
-    fill(sheet, outlineOf(blocks, new Set(kept), hide.checked),
-      omitted > 0 && el("p.fold", `The outline leaves out the last ${count(omitted, "element")}`));
-    const muted = near.length > kept.length ? `, and ${number(near.length - kept.length)} more if not muted` : "";
-    tally.textContent = `${number(kept.length)} of ${count(blocks.length, "element")} kept${muted}`;
+    fill(
+      sheet,
+      outlineOf(blocks, new Set(kept), hide.checked),
+      omitted > 0 && el("p.fold", `The outline leaves out the last ${count(omitted, "element")}`),
+    );
+    const muted = near.length > kept.length ? `, ${number(near.length - kept.length)} muted` : "";
+    tally.textContent = `${number(kept.length)} of ${number(blocks.length)} kept${muted}`;
   }
 
   async function show(answer) {
@@ -79,11 +134,16 @@ export function resonance(url) {
       if (!outline) hide.checked = newest.blocks.length > MOST_DIMMED;
       outline = newest;
     }
-    const isSame = selection && ["as_of", "near", "kept"].every((key) => String(selection[key]) === String(answer[key]));
+    const isSame =
+      selection &&
+      ["as_of", "near", "kept"].every((key) => String(selection[key]) === String(answer[key]));
     selection = answer;
     if (query.interval_s == null) {
       const position = toSlider(answer.interval_s);
-      [slider.min, slider.max] = [Math.min(position, toSlider(5 * MINUTE)), Math.max(position, toSlider(365 * DAY))];
+      [slider.min, slider.max] = [
+        Math.min(position, toSlider(5 * MINUTE)),
+        Math.max(position, toSlider(365 * DAY)),
+      ];
       slider.value = position;
     }
     reading.textContent = slider.ariaValueText = duration(answer.interval_s);
@@ -111,5 +171,13 @@ export function resonance(url) {
     return (asking ??= ask().finally(() => (asking = null)));
   }
 
-  return { node: card("Resonance", "The page in reading order, tinted by how often each part changes.", none, body), load: choose };
+  return {
+    node: card(
+      "Resonance",
+      "The page in reading order, tinted by how often each part changes.",
+      none,
+      body,
+    ),
+    load: choose,
+  };
 }

@@ -5,7 +5,17 @@ import { alertLink, badge, card, choice, count, empty, pagedList, spaced, when }
 
 const { el, fill, duration } = plain;
 // The chart's rows, with their tones.
-const ROWS = { alerts: 1, visible: 0, invisible: 2, unchanged: "soft", new: 0, probe: 3, failed: 4, gone: 4, late: "soft" };
+const ROWS = {
+  alerts: 1,
+  visible: 0,
+  invisible: 2,
+  unchanged: "soft",
+  new: 0,
+  probe: 3,
+  failed: 4,
+  gone: 4,
+  late: "soft",
+};
 const FILTERS = {
   all: ["all fetches", {}],
   alerted: ["those that alerted", { alerted: true }],
@@ -22,30 +32,48 @@ const VERDICTS = {
 function whySilent({ elements, marked }) {
   const reasons = elements.map((element, n) => element.noise ?? marked[n].muted);
   const known = [...new Set(reasons.filter(Boolean))].slice(0, 3);
-  if (!reasons.length || !reasons.every(Boolean)) known.push("held back by a rule, a cooldown or the audience of that time");
+  if (!reasons.length || !reasons.every(Boolean))
+    known.push("held back by a rule, a cooldown or the audience of that time");
   return `No alert: ${known.join("; ")}.`;
 }
 
 function story(change) {
   if (change.kind === "visible") {
-    const size = count(change.elements.length + change.elements_omitted, "element");
+    const elements = change.elements.length + change.elements_omitted;
+    const size = elements ? count(elements, "element") : "The file";
     return `${size} ${change.label ?? "changed"}. ${Object.values(change.alerts).includes("content") ? "" : whySilent(change)}`;
   }
-  if (change.kind === "probe") return `Only the title was compared${{ true: ": it changed", false: ": it is the same" }[change.title_changed] ?? ""}.`;
-  return VERDICTS[change.kind] ?? `Status ${change.status}${change.reason ? `: ${spaced(change.reason)}` : ""}.`;
+  if (change.kind === "probe")
+    return `Only the title was compared${{ true: ": it changed", false: ": it is the same" }[change.title_changed] ?? ""}.`;
+  return (
+    VERDICTS[change.kind] ??
+    `Status ${change.status}${change.reason ? `: ${spaced(change.reason)}` : ""}.`
+  );
 }
 
 function chart({ step_s: step, steps }) {
   const at = (part) => Date.parse(part.from_at) + 500 * step;
   const amount = (part, row) => (row === "alerts" ? part.alerts : part.verdicts[row]);
-  const names = Object.keys(ROWS).filter((row) => row === "alerts" || steps.some((part) => amount(part, row)));
+  const names = Object.keys(ROWS).filter(
+    (row) => row === "alerts" || steps.some((part) => amount(part, row)),
+  );
   return {
     title: "Fetches over time, with one row for each verdict and one for alerts",
-    x: { label: `In steps of ${duration(step)}`, unit: "time", min: at(steps[0]) - 2000 * step, max: at(steps.at(-1)) + 2000 * step },
+    x: {
+      label: `In steps of ${duration(step)}`,
+      unit: "time",
+      min: at(steps[0]) - 2000 * step,
+      max: at(steps.at(-1)) + 2000 * step,
+    },
     y: { names },
     series: names.map((row, y) => ({
-      label: row, kind: "bubbles", tone: ROWS[row], unlisted: true,
-      points: steps.filter((part) => amount(part, row)).map((part) => [at(part), y, amount(part, row)]),
+      label: row,
+      kind: "bubbles",
+      tone: ROWS[row],
+      unlisted: true,
+      points: steps
+        .filter((part) => amount(part, row))
+        .map((part) => [at(part), y, amount(part, row)]),
     })),
   };
 }
@@ -59,18 +87,36 @@ export function timeline(url) {
       badge(change.kind, ["failed", "gone"].includes(change.kind) ? "warn" : "plain"),
       el("span.told", story(change)),
     ];
-    const links = el("span.links", Object.entries(change.alerts).map(([id, type]) => alertLink(id, type === "content" ? "Alert" : `Alert: ${type}`)));
+    const links = el(
+      "span.links",
+      Object.entries(change.alerts).map(([id, type]) =>
+        alertLink(id, type === "content" ? "Alert" : `Alert: ${type}`),
+      ),
+    );
     if (!change.elements.length) return el("li", el("div.entry", line), links);
     const inside = el("div");
     const unfold = ({ target: { open } }) => {
       opened[open ? "add" : "delete"](change.id);
       fill(inside, open && edits(change));
     };
-    return el("li", el("details", { open: opened.has(change.id), ontoggle: unfold }, el("summary.entry", { "data-key": change.id }, line), inside), links);
+    return el(
+      "li",
+      el(
+        "details",
+        { open: opened.has(change.id), ontoggle: unfold },
+        el("summary.entry", { "data-key": change.id }, line),
+        inside,
+      ),
+      links,
+    );
   }
-  const list = pagedList("changes", { url, limit: 10 }, (items) => (items.length ? el("ol.fetches", items.map(item)) : empty("No such fetches.")));
+  const list = pagedList("changes", { url, limit: 10 }, (items) =>
+    items.length ? el("ol.fetches", items.map(item)) : empty("No such fetches."),
+  );
   const labels = Object.fromEntries(Object.entries(FILTERS).map(([key, [label]]) => [key, label]));
-  const filter = choice("Show", labels, "all", (key) => list.filter({ kind: null, alerted: null, ...FILTERS[key][1] }));
+  const filter = choice("Show", labels, "all", (key) =>
+    list.filter({ kind: null, alerted: null, ...FILTERS[key][1] }),
+  );
   const figure = el("figure.chart.low");
   // The records are large, so they are asked for again only when their counts differ.
   const show = latest((answer) => {
@@ -78,7 +124,13 @@ export function timeline(url) {
     return list.load();
   });
   return {
-    node: card("Fetches", "Unfold a change to see its words, and why each element did not alert.", figure, el("div.controls", filter), list.node),
+    node: card(
+      "Fetches",
+      "Unfold a change to see its words, and why each element did not alert.",
+      figure,
+      el("div.controls", filter),
+      list.node,
+    ),
     load: () => show(get("timeline", { url })),
   };
 }

@@ -1,1 +1,2 @@
-for (const figure of document.querySelectorAll("[data-chart]")) drawChart(figure, JSON.parse(figure.dataset.chart));
+for (const figure of document.querySelectorAll("[data-chart]"))
+  drawChart(figure, JSON.parse(figure.dataset.chart));
