@@ -20,7 +20,7 @@ CONTROLS = {"fencing": ["pause when applied"] * 4, "resume-fix": ["kill -9"] * 4
 
 
 def plan(faults, seed):
-    """Rounds as (brokers, faults). Each has every kind; every third has three brokers."""
+    """Rounds as (brokers, faults). A full one has every kind; every third has three brokers."""
     rng = random.Random(seed)
     for number, start in enumerate(range(0, faults, ROUND)):
         brokers, own = (3, ["broker lost"] * 2) if number % 3 == 1 else (1, ["broker restart"])

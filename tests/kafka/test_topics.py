@@ -1,9 +1,11 @@
+import time
+
 import pytest
 from confluent_kafka import Producer
 from confluent_kafka.admin import NewTopic
 
 from pagetide.kafka.cluster import connect
-from pagetide.kafka.config import producer_settings
+from pagetide.kafka.config import client_settings, producer_settings
 from pagetide.kafka.errors import KafkaProblem, Refused
 from pagetide.kafka.progress import Progress
 from pagetide.kafka.topics import TOPICS, ensure_topics, partition_counts, partition_for
@@ -23,6 +25,24 @@ def test_missing_topics_follow_those_that_exist(kafka):
     assert partition_counts(connect(kafka), kafka) == dict.fromkeys(TOPICS, 3) | {"summaries": 1}
     with pytest.raises(Refused, match="--partitions is 4"):
         ensure_topics(kafka, 4)
+
+
+def test_new_topics_lose_none_of_a_quick_producers_first_messages(kafka):
+    eager = {
+        "enable.idempotence": True,
+        "linger.ms": 0,
+        "retry.backoff.ms": 5,
+        "retry.backoff.max.ms": 5,
+    }
+    producer = Producer(client_settings(kafka) | eager)
+    producer.list_topics(timeout=30)
+    count = ensure_topics(kafka, 16)
+    for _ in range(50):
+        for partition in range(count):
+            producer.produce(kafka.topic("fetches"), b"", partition=partition)
+        time.sleep(0.002)
+    producer.flush(30)
+    assert Progress(kafka).lag() == 50 * count
 
 
 def test_inputs_with_different_counts_are_refused(kafka):

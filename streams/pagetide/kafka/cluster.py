@@ -2,15 +2,18 @@
 
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
-from confluent_kafka import KafkaError, KafkaException
-from confluent_kafka.admin import AdminClient
+from confluent_kafka import IsolationLevel, KafkaError, KafkaException, TopicPartition
+from confluent_kafka.admin import AdminClient, OffsetSpec  # type: ignore[attr-defined]
 
 from pagetide.kafka.config import KafkaConfig, client_settings
 from pagetide.kafka.errors import KafkaProblem, Unreachable
+
+# A topic's full name, and a partition.
+Place = tuple[str, int]
 
 CONNECT_TIMEOUT_S = 10.0
 REQUEST_TIMEOUT_S = 30.0
@@ -42,7 +45,12 @@ def connect(config: KafkaConfig, timeout_s: float = CONNECT_TIMEOUT_S) -> AdminC
         if error.code() != KafkaError._ALL_BROKERS_DOWN:
             errors[:] = [error]
 
-    settings: dict[str, Any] = {"error_cb": note, "log_level": 0, "reconnect.backoff.max.ms": 500}
+    settings: dict[str, Any] = {
+        "error_cb": note,
+        "log_level": 0,
+        "reconnect.backoff.max.ms": 500,
+        "allow.auto.create.topics": False,
+    }
     with plainly(f"set up a client for {config.bootstrap}"):
         admin = AdminClient(client_settings(config) | settings)
     deadline = time.monotonic() + timeout_s
@@ -84,3 +92,23 @@ def patiently(doing: str, ask: Callable[[], _T]) -> _T:
                 if failure.args[0].code() not in _PASSING or time.monotonic() > deadline:
                     raise
             time.sleep(0.1)
+
+
+def log_offsets(
+    admin: AdminClient, places: Iterable[Place], which: Literal["earliest", "latest"]
+) -> dict[Place, int]:
+    """The first or the next offset of each partition, open transactions included."""
+    asked = {TopicPartition(*place): getattr(OffsetSpec, which)() for place in places}
+
+    def ask() -> dict[Place, int]:
+        # Or it would go by the leaders that it knew before a broker's restart.
+        for topic in {tp.topic for tp in asked}:
+            admin.list_topics(topic, REQUEST_TIMEOUT_S)
+        answers = admin.list_offsets(
+            asked,
+            isolation_level=IsolationLevel.READ_UNCOMMITTED,
+            request_timeout=REQUEST_TIMEOUT_S,
+        )
+        return {(tp.topic, tp.partition): answer.result().offset for tp, answer in answers.items()}
+
+    return patiently("read the topics' offsets", ask)

@@ -106,6 +106,9 @@ def producer_settings(config: KafkaConfig) -> dict[str, Any]:
     """For a confluent-kafka producer that keeps order and partitions as the workers do."""
     return client_settings(config) | {
         "enable.idempotence": True,
+        # A broker takes any sequence number from a producer that it doesn't know. If the first
+        # request meets a change of leader and the second does not, the first is lost unnoticed.
+        "max.in.flight": 1,
         "partitioner": "murmur2_random",
         "compression.type": "zstd",
         "message.max.bytes": MAX_RECORD_BYTES,

@@ -1,38 +1,14 @@
 """How far the workers are behind their input."""
 
 import time
-from collections.abc import Callable, Iterable
-from typing import Literal
+from collections.abc import Callable
 
-from confluent_kafka import Consumer, IsolationLevel, TopicPartition
-from confluent_kafka.admin import AdminClient, OffsetSpec  # type: ignore[attr-defined]
+from confluent_kafka import Consumer, TopicPartition
 
-from pagetide.kafka.cluster import REQUEST_TIMEOUT_S, connect, patiently
+from pagetide.kafka.cluster import REQUEST_TIMEOUT_S, Place, connect, log_offsets, patiently
 from pagetide.kafka.config import KafkaConfig, consumer_settings
 from pagetide.kafka.errors import KafkaProblem
 from pagetide.kafka.topics import INPUTS, partition_counts, worker_group
-
-Place = tuple[str, int]
-
-
-def log_offsets(
-    admin: AdminClient, places: Iterable[Place], which: Literal["earliest", "latest"]
-) -> dict[Place, int]:
-    """The first or the next offset of each partition, open transactions included."""
-    asked = {TopicPartition(*place): getattr(OffsetSpec, which)() for place in places}
-
-    def ask() -> dict[Place, int]:
-        # Or it would go by the leaders that it knew before a broker's restart.
-        for topic in {tp.topic for tp in asked}:
-            admin.list_topics(topic, REQUEST_TIMEOUT_S)
-        answers = admin.list_offsets(
-            asked,
-            isolation_level=IsolationLevel.READ_UNCOMMITTED,
-            request_timeout=REQUEST_TIMEOUT_S,
-        )
-        return {(tp.topic, tp.partition): answer.result().offset for tp, answer in answers.items()}
-
-    return patiently("read the topics' offsets", ask)
 
 
 class Progress:

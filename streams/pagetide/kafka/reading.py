@@ -7,10 +7,9 @@ from typing import Literal, NamedTuple, Self
 import msgspec
 from confluent_kafka import Consumer, KafkaError, Message, TopicPartition
 
-from pagetide.kafka.cluster import connect, plainly
+from pagetide.kafka.cluster import connect, log_offsets, plainly
 from pagetide.kafka.config import KafkaConfig, consumer_settings
 from pagetide.kafka.errors import KafkaProblem
-from pagetide.kafka.progress import log_offsets
 from pagetide.kafka.topics import partition_counts
 from pagetide.model.outputs import RECORD_TYPES, OutputTopic, Record
 

@@ -7,10 +7,10 @@ from collections.abc import Callable, Mapping
 from confluent_kafka import ConsumerGroupState
 
 from pagetide.kafka.client.sender import Sender
-from pagetide.kafka.cluster import REQUEST_TIMEOUT_S, connect, patiently
+from pagetide.kafka.cluster import REQUEST_TIMEOUT_S, Place, connect, patiently
 from pagetide.kafka.config import KafkaConfig
 from pagetide.kafka.pacing import event_time
-from pagetide.kafka.progress import Place, Progress, wait_for_zero
+from pagetide.kafka.progress import Progress, wait_for_zero
 from pagetide.kafka.topics import FETCHES, INPUTS, VISITS, worker_group
 from pagetide.model.events import Event, Visit
 from pagetide.model.times import DAY, HOUR

@@ -9,10 +9,16 @@ from typing import Literal
 import msgspec
 from confluent_kafka import Consumer, KafkaError, Message, Producer, TopicPartition
 
-from pagetide.kafka.cluster import REQUEST_TIMEOUT_S, connect, patiently, plainly
+from pagetide.kafka.cluster import (
+    REQUEST_TIMEOUT_S,
+    Place,
+    connect,
+    log_offsets,
+    patiently,
+    plainly,
+)
 from pagetide.kafka.config import KafkaConfig, consumer_settings, producer_settings
 from pagetide.kafka.errors import KafkaProblem
-from pagetide.kafka.progress import Place, log_offsets
 from pagetide.kafka.topics import INPUTS, partition_counts
 from pagetide.model.limits import MIB
 from pagetide.model.records import Reject

@@ -8,7 +8,13 @@ from confluent_kafka import KafkaError, KafkaException
 from confluent_kafka.admin import AdminClient
 from confluent_kafka.cimpl import NewTopic
 
-from pagetide.kafka.cluster import CONNECT_TIMEOUT_S, REQUEST_TIMEOUT_S, connect, plainly
+from pagetide.kafka.cluster import (
+    CONNECT_TIMEOUT_S,
+    REQUEST_TIMEOUT_S,
+    connect,
+    log_offsets,
+    plainly,
+)
 from pagetide.kafka.config import MAX_RECORD_BYTES, KafkaConfig
 from pagetide.kafka.errors import KafkaProblem, Refused
 from pagetide.model.limits import MIB
@@ -87,6 +93,10 @@ def ensure_topics(
             if time.monotonic() > deadline:
                 raise KafkaProblem(f"the topics {config.prefix}* were created but did not appear")
             time.sleep(0.05)
+    # A new partition is listed before its leader takes messages, and a producer that starts in
+    # between can lose its first ones without an error (KAFKA-15591). So wait for the leaders.
+    awaited = {*INPUTS, *missing}
+    log_offsets(admin, [(config.topic(n), p) for n in awaited for p in range(counts[n])], "latest")
     return _agreed(config, counts, partitions) or wanted
 
 

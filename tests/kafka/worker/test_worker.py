@@ -7,9 +7,8 @@ from click.testing import CliRunner
 from confluent_kafka import Consumer, TopicPartition
 
 from pagetide.cli.main import main
-from pagetide.kafka.cluster import connect
+from pagetide.kafka.cluster import connect, log_offsets
 from pagetide.kafka.config import consumer_settings
-from pagetide.kafka.progress import log_offsets
 from pagetide.kafka.topics import INPUTS, partition_for, worker_group
 from pagetide.model.limits import MAX_BODY_BYTES
 from pagetide.simulation.site import simulate

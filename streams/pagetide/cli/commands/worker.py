@@ -1,6 +1,7 @@
 """`pagetide worker`"""
 
 import asyncio
+import gc
 import logging
 import os
 import sys
@@ -63,6 +64,7 @@ def command(log_format: str, log_level: str, **given: Any) -> None:
     if options.session_timeout < 1:
         raise click.ClickException("--session-timeout must be at least 1s")
     configure_logs(log_format == "json", log_level)
+    _tune_interpreter()
     status = 1
     try:
         asyncio.new_event_loop().run_until_complete(Worker(options).run())
@@ -77,3 +79,11 @@ def command(log_format: str, log_level: str, **given: Any) -> None:
     # All is committed. A thread that still waits for a lost broker must not hold up the exit.
     sys.stderr.flush()
     os._exit(status)
+
+
+def _tune_interpreter() -> None:
+    # A page is many objects and few cycles, so collecting often would only cost time.
+    gc.freeze()
+    gc.set_threshold(100_000, 20, 100)
+    # A commit takes the interpreter's lock from the engine several times, and waits this long each.
+    sys.setswitchinterval(0.001)

@@ -9,10 +9,9 @@ import confluent_kafka
 from confluent_kafka import KafkaError, KafkaException, Message
 from msgspec.structs import replace
 
-from pagetide.kafka.cluster import plainly
+from pagetide.kafka.cluster import Place, plainly
 from pagetide.kafka.config import MAX_RECORD_BYTES, KafkaConfig, producer_settings
 from pagetide.kafka.errors import KafkaProblem
-from pagetide.kafka.progress import Place
 from pagetide.kafka.reading import require_topics
 from pagetide.kafka.topics import FETCHES, INPUTS, VISITS, partition_for
 from pagetide.model.codec import encode_event

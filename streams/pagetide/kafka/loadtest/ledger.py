@@ -9,7 +9,7 @@ from datetime import datetime
 from msgspec import Struct
 from msgspec.json import Decoder
 
-from pagetide.kafka.progress import Place
+from pagetide.kafka.cluster import Place
 from pagetide.kafka.reading import Received
 from pagetide.model.events import Event, Fetch, Visit
 from pagetide.model.records import Reject

@@ -21,7 +21,7 @@ from faust.types import TP, EventT
 from faust.types.tuples import Message
 from mode.utils.queues import FlowControlEvent
 
-from pagetide.kafka.progress import Place
+from pagetide.kafka.cluster import Place
 from pagetide.kafka.worker.parcels import Interrupted, Parcel
 from pagetide.model.limits import MIB
 

@@ -10,10 +10,9 @@ from confluent_kafka import KafkaError, KafkaException, TopicCollection
 from confluent_kafka.admin import AdminClient, ConfigResource  # type: ignore[attr-defined]
 
 from pagetide.engine.store import DRIVER_PREFIX, NewerFormat, Store
-from pagetide.kafka.cluster import REQUEST_TIMEOUT_S, patiently
+from pagetide.kafka.cluster import REQUEST_TIMEOUT_S, Place, log_offsets, patiently
 from pagetide.kafka.config import MAX_RECORD_BYTES, KafkaConfig
 from pagetide.kafka.errors import Refused
-from pagetide.kafka.progress import Place, log_offsets
 from pagetide.kafka.topics import COPARTITIONED, INPUTS, STATE
 from pagetide.kafka.worker.options import WorkerOptions
 

@@ -11,9 +11,8 @@ from contextlib import suppress
 from aiokafka.errors import KafkaError
 
 from pagetide.engine.store import NewerFormat
-from pagetide.kafka.cluster import connect
+from pagetide.kafka.cluster import Place, connect
 from pagetide.kafka.errors import KafkaProblem, Refused
-from pagetide.kafka.progress import Place
 from pagetide.kafka.topics import INPUTS, ensure_topics
 from pagetide.kafka.worker import web
 from pagetide.kafka.worker.app import build_app

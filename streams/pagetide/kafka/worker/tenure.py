@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from confluent_kafka.admin import AdminClient
 
+from pagetide.kafka.cluster import Place
 from pagetide.kafka.errors import KafkaProblem, Refused
-from pagetide.kafka.progress import Place
 from pagetide.kafka.topics import COPARTITIONED, INPUTS, STATE
 from pagetide.kafka.worker.commit import Transactions
 from pagetide.kafka.worker.layout import checked_ends, resume_offsets
