@@ -1,0 +1,1 @@
+"""The worker on a real broker: `python -m benchmarks.worker [FOLDER]`."""

@@ -1,0 +1,104 @@
+"""The worker on made-up volume: visits, many pages, a long backlog, and a restore."""
+
+import random
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+
+from benchmarks.worker.rig import Rig, metric
+from pagetide.kafka.topics import VISITS
+from pagetide.model.events import Fetch, Visit
+
+_START = datetime(2024, 1, 1, tzinfo=UTC)
+_VISITS = 300_000
+_MIXED_EVENTS = 10_000
+
+
+def visits(rig: Rig, sample: Sequence[Fetch]) -> Iterator[str]:
+    """On 100 pages, by 20,000 visitors who each keep to five of them."""
+
+    def log() -> Iterator[Visit]:
+        rng = random.Random(1)
+        for second in range(_VISITS):
+            visitor = rng.randrange(20_000)
+            url = _url((visitor + rng.randrange(5)) % 100)
+            yield Visit(url, f"visitor-{visitor}", _START + timedelta(seconds=second))
+
+    empty_s = 0.0
+    for name, packed in (("Single", False), ("Packed", True)):
+        with rig.deployment() as deployment:
+            deployment.send_all(log(), packed=packed)
+            if not packed:
+                config = deployment.config
+                where = [
+                    config.bootstrap,
+                    config.topic(VISITS),
+                    "100000",
+                    str(rig.folder / "faust"),
+                ]
+                command = [sys.executable, "-m", "benchmarks.worker.empty_agent", *where]
+                empty_s = float(subprocess.run(command, check=True, capture_output=True).stdout)
+                yield f"An empty Faust agent: {empty_s * 1e6:.0f} µs of CPU for a message"
+            cost = deployment.work_off()
+        each_s = cost.cpu_s / _VISITS
+        yield (
+            f"{name} visits: {each_s * 1e6:.0f} µs each, {empty_s / each_s:.1f} times that rate; "
+            f"{cost.changelog_bytes / _VISITS:.0f} bytes of changelog each"
+        )
+
+
+def many_pages(rig: Rig, sample: Sequence[Fetch]) -> Iterator[str]:
+    """The same mix of edits and visits on small pages, picked at random from all that are known."""
+    with rig.deployment() as deployment:
+        known, rng, costs = 0, random.Random(1), []
+        for pages in (10_000, 100_000):
+            deployment.send_all(_fetch(page, 0, 12) for page in range(known, pages))
+            peak_mb, known = deployment.work_off().peak_mb, pages
+            picked = rng.sample(range(pages), _MIXED_EVENTS)
+            at = _START + timedelta(hours=pages)
+            deployment.send_all(
+                _fetch(page, pages // 10_000, 12) if n % 2 else Visit(_url(page), f"v{n}", at)
+                for n, page in enumerate(picked)
+            )
+            cost = deployment.work_off()
+            costs.append(cost.cpu_s / _MIXED_EVENTS)
+            yield (
+                f"With {pages:,} pages: {costs[-1] * 1e6:.0f} µs for an event, "
+                f"{costs[-1] / costs[0]:.2f} times; at most {max(peak_mb, cost.peak_mb):.0f} MB"
+            )
+        worker = deployment.worker()
+        on_disk = sum(file.stat().st_size for file in worker.data.glob("*/*.sst"))
+        shutil.rmtree(worker.data)
+        with worker:
+            took_s = metric(worker, "pagetide_restore_seconds")
+    yield f"Restoring {known:,} pages, {on_disk / 1e6:.0f} MB on disk, from nothing: {took_s:.1f} s"
+
+
+def far_behind(rig: Rig, sample: Sequence[Fetch]) -> Iterator[str]:
+    pages, rounds, paragraphs = 300, 4, 6000
+    with rig.deployment() as deployment:
+        deployment.send_all(
+            _fetch(p, hour, paragraphs) for hour in range(rounds) for p in range(pages)
+        )
+        cost = deployment.work_off()
+    size = len(_fetch(0, 0, paragraphs).body) / 1e6
+    yield f"Behind by {pages * rounds:,} fetches of {size:.1f} MB: at most {cost.peak_mb:.0f} MB"
+
+
+def _url(page: int) -> str:
+    return f"https://example.org/articles/{page}"
+
+
+_WORDS = ["".join(random.Random(n).choices("etaoinshrdlucmfw", k=2 + n % 7)) for n in range(5000)]
+_SENTENCES = [" ".join(random.Random(n).choices(_WORDS, k=26)) for n in range(10_000)]
+
+
+def _fetch(page: int, hour: int, paragraphs: int) -> Fetch:
+    """Each hour, another paragraph of the page has been rewritten."""
+    texts = random.Random(page).sample(_SENTENCES, paragraphs)
+    texts[hour % paragraphs] += f" and so it was at hour {hour}"
+    body = "".join(f"<p>{text}.</p>\n" for text in texts)
+    html = f"<!doctype html><title>Article {page}</title><main>{body}</main></html>"
+    return Fetch(_url(page), _START + timedelta(hours=hour), html, content_type="text/html")
