@@ -32,7 +32,6 @@ _RUNS = 3
 class Run(NamedTuple):
     cpu_s: float
     wall_s: float
-    peak_mb: float
 
 
 def analyze(events: Path, out: Path, jobs: int) -> Run:
@@ -54,7 +53,7 @@ def analyze(events: Path, out: Path, jobs: int) -> Run:
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
-    return Run(usage.ru_utime + usage.ru_stime, time.monotonic() - began, usage.ru_maxrss / 1024)
+    return Run(usage.ru_utime + usage.ru_stime, time.monotonic() - began)
 
 
 def floor(events: Path) -> float:
@@ -109,7 +108,7 @@ def main() -> None:
         )
         floor_s = min(floor(events) for _ in range(_RUNS))
         each = 1000 / len(sample)
-        print(f"analyze: {one.cpu_s * each:.2f} ms a fetch, {one.peak_mb:.0f} MB")
+        print(f"analyze: {one.cpu_s * each:.2f} ms a fetch")
         print(f"floor: {floor_s * each:.2f} ms; analyze takes {one.cpu_s / floor_s:.1f} times that")
         files = ("changes.jsonl", "alerts.jsonl")
         is_same = all(

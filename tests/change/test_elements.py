@@ -129,3 +129,18 @@ def test_a_list_that_turns_over_between_fetches_is_still_a_list():
     whole = watch.profile.elements[0]
     assert (whole.path, whole.changes, whole.lifetime_s) == ("body > ul", 4, DAY)
     assert len(watch.told) == 1
+
+
+def test_a_rolling_list_does_not_pass_a_shared_label_from_one_item_to_another():
+    card = "<li><h3>{text}</h3><p>In stock and ready to be sent to you today</p></li>"
+    found = edits(listing(range(20, 0, -1), card), listing(range(21, 1, -1), card))
+    assert [(op, path) for op, path, _ in found] == [
+        ("added", "body > ul > li:nth-of-type(1)"),
+        ("removed", "body > ul > li:nth-of-type(20)"),
+    ]
+
+
+def test_prices_stay_with_their_products():
+    cards = "<div><h3>Kettle</h3><p>{}</p></div><div><h3>Toaster</h3><p>{}</p></div>".format
+    found = compare(cards("$19.99", "$24.99"), cards("$24.99", "$29.99")).elements
+    assert [(e.before, e.after) for e in found] == [("$19.99", "$24.99"), ("$24.99", "$29.99")]

@@ -112,3 +112,20 @@ def test_a_new_deal_with_far_less_to_say_is_no_cut_down_page():
     watch, deal = Watch(), "<h1>{}</h1><p>{}</p><p>{}</p>".format
     watch.show(deal("Kettle", " ".join(map(blurb, map(Random, range(9)))), "$9"), "Kettle")
     assert watch.show(deal("Tent", "Sleeps two.", "$80"), "Tent").kind == "visible"
+
+
+def test_a_page_about_an_error_gets_a_baseline():
+    watch = Watch()
+    assert watch.show(f"{PROSE}<h2>Access denied</h2>{PARAGRAPHS[0]}").kind == "new"
+
+
+def test_a_page_that_stays_down_to_a_new_heading_is_accepted():
+    versions = [PROSE] + ["<h1>Ferry notices</h1><h2>The service has ended</h2>"] * 8
+    assert Watch().alerted(versions) == [6]
+
+
+def test_json_that_breaks_off_is_no_baseline():
+    watch = Watch()
+    bodies = ('{"a": [1, 2]}', '{"a": [1', '{"a": [1, 2]}')
+    kinds = [watch.send(body, content_type="application/json").kind for body in bodies]
+    assert kinds == ["new", "failed", "unchanged"]

@@ -72,7 +72,7 @@ def test_todays_date_follows_the_fetch():
         (lambda n, t: "<div>Join our club today</div>" * (n % 3 == 1), None, 3),
         (lambda n, t: f"<p>Cached at {at(n * 1.1 - Random(n).random()):%H:%M}", "a clock", 3),
         (lambda n, t: f"<p>Sale ends in {4000 - 66 * n} minutes", "a timer", 2),
-        (lambda n, t: f"<footer>You are guest {1000 + n * n + n}</footer>", "a counter", 3),
+        (lambda n, t: f"<footer>You are caller {1000 + n * n + n}</footer>", "a counter", 3),
     ],
 )
 def test_noise_that_is_learned(make, reason, learned_by):
@@ -90,6 +90,23 @@ def test_noise_that_is_learned(make, reason, learned_by):
         ("<p>Bins go out on Monday", "<p>Bins go out on Tuesday"),
         ("<p>Doors open at 13:00", "<p>Doors open at 14:00"),
         ("<p>Last updated: 4 January 2026", "<p>Last updated: 3 March 2026"),
+        ("<p>Price online: 49.99", "<p>Price online: 59.99"),
+        ("<p>Failed payments are retried 3 times.", "<p>Failed payments are retried 5 times."),
+        ("<p>キャンセルは3日前まで無料です", "<p>キャンセルは7日前まで無料です"),
+        ("<p>Delivery: today", "<p>Delivery: 14 June"),
+        (
+            "<p><a href=//bank.example/pay>Pay here</a>",
+            "<p><a href=//other.example/pay>Pay here</a>",
+        ),
+        ("<aside><p>In stock</aside>", "<aside><p>Out of stock</aside>"),
+        (
+            "<table><tr><td>API<td>Down<tr><td>Search<td>Up</table>",
+            "<table><tr><td>API<td>Up<tr><td>Search<td>Down</table>",
+        ),
+        (
+            "<h2>Allowed</h2><ul><li>Dogs<li>Kites</ul><h2>Banned</h2><ul><li>Fires<li>Tents</ul>",
+            "<h2>Allowed</h2><ul><li>Dogs</ul><h2>Banned</h2><ul><li>Fires<li>Tents<li>Kites</ul>",
+        ),
         ("<p>Up to 10,000 views a month", "<p>Up to 20,000 views a month"),
         (f"<p>The checksum is {token(1)}", f"<p>The checksum is {token(2)}"),
         ("<p>The balance is -5.0", "<p>The balance is 50"),
@@ -215,3 +232,29 @@ def test_short_links_are_a_menu_until_they_keep_coming():
         return f"{PROSE}<ul>{links}</ul>"
 
     assert Watch().alerted(map(body, range(12))) == list(range(5, 12))
+
+
+def test_a_short_outage_that_recurs_alerts_each_time():
+    bodies = [f"{PROSE}<p>API: {state}" for state in (["working"] * 24 + ["down"]) * 4]
+    assert Watch().alerted(bodies) == [24, 25, 49, 50, 74, 75, 99]
+
+
+def test_a_clock_beside_a_price_does_not_make_the_price_fleeting():
+    watch = Watch()
+    watch.crowd(24)
+    bodies = (f"{PROSE}<p>Fare: ${n // 8} (as of {at(n):%H:%M})" for n in range(60))
+    assert watch.alerted(bodies) == list(range(8, 60, 8))
+
+
+def test_a_notice_before_the_main_element_is_content():
+    page = f"<div class=alert>{{}}</div><main>{PROSE}</main>".format
+    assert Watch().alerted([page(""), page("All sailings are cancelled")]) == [1]
+
+
+def test_an_advertisement_among_the_items_of_a_list_is_learned():
+    def body(n):
+        items = [headline(Random(item)) for item in range(n // 6 + 20, n // 6, -1)]
+        items.insert(2, advertisement(Random(n)))
+        return f"<ul><li>{'<li>'.join(items)}</ul>"
+
+    assert [n for n in Watch().alerted(map(body, range(90))) if n > 24] == list(range(30, 90, 6))

@@ -32,6 +32,7 @@ VISIBLE = [
     ("<p>a</p>", "<blockquote>a</blockquote>", "format"),
     ("<p>Xbox</p>", "<p>XBOX</p>", "text"),
     ("<p>a</p><p>b</p>", "<p>a</p><p hidden>b</p>", "text"),
+    ("<input type=submit value=Buy>", "<input type=submit value='Sold out'>", "text"),
     ("<x-card>a</x-card>", "<x-card>b</x-card>", "text"),
     ("<svg><text>a</text></svg>", "<svg><text>b</text></svg>", "text"),
     ("<div><template shadowrootmode=open>a</template></div>", "<div>b</div>", "text"),

@@ -13,11 +13,12 @@ from pagetide.model.limits import MIB
 class DiskStore:
     def __init__(self, folder: Path) -> None:
         table = BlockBasedOptions()
-        table.set_block_cache(Cache(8 * MIB))
+        table.set_block_cache(Cache(16 * MIB))
         table.set_bloom_filter(10, False)
+        table.set_cache_index_and_filter_blocks(True)
         options = Options(raw_mode=True)
         options.set_block_based_table_factory(table)
-        options.set_write_buffer_size(16 * MIB)
+        options.set_write_buffer_size(8 * MIB)
         # Large values are compressed already.
         options.set_compression_type(DBCompressionType.none())
         self._db = Rdict(str(folder), options)

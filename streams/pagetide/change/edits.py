@@ -4,14 +4,15 @@ Blocks are matched by content first, then by stable attributes, and by position 
 inserted sibling changes nothing else, and neither do new class names.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Indel
 
+from pagetide.change import identity
 from pagetide.change.runs import Gap, Run, best_slide, gaps_between, shared_runs
 from pagetide.model.records import Op
 from pagetide.page.tree import Tree
@@ -24,9 +25,6 @@ _COMPARED_LENGTH = 400
 # Past these, a gap is too large to try each old block against each new one.
 _MOST_TEXT_PAIRS = 4000
 _MOST_KEY_PAIRS = 10**8
-_MOST_NAMES = 200
-_DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
-_LETTER = re.compile(r"[^\W\d_]")
 
 _Pairs = list[tuple[int, int]]
 _Open = tuple[Sequence[int], Sequence[int]]
@@ -57,9 +55,7 @@ def are_alike(before: str, after: str) -> bool:
 def match_blocks(old: Tree, new: Tree) -> Match:
     before, after = old.page, new.page
 
-    def is_telling(block: int) -> bool:
-        return not 0 < len(text := after.texts[block]) < 5 or _LETTER.search(text) is not None
-
+    is_telling = partial(identity.is_telling, new)
     runs, moved = shared_runs(before.keys, after.keys, is_telling)
     _slide(runs, old, new)
     whole = Gap(range(len(before.texts)), range(len(after.texts)))
@@ -69,12 +65,12 @@ def match_blocks(old: Tree, new: Tree) -> Match:
 
     same_text = pairing.in_gaps(pairing.same_text)
     runs = sorted([run for run in runs if run.size] + [Run(i, j, 1) for i, j in same_text])
-    pairing.anywhere(_sole_name(old), _sole_name(new))
-    pairing.in_gaps(_by_key(_wording(old), _wording(new)))
+    pairing.anywhere(identity.sole_name(old), identity.sole_name(new))
+    pairing.in_gaps(_by_key(identity.wording(old), identity.wording(new)))
     pairing.in_gaps(pairing.similar)
-    pairing.anywhere(before.keys.__getitem__, after.keys.__getitem__, only_telling=is_telling)
+    pairing.anywhere(before.keys.__getitem__, identity.sole_key(new))
     for labelled in (True, False):
-        pairing.in_gaps(_by_key(_place(old, labelled), _place(new, labelled)))
+        pairing.in_gaps(_by_key(identity.place(old, labelled), identity.place(new, labelled)))
     return Match(runs, pairing.source, [edit for gap in gaps for edit in pairing.edits(gap)])
 
 
@@ -132,10 +128,7 @@ class _Pairing:
         return found
 
     def anywhere(
-        self,
-        old_key: Callable[[int], Hashable],
-        new_key: Callable[[int], Hashable],
-        only_telling: Callable[[int], bool] = lambda _: True,
+        self, old_key: Callable[[int], Hashable], new_key: Callable[[int], Hashable]
     ) -> None:
         """Pair blocks with the same key, however far apart. A key of None pairs with nothing."""
         if not any(news for _, news in self._open):
@@ -146,9 +139,7 @@ class _Pairing:
                 if (key := old_key(i)) is not None:
                     waiting[key].append(i)
         news = (j for _, news in self._open for j in news) if waiting else ()
-        self.move(
-            [(at.pop(), j) for j in news if (at := waiting.get(new_key(j))) and only_telling(j)]
-        )
+        self.move([(at.pop(), j) for j in news if (at := waiting.get(new_key(j)))])
 
     def same_text(self, olds: Sequence[int], news: Sequence[int]) -> _Pairs:
         before, after = self._old.texts, self._new.texts
@@ -156,7 +147,9 @@ class _Pairing:
         figures = len(olds) != len(news)
 
         def key(texts: list[str], side: int) -> Callable[[int], Hashable]:
-            return lambda b: t if (t := texts[b]) and (figures or _LETTER.search(t)) else (side, b)
+            return lambda b: (
+                t if (t := texts[b]) and (figures or identity.LETTER.search(t)) else (side, b)
+            )
 
         return _by_key(key(before, 0), key(after, 1))(olds, news)
 
@@ -219,36 +212,3 @@ def _by_key(
         return [(block.a + n, block.b + n) for block in blocks for n in range(block.size)]
 
     return find
-
-
-def _wording(tree: Tree) -> Callable[[int], Hashable]:
-    """A block's text without its figures."""
-    texts = tree.page.texts
-    return lambda block: _DIGITS.sub("0", texts[block]) or (id(tree), block)
-
-
-def _place(tree: Tree, labelled: bool) -> Callable[[int], Hashable]:
-    return lambda block: tree.place(block, labelled=labelled)
-
-
-def _sole_name(tree: Tree) -> Callable[[int], Hashable]:
-    """A block's stable attributes, or else its tag, if no other element has the same."""
-    page = tree.page
-    is_sole: dict[str, bool] = {}
-
-    def name(block: int) -> Hashable:
-        node = tree.owner(block)
-        if page.stops[node] - page.starts[node] != 1:
-            return None
-        label = page.labels[node]
-        if (key := label or page.tags[node]) not in is_sole:
-            is_sole[key] = len(is_sole) < _MOST_NAMES and _only_at(
-                page.labels if label else page.tags, node
-            )
-        return key if is_sole[key] else None
-
-    return name
-
-
-def _only_at(names: list[str], node: int) -> bool:
-    return names.index(names[node]) == node and names[node] not in names[node + 1 :]

@@ -248,14 +248,14 @@ class _Update:
         page, node, history = tree.page, group.node, self._history
         # Lines that only <br> parts are the items of the element that holds them.
         is_line = not is_item and (len(tree.blocks(node)) != len(group.edits) or node <= BODY)
-        key = (node, "") if is_line else (page.parents[node], _kind(tree, node))
+        key = (node, "") if is_line else (page.parents[node], tree.kind(node))
         if key not in self._lists:
             if is_line:
                 items = [b for b in tree.blocks(node) if tree.owner(b) == node]
             else:
-                alike = (n for n in tree.children(key[0]) if _kind(tree, n) == key[1])
+                alike = tree.children_by(key[0], kind=True)[key[1]]
                 items = [b for n in alike for b in tree.blocks(n)]
-            above = [_kind(tree, n) for n in tree.lineage(key[0])]
+            above = [tree.kind(n) for n in tree.lineage(key[0])]
             place = xxh32_intdigest(" ".join([key[1], *above]).encode())
             self._lists[key] = track = self._known_list(items, place)
             self._members[track] = items or [block]
@@ -284,8 +284,3 @@ class _Update:
                 history.tracks[track] = replace(history.tracks[track], place=place)
                 return track
         return self._empty.pop(place, 0) or self._new_track(Track(is_list=True, place=place))
-
-
-def _kind(tree: Tree, node: int) -> str:
-    """An item's tag and first class. Later classes tend to be states, such as "new" or "odd"."""
-    return f"{tree.page.tags[node]}.{tree.page.labels[node].partition('.')[2].partition(' ')[0]}"

@@ -108,7 +108,9 @@ def content_alert(
     for group in group_edits(judged.difference, edits):
         first = group.edits[0]
         size = 1 - exp(-sum(sizes[edit] for edit in group.edits) / _SIZEABLE_WORDS)
-        if judged.verdicts[first].shape == "figure":
+        # Ranks and row numbers are figures too, but say little.
+        after = judged.difference.texts(first)[1]
+        if judged.verdicts[first].shape == "figure" and (len(after) > 3 or not after[0].isdigit()):
             size = max(size, _FIGURE_SIZE)
         tree, block = judged.difference.side(first)
         if first.op != "moved" and marks.look(tree.page.marks[block]) in _HEADINGS:

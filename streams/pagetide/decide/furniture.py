@@ -12,6 +12,7 @@ from pagetide.decide import phrases
 from pagetide.decide.shapes import Shape
 from pagetide.page import marks
 from pagetide.page.roles import Part
+from pagetide.page.snapshot import Snapshot
 from pagetide.page.text import split_words
 
 _REASONS: dict[Part, str] = {
@@ -27,6 +28,7 @@ _PARAGRAPH_WORDS = 6
 _SMALL_EDIT = 0.3
 _CONTROL_LENGTH = 40
 _MOST_BANNER_BLOCKS = 30
+_MOST_UNDER_HEADING = 60
 _COUNTER_NAME = re.compile(r"\b(?:counter|hits|views?|likes?|comments?|votes?|visit\w*)\b")
 
 
@@ -44,6 +46,13 @@ def noise(
         is_toggle = not is_text_edit and tree.page.tags[tree.owner(block)] == "summary"
         return "a control's label" if is_choice or is_toggle else None
     # A buy box is often an aside, and small print lives in the footer.
+    if (
+        is_text_edit
+        and is_stable
+        and part in ("aside", "header")
+        and _is_an_offer(difference, edit)
+    ):
+        return None
     if is_text_edit and part != "advertisement" and not tree.is_link(block):
         if shape == "figure" and (part != "navigation" or phrases.PRICE.search(text)):
             return None
@@ -51,6 +60,34 @@ def noise(
         if is_prose and _is_small_edit(*difference.texts(edit)):
             return None
     return _REASONS[part]
+
+
+def _is_an_offer(difference: Difference, edit: Edit) -> bool:
+    return all(
+        len(text) < _CONTROL_LENGTH and (phrases.PRICE.search(text) or phrases.STOCK.search(text))
+        for text in difference.texts(edit)
+    )
+
+
+def changed_section(difference: Difference, edit: Edit) -> bool:
+    """Whether an item moved from under one heading to under another: from Allowed to Banned."""
+    old, new = difference.old.page, difference.new.page
+    if marks.look(new.marks[edit.new]) != "li" or difference.new.part(edit.new) != "content":
+        return False
+    was, now = _heading_over(old, edit.old), _heading_over(new, edit.new)
+    if was is None or now is None or was == now:
+        return False
+    return _is_near(new, edit.new, was) and _is_near(old, edit.old, now)
+
+
+def _heading_over(page: Snapshot, block: int) -> str | None:
+    above = range(block - 1, max(block - _MOST_UNDER_HEADING, -1), -1)
+    return next((page.texts[b] for b in above if page.marks[b][:1] == "h"), None)
+
+
+def _is_near(page: Snapshot, block: int, text: str) -> bool:
+    reach = 4 * _MOST_UNDER_HEADING
+    return text in page.texts[max(block - reach, 0) : block + reach]
 
 
 def may_hold_a_counter(difference: Difference, edit: Edit) -> bool:

@@ -16,7 +16,11 @@ from pagetide.model.times import HOUR
 
 # A stay or an absence of up to this many fetches is brief.
 BRIEF = 3
+# A value that takes more fetches than this to come round again is a state, such as an outage.
+_QUICK_CYCLE = 16
 _MOST_CHURN = 12
+# However often it is fetched, a value that lasts no longer than this is a fleeting one.
+_FLEETING_S = 1.1 * HOUR
 # Changes of one shape this close together are a streak, however many fetches lie between.
 _STREAK_S = 48 * HOUR
 _WHOLE_NUMBER = re.compile(r"\d[\d,]{0,20}")
@@ -41,8 +45,10 @@ def edited(
 ) -> Habit:
     """`habit` after an edit that is more than a clock or the like."""
     churn, stayed = past.churn, step.stayed
-    if stayed == 1 and context.previous_at > (past.edited_at or context.first_at):
+    if stayed == 1 and not step.state.is_list and step.since > past.edited_at:
         stayed = BRIEF  # only its clock changed at the last fetch
+    elif stayed > 1 and step.since and context.now.at - step.since <= _FLEETING_S:
+        stayed = 1
     if stayed:
         churn = (
             min(churn + 1, _MOST_CHURN) if stayed == 1 else max(churn - 3, 0) if stayed == 2 else 0
@@ -80,14 +86,16 @@ class Returns:
             returns, away = (leaving.returns, leaving.away) if leaving else (0, 0)
             self._put(old_key, Value(self._fetch, step.stayed, returns, away))
             if edit.new == NONE:
-                return False, returns > 0 and step.stayed + away <= 4 * BRIEF
+                return False, returns > 0 and step.stayed + away <= _QUICK_CYCLE
         if arriving is None:
             return False, False
         away = self._fetch - arriving.left_fetch
         self._put(new_key, replace(arriving, returns=arriving.returns + 1, away=away))
         # The first return is news to whoever was told of the change.
         is_habit = arriving.returns > 0 or step.state.changes > 2
-        is_brief = min(arriving.stayed, away) <= (3 * BRIEF if was_returning else BRIEF)
+        patience = 3 if was_returning else 1
+        is_brief = min(arriving.stayed, away) <= patience * BRIEF
+        is_brief = is_brief and arriving.stayed + away <= patience * _QUICK_CYCLE
         return True, is_habit and is_brief and shape != "figure"
 
     def _put(self, key: int, value: Value) -> None:

@@ -35,11 +35,12 @@ _BY_SHAPE: dict[Shape, str] = {
     "elapsed": "a timer",
     "timing": "a timer",
     "counter": "a counter",
+    "count": "a counter",
     "token": "a token",
 }
 # Shapes that can also be real edits, and how many quick changes in a row settle that they aren't.
-_NEEDS_STREAK: dict[Shape, int] = {"time": 3, "elapsed": 2, "timing": 1, "token": 1}
-_LONGEST_NAMED_TOKEN = 120
+_NEEDS_STREAK: dict[Shape, int] = {"time": 3, "elapsed": 2, "timing": 1, "token": 1, "count": 1}
+_LONGEST_NAMED_TOKEN = 80
 
 _STABLE_FETCHES = 12
 _BUSY_LIST_CHANGES = 5
@@ -52,12 +53,14 @@ _NO_HABIT = Habit()
 
 
 class Verdict(NamedTuple):
-    """`noise` is the reason, or None. `calm_s` is the time since the element was last edited."""
+    """`noise` is the reason, or None. `calm_s` is the time since the element was last edited,
+    and `has_clock` says that a clock or the like has changed in it since."""
 
     noise: str | None
     shape: Shape = "words"
     is_return: bool = False
     calm_s: float = 0.0
+    has_clock: bool = False
 
 
 def judge(
@@ -92,14 +95,17 @@ class _Hearing:
         self._difference, self._history, self._steps = difference, history, steps
         self._memory, self._context = memory, context
         self._habits: dict[int, Habit] = {}
-        self._longest_stays: dict[int, int] = {}
+        self._left: set[int] = set()
         self._returns = Returns(difference, memory.values, context.now.fetch)
 
     def hear(self, edit: Edit) -> Verdict:
         if edit.op == "moved":
-            return Verdict("only moved")
+            is_news = not self._is_in_busy_list(edit) and furniture.changed_section(
+                self._difference, edit
+            )
+            return Verdict(None if is_news else "only moved")
         difference, context, step = self._difference, self._context, self._steps[edit]
-        past = self._memory.habits.get(step.track, _NO_HABIT)
+        past = self._memory.habits.get(step.track) or self._inherited(edit, step)
         shape = self._shape(edit, step)
         habit = Habit(
             shape,
@@ -107,25 +113,37 @@ class _Hearing:
             past.churn,
             edited_at=past.edited_at,
         )
-        noise, is_return = self._by_shape(edit, habit), False
+        is_stable = step.state.changes == 1 or step.stayed > _STABLE_FETCHES
+        noise, is_return = self._by_shape(edit, habit, is_stable and not habit.streak), False
         if noise is None:
             habit = habits.edited(past, habit, difference.texts(edit), step, context)
             is_return, comes_back = self._returns.note(edit, step, shape, past.noise == _COMES_BACK)
-            is_stable = step.state.changes == 1 or step.stayed > _STABLE_FETCHES
+            is_busy = self._is_in_busy_list(edit)
             noise = furniture.noise(
-                difference,
-                edit,
-                shape,
-                is_stable=is_stable,
-                in_busy_list=self._is_in_busy_list(edit),
+                difference, edit, shape, is_stable=is_stable, in_busy_list=is_busy
             )
             noise = noise or (_COMES_BACK if comes_back else self._by_figures(edit, habit))
-        # In a list, the item that stayed longest speaks for all.
-        if step.stayed >= self._longest_stays.get(step.track, 0):
-            self._habits[step.track], self._longest_stays[step.track] = habit, step.stayed
+        # In a list, the item that left soonest speaks for all.
+        other = self._habits.get(step.track)
+        if (
+            other is None
+            or (step.stayed and habit.churn >= other.churn)
+            or step.track not in self._left
+        ):
+            self._habits[step.track] = habit
+        if step.stayed:
+            self._left.add(step.track)
+        calm_s = context.now.at - (past.edited_at or context.first_at)
         return Verdict(
-            noise, shape, is_return, context.now.at - (past.edited_at or context.first_at)
+            noise, shape, is_return, calm_s, not step.state.is_list and step.since > past.edited_at
         )
+
+    def _inherited(self, edit: Edit, step: Step) -> Habit:
+        """An item that is edited as soon as it came is as restless as its list has been."""
+        if edit.op != "changed" or not step.since or step.stayed > 1:
+            return _NO_HABIT
+        in_list = self._memory.habits.get(self._history.lists[edit.new], _NO_HABIT)
+        return Habit(churn=in_list.churn, edited_at=step.since)
 
     def _shape(self, edit: Edit, step: Step) -> Shape:
         before, after = self._difference.texts(edit)
@@ -140,9 +158,11 @@ class _Hearing:
             Interval(context.previous_at, context.now.at, step.since or context.first_at),
         )
 
-    def _by_shape(self, edit: Edit, habit: Habit) -> str | None:
+    def _by_shape(self, edit: Edit, habit: Habit, is_first: bool) -> str | None:
+        """`is_first` says that the element had long stood as it was."""
         if self._difference.aspects[edit] != "text":
-            return targets.noise(self._difference, edit, self._is_in_busy_list(edit))
+            is_busy = self._is_in_busy_list(edit)
+            return targets.noise(self._difference, edit, is_stable=is_first, in_busy_list=is_busy)
         if habit.streak >= _NEEDS_STREAK.get(habit.shape, 0):
             return _BY_SHAPE.get(habit.shape)
         text = self._difference.texts(edit)[1]
@@ -184,17 +204,26 @@ class _Hearing:
         moved = {
             text for text, n in gone.items() if len(text) >= _LEAST_MOVED_LENGTH and come[text] == n
         }
+        # A label that the other items have too came with its item, and did not move.
+        everywhere = Counter(self._difference.new.page.texts if moved else ())
+        moved = {text for text in moved if everywhere[text] == come[text]}
         return [e for e, (old, new) in texts.items() if e.op != "changed" and (old or new) in moved]
 
     def restless(self, verdicts: dict[Edit, Verdict]) -> list[Edit]:
         interval_s = self._context.fetch_interval_s
+        steps = {edit: self._steps[edit] for edit in verdicts if edit.op != "moved"}
+        # A list whose items stay may hold one slot that doesn't. More than that is news.
+        lasting = (s for s in steps.values() if s.state.item_age_s > 2 * interval_s)
+        balance: Counter[int] = Counter()
+        news = {step.track for step in lasting if step.stayed > 1}
+        for edit, step in steps.items():
+            balance[step.track] += (edit.op == "added") - (edit.op == "removed")
+        news.update(s.track for s in steps.values() if s.state.item_age_s > 0 < balance[s.track])
         worded: list[Edit] = []
         figures: list[Edit] = []
-        for edit, verdict in verdicts.items():
-            step = self._steps[edit]
-            items_last = step.state.is_list and (step.state.lifetime_s or 0) > 2 * interval_s
-            if self._habits[step.track].churn >= _RESTLESS_CHURN and not items_last:
-                (figures if verdict.shape == "figure" else worded).append(edit)
+        for edit, step in steps.items():
+            if self._habits[step.track].churn >= _RESTLESS_CHURN and step.track not in news:
+                (figures if verdicts[edit].shape == "figure" else worded).append(edit)
         return restless_edits(self._difference, worded, figures, interval_s)
 
     def remember(self, verdicts: dict[Edit, Verdict]) -> Memory:

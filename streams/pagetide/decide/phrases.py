@@ -58,10 +58,12 @@ _RELATIVE = (
     rf"|\b(?:vor|il y a|hace|há) (?:{_DURATION}|{_SOME})|\d+ \w+ (?:назад|temu|sedan|siden|önce)"
     rf"|{_NAMED_DAY}"
 )
+AGO = re.compile(r"\b(?:ago|fa|geleden|il y a|hace|há|назад|temu|sedan|siden|önce)\b")
+TODAY = re.compile("today|heute|aujourd|hoy|今")
 RELATIVE_WITHOUT_DIGITS = rf"\b(?:ago|fa|geleden|vor|il y a|hace|há)\b|{_NAMED_DAY}"
 _COUNTED = (
     r"(?:(?:page ?)?views?|likes?|comments?|replies|shares?|followers?|subscribers?"
-    r"|visitors?|visits"
+    r"|visitors?|visits|guests?|members(?= and)"
     r"|hits|reads|readers|viewers|watching|online|stars|forks|(?:up)?votes?|downloads|reviews?"
     r"|ratings?|viewed|times|out of \d+ found"
     r"|(?:people|users|others) (?:are |have )?(?:view\w+|look\w+|online|found)"
@@ -94,13 +96,17 @@ SHAPES = re.compile(
     f"{_AT_A_START}(?:{'|'.join(f'(?P<{kind}>{pattern})' for kind, pattern in _KINDS.items())})"
 )
 TOKEN_LABEL = re.compile(
-    r"\b(?:request|ray|trace|session|correlation|token|nonce|csrf|build|served by|server|node"
+    r"\b(?:request|ray|trace|session|correlation|token|nonce|csrf|build|served by"
     r"|your ip|ref|reference|id)\b",
     re.IGNORECASE,
 )
-PRESENT_AUDIENCE = re.compile("online|watching|viewing|looking|viewers", re.IGNORECASE)
+PRESENT_AUDIENCE = re.compile(
+    "online|watching|viewing|looking|viewers|guest|members", re.IGNORECASE
+)
 PRICE = re.compile(
-    r"[$€£¥₹₩₽￥] ?\d|\d ?(?:[$€£¥₹₩₽元円원]|(?:USD|EUR|GBP|CHF|kr|zł)\b)|\b(?:USD|EUR|GBP|CHF) ?\d"
+    r"[$€£¥₹₩₽￥] ?\d|\d ?(?:[$€£¥₹₩₽元円원]|(?:USD|EUR|GBP|CHF|kr|zł)\b)"
+    r"|\b(?:USD|EUR|GBP|CHF) ?\d",
+    re.IGNORECASE,
 )
 
 CONSENT_BUTTON = re.compile(
@@ -110,6 +116,7 @@ CONSENT_BUTTON = re.compile(
     re.IGNORECASE,
 )
 
+STOCK = re.compile(r"\b(?:in stock|out of stock|sold out|(?:un)?available)\b", re.IGNORECASE)
 # A page whose heading says one of these is no version of the page that was asked for.
 REFUSAL = re.compile(
     r"just a moment|attention required|access (?:to this page (?:has been |is )?)?denied"

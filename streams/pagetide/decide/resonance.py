@@ -63,13 +63,16 @@ class Listener(NamedTuple):
             return 1.0
         return round(min(pace, peak) / max(pace, peak), 4)
 
-    def mutes(self, track: Track, calm_s: float = 0.0) -> str | None:
+    def mutes(self, track: Track, calm_s: float = 0.0, has_clock: bool = False) -> str | None:
         """Why the audience can't care about an element, if so. `calm_s` is the time since its
-        previous edit: a rare edit always matters."""
+        previous edit: a rare edit always matters. Where a clock ticks in the element, that time
+        is the only measure of how long its values last."""
         if self.habit is None or track.lifetimes < _LEAST_LIFETIMES or track.lifetime_s is None:
             return None
         limit = _FLEETING * self.habit.median_s
         if max(track.lifetime_s, track.item_age_s) >= limit or calm_s >= self.habit.median_s / 2:
+            return None
+        if has_clock and calm_s >= limit:
             return None
         lasts, returns = spell_duration(track.lifetime_s), spell_duration(self.habit.median_s)
         return f"lasts {lasts}, and visitors return after {returns}"

@@ -41,7 +41,7 @@ def route(
     routes: dict[Rule | None, list[Edit]] = {}
     for edit, verdict in judged.verdicts.items():
         fitting = [rule for rule in rules if _fits(rule, edit, judged)]
-        reason = muted(verdict.noise, judged.track(edit), listener, wants_restless, verdict.calm_s)
+        reason = muted(verdict, judged.track(edit), listener, wants_restless)
         for rule in _choose(fitting, matters=reason is None):
             routes.setdefault(rule, []).append(edit)
     return routes
@@ -73,14 +73,11 @@ def _choose(fitting: list[Rule], matters: bool) -> list[Rule | None]:
 
 
 def muted(
-    noise: str | None,
-    track: Track | None,
-    listener: Listener,
-    wants_restless: bool,
-    calm_s: float = 0.0,
+    verdict: Verdict, track: Track | None, listener: Listener, wants_restless: bool
 ) -> str | None:
     """Why an element raises no alert when no rule speaks."""
-    if track and (reason := listener.mutes(track, calm_s)):
+    noise = verdict.noise
+    if track and (reason := listener.mutes(track, verdict.calm_s, verdict.has_clock)):
         return reason if noise in (None, RESTLESS) else noise
     if noise == RESTLESS and wants_restless and (listener.resonance(track) or 0) >= RESONANT:
         return None

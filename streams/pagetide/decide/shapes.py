@@ -21,13 +21,14 @@ Shape = Literal[
     "elapsed",  # a duration that moved as much as the clock did
     "timing",  # fractions of a second
     "counter",
+    "count",  # a counter's words inside a sentence, where they may be a limit
     "token",
 ]
 
 _CONTEXT = 44
 _LONGEST_READ = 2000
-# A count in a longer text is part of a sentence, such as a limit in a plan.
-_LONGEST_COUNTER = 120
+# The characters that may stand beside a count that is plainly a counter.
+_BARE_COUNTER = 16
 _CLOCK_TOLERANCE_S = 3 * MINUTE
 _AMOUNT = re.compile(r"\d{1,9}(?:,\d{3})*(?:\.\d+)?")
 _FIGURE = re.compile(r"[-+−▲▼↑↓]?\d+(?:[.,]\d+)*")
@@ -38,6 +39,7 @@ _MOST_WORDS_IN_SHAPES = 10
 _NO_SHAPE = re.compile(
     f"[^\\x00-\\u052f{''.join(sorted(set(phrases.SHAPES.pattern) - set(map(chr, range(128)))))}]"
 )
+_CENTS = re.compile(r"\d[.,]\d\d(?![\dkm])")
 _DIGITS = re.compile(r"\d+")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _PLAIN = str.maketrans("‘’‚“”„«»‐‑–—", '\'\'\'"""""----', " \ufe0f\u200c\u200d")
@@ -73,8 +75,6 @@ def shape_of(before: str, after: str, when: Interval) -> Shape:
         return otherwise
     differing = [(a, b) for a, b in zip(values_were, values, strict=True) if a[0] != b[0]]
     shapes = [_shape(a, b, when) for a, b in differing]
-    if "counter" in shapes and len(after) > _LONGEST_COUNTER:
-        return otherwise
     if "clock" in shapes or "time" in shapes:
         # A date beside a time goes with it.
         shapes = [
@@ -84,7 +84,8 @@ def shape_of(before: str, after: str, when: Interval) -> Shape:
         return otherwise
     # The kind that takes the most evidence to call noise speaks for all.
     return next(
-        (s for s in ("time", "elapsed", "token", "timing") if s in shapes), shapes[0] or otherwise
+        (s for s in ("time", "elapsed", "token", "timing", "count") if s in shapes),
+        shapes[0] or otherwise,
     )
 
 
@@ -143,7 +144,7 @@ def _masked(text: str) -> tuple[list[str], list[re.Match[str]]]:
 def _shape(old: re.Match[str], new: re.Match[str], when: Interval) -> Shape | None:
     kinds = {old.lastgroup, new.lastgroup}
     if "relative" in kinds:
-        return "relative"
+        return "relative" if _has_aged(old, new, when) else None
     if kinds == {"copyright"}:
         return "copyright" if _LETTERS.findall(old[0]) == _LETTERS.findall(new[0]) else None
     if kinds == {"token"}:
@@ -153,7 +154,9 @@ def _shape(old: re.Match[str], new: re.Match[str], when: Interval) -> Shape | No
     if kinds == {"date"}:
         return "clock" if _date_follows(old[0], new[0], when) else None
     if kinds == {"counter"}:
-        return "counter" if _counts_on(old[0], new[0]) else None
+        if not _counts_on(old[0], new[0]) or phrases.PRICE.search(new.string):
+            return None
+        return "counter" if len(new.string) - len(new[0]) <= _BARE_COUNTER else "count"
     if kinds == {"duration"}:
         (was, unit), (now, other) = _duration(old[0]), _duration(new[0])
         if max(was, now) < 10 and (min(unit, other) < 1 or was % 1 or now % 1):
@@ -199,12 +202,26 @@ def _date_follows(old: str, new: str, when: Interval) -> bool:
     return any(was in days(when.before, zone) and now in days(when.now, zone) for zone in zones)
 
 
+def _has_aged(old: re.Match[str], new: re.Match[str], when: Interval) -> bool:
+    """The word "ago" can mean nothing else. "3日前" and "today" can be deadlines."""
+    if phrases.AGO.search(old[0] + " " + new[0]) or when.since == when.before:
+        return True
+    (was, unit), (now, _) = _duration(old[0]), _duration(new[0])
+    if not was:
+        is_named = old.lastgroup == new.lastgroup or not phrases.TODAY.search(old[0])
+        return is_named and when.before - when.since <= DAY
+    return (
+        when.before - when.since <= 1.1 * unit and now - was <= when.now - when.since + 1.1 * unit
+    )
+
+
 def _counts_on(old: str, new: str) -> bool:
     """A counter grows, and by uneven steps. A round number is a limit that someone set."""
-    was, now = ("".join(_DIGITS.findall(text)) for text in (old, new))
-    if was.endswith("00") and now.endswith("00"):
+    was, now = ("".join(_DIGITS.findall(text))[:30] for text in (old, new))
+    if (was.endswith("00") and now.endswith("00")) or _CENTS.search(new):
         return False
-    return len(now) != len(was) or now > was or phrases.PRESENT_AUDIENCE.search(new) is not None
+    is_shortened = _LETTERS.findall(old) != _LETTERS.findall(new) or "." in old + new
+    return int(now) > int(was) or is_shortened or phrases.PRESENT_AUDIENCE.search(new) is not None
 
 
 def _duration(text: str) -> tuple[float, float]:

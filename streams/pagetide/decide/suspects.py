@@ -67,7 +67,10 @@ class Suspect(Struct, array_like=True, frozen=True):
 
 
 def doubt_first(page: Roles) -> Doubt | None:
-    return Doubt("block_page", lapses=False) if _is_refusal(page) else None
+    if not _is_refusal(page):
+        return None
+    # With no version to compare it with, a refusal that explains itself may be a page about one.
+    return Doubt("block_page", lapses=_prose(page) > _BARE_PAGE)
 
 
 def doubt_change(difference: Difference, broke_off: bool) -> Doubt | None:
@@ -117,7 +120,9 @@ def _length(old: Roles, edits: list[Edit]) -> int:
 def _blocked(difference: Difference, loss: _Loss) -> Doubt | None:
     if loss.lost < loss.was / 2 or loss.left > _MOST_REFUSAL:
         return None
-    if _is_refusal(difference.new):
+    if loss.left >= _HALF_LOADED * loss.was and _keeps_its_heading(difference):
+        return None  # a status page, perhaps, that says what is wrong
+    if _is_refusal(difference.new) and not _is_refusal(difference.old):
         return Doubt("block_page", lapses=False)
     before = " ".join(difference.old.page.texts).lower()
     said = (match[0] for text in loss.fresh for match in phrases.INTERRUPTION.finditer(text))
@@ -130,8 +135,9 @@ def _blocked(difference: Difference, loss: _Loss) -> Doubt | None:
 def _cut_down(difference: Difference, loss: _Loss) -> Doubt | None:
     new, (was, left, _, removed, fresh) = difference.new, loss
     if was < _LEAST_BASELINE or difference.old.page.media != "html":
-        return None if new.page.texts else Doubt("cut_down", lapses=True)
-    if left < _COLLAPSED * was and (_is_shell(new) or (left < _TRACE and not fresh)):
+        is_other_kind = difference.old.page.media == "json" != new.page.media
+        return Doubt("cut_down", lapses=True) if is_other_kind or not new.page.texts else None
+    if left < _COLLAPSED * was and _is_shell(new):
         return Doubt("cut_down", lapses=False)
     if removed < (was - left) / 2 and len(new.page.texts) > 2:
         return None  # the same slots, with shorter texts in them
@@ -149,6 +155,23 @@ def _cut_down(difference: Difference, loss: _Loss) -> Doubt | None:
     return Doubt("cut_down", lapses=True, size=left) if is_cut else None
 
 
+def _keeps_its_heading(difference: Difference) -> bool:
+    old, new = (
+        [text for text, look in zip(t.page.texts, t.page.marks, strict=True) if look == "h1"]
+        for t in (difference.old, difference.new)
+    )
+    return bool(old) and old == new and not difference.title_changed
+
+
+def _prose(tree: Roles) -> int:
+    texts = enumerate(tree.page.texts)
+    return sum(
+        len(t)
+        for b, t in texts
+        if len(t) > _TRACE and tree.part(b) == "content" and not tree.is_link(b)
+    )
+
+
 def _keeps_its_frame(difference: Difference) -> bool:
     new, known = difference.new, set(difference.old.page.texts) - {""}
     kept = (
@@ -158,15 +181,10 @@ def _keeps_its_frame(difference: Difference) -> bool:
 
 
 def _is_shell(tree: Roles) -> bool:
-    """Whether the content is no more than headings and a link: a script would do the rest."""
+    """Whether the content is nothing, or one link to go on with: a script would do the rest."""
     page = tree.page
     body = (b for b in tree.blocks(BODY) if page.texts[b] and tree.part(b) == "content")
-    text = (
-        b
-        for b in body
-        if marks.look(page.marks[b]) not in _HEADINGS and page.texts[b] != page.title
-    )
-    blocks = list(islice(text, 2))
+    blocks = list(islice((b for b in body if page.texts[b] != page.title), 2))
     return not blocks or (len(blocks) == 1 and tree.is_link(blocks[0]))
 
 
@@ -182,5 +200,7 @@ def _is_refusal(tree: Roles) -> bool:
             for piece in text.split(" | "):
                 match = phrases.REFUSAL.search(piece)
                 if match and len(match[0]) >= 0.45 * len(piece) and tree.part(block) == "content":
-                    return tree.content_length(at_least=_MOST_REFUSAL + 1) <= _MOST_REFUSAL
+                    most = _BARE_PAGE if marks.look(page.marks[block]) == "h2" else _LITTLE_NEW
+                    is_short = tree.content_length(at_least=_MOST_REFUSAL + 1) <= _MOST_REFUSAL
+                    return is_short and _prose(tree) <= most
     return False

@@ -17,7 +17,7 @@ _VERSIONING = re.compile(r"(?<=[?&])(?:_|v|ver|version|t|ts|cb|rev|hash|sig|expi
 _TEXT_PAGE = 1500
 
 
-def noise(difference: Difference, edit: Edit, in_busy_list: bool) -> str | None:
+def noise(difference: Difference, edit: Edit, *, is_stable: bool, in_busy_list: bool) -> str | None:
     """`in_busy_list` says that the block is an item of a list that often gains or loses one."""
     tree, block = difference.side(edit)
     aspect, now = difference.aspects[edit], tree.page.marks[block]
@@ -29,7 +29,12 @@ def noise(difference: Difference, edit: Edit, in_busy_list: bool) -> str | None:
         before, after = difference.targets(edit)
         if before == after:
             return "an image's description"
-        if same_but_for_tokens(before, after):
+        # After a long time, a link to another document is one, however random its address.
+        is_strict = is_stable and aspect == "link" and bool(tree.page.texts[block])
+        bare = _document if is_strict else _without_tokens
+        if len(before) == len(after) and all(
+            a == b or bare(a) == bare(b) for a, b in zip(before, after, strict=True)
+        ):
             return "a token in a link"
         if aspect == "link" and len(before) != len(after):
             return "formatting"
@@ -41,22 +46,27 @@ def noise(difference: Difference, edit: Edit, in_busy_list: bool) -> str | None:
     return "a linked picture" if image.link else "an item's picture" if in_busy_list else None
 
 
-def same_but_for_tokens(before: list[str], after: list[str]) -> bool:
-    """Whether links or images differ only in tracking, signatures, versions or fragments.
+def _document(target: str) -> str:
+    """Without tracking, fragments, and random values in the query.
 
-    >>> same_but_for_tokens(["https://a.org/x.png?v=1"], ["https://a.org/x.png?v=2"])
-    True
-    >>> same_but_for_tokens(["https://a.org/spring.pdf"], ["https://a.org/autumn.pdf"])
-    False
+    >>> _document("https://www.a.org/fees.pdf?sig=9f3a1b&page=2#top")
+    'a.org/fees.pdf?page=2'
     """
-    pairs = zip(before, after, strict=False)
-    return len(before) == len(after) and all(a == b or _bare(a) == _bare(b) for a, b in pairs)
+    with suppress(BadInput):
+        target = canonical_url(target).partition("://")[2].removeprefix("www.")
+    address, _, query = target.partition("?")
+    kept = (part for part in query.split("&") if part.startswith("v=") or not _RANDOM.search(part))
+    return f"{address.rstrip('/')}?{'&'.join(kept)}"
 
 
 @lru_cache(maxsize=1024)
-def _bare(target: str) -> str:
+def _without_tokens(target: str) -> str:
+    """Without its host, versions and all that looks random, too.
+
+    >>> _without_tokens("https://cdn2.a.org/9f3a1b/x.png?v=1")
+    'x/png'
+    """
     with suppress(BadInput):
-        # The same path on another host is nearly always another mirror of a content network.
         target = _VERSIONING.sub("", canonical_url(target).split("/", 3)[3])
     pieces = _SEPARATOR.split(target)
     return "/".join(piece for piece in pieces if piece and not _RANDOM.search(piece))

@@ -11,6 +11,7 @@ from pagetide.change.elements import shown_text
 from pagetide.change.excerpts import clip
 from pagetide.change.tracks import Track
 from pagetide.decide import routing
+from pagetide.decide.noise import Verdict
 from pagetide.decide.resonance import Listener
 from pagetide.decide.rules import Rule
 from pagetide.engine.state import Content, Digest, Sample
@@ -130,7 +131,7 @@ def element_profile(sample: Sample, listener: Listener, wants_restless: bool) ->
     if sample.rule:
         muted = None if sample.forced else f"the rule “{sample.rule}”"
     else:
-        muted = routing.muted(sample.noise, track, listener, wants_restless)
+        muted = routing.muted(Verdict(sample.noise), track, listener, wants_restless)
     rates = (
         (track.mean_interval_s, track.median_interval_s, track.lifetime_s)
         if track

@@ -72,7 +72,7 @@ def flatten(tree: turbohtml.Document) -> Document:
     title = title_of(tree)
     head, body = tree.find("head"), tree.find("body") or Element("body")
     base = head.select_one("base[href]") if head else None
-    _unfold_shadow_roots(body)
+    _unfold(body)
     for element in body.select("[hidden],[style*=none i]"):
         if _is_hidden(element):
             element.clear()
@@ -100,10 +100,16 @@ def _hash(value: object) -> int:
     return xxh3_64_intdigest(msgspec.msgpack.encode(value))
 
 
-def _unfold_shadow_roots(body: Element) -> None:
-    for template in list(body.iter_elements("template")):
-        if template.attr("shadowrootmode") and len(template):
-            template.insert_before(*template[0].children)
+def _unfold(body: Element) -> None:
+    """Bring out the text that a reader sees but no text node holds."""
+    for element in list(body.iter_elements(("template", "input"))):
+        if element.tag == "template":
+            if element.attr("shadowrootmode") and len(element):
+                element.insert_before(*element[0].children)
+        elif (element.attr("type") or "").lower() in ("submit", "button") and not _is_hidden(
+            element
+        ):
+            element.insert_after(Text(f" {element.attr('value') or ''} "))
 
 
 def _is_hidden(element: Element) -> bool:

@@ -1,6 +1,7 @@
 """Which part of a page a block stands in: its content, or the furniture around it."""
 
 import re
+from collections import Counter
 from functools import cached_property, lru_cache
 from itertools import accumulate, compress
 from math import inf
@@ -14,7 +15,7 @@ from pagetide.page.tree import Tree
 Part = Literal[
     "content", "navigation", "links", "header", "footer", "aside", "dialog", "advertisement"
 ]
-_Hint = Part | Literal["main", "article", "menu", "top", "bottom"]
+_Hint = Part | Literal["main", "article", "notice", "menu", "top", "bottom"]
 
 _BY_TAG: dict[str, _Hint] = {
     "main": "main",
@@ -28,6 +29,8 @@ _BY_TAG: dict[str, _Hint] = {
 _BY_ROLE: dict[str, _Hint] = {
     "main": "main",
     "article": "article",
+    "alert": "notice",
+    "status": "notice",
     "banner": "header",
     "contentinfo": "footer",
     "complementary": "aside",
@@ -44,6 +47,7 @@ _NAMES: dict[_Hint, str] = {
     "header": "(?:site|global|main)-?header|top-?bar|announcement-?bar",
     "aside": "sidebar|newsletter|subscribe|sign-?up|related|recommended|recommendations|trending"
     "|social|share",
+    "notice": "alert|notice|status",
     "menu": "nav|navbar|navigation|menu|megamenu|submenu|header|breadcrumbs?|pagination|toc"
     "|table-of-contents|skip-?(?:link|to|nav)s?"
     "|(?:lang|language|locale|country)-?(?:selector|switcher|picker|select)",
@@ -128,6 +132,10 @@ class Roles(Tree):
         return length
 
     @cached_property
+    def _labels(self) -> Counter[str]:
+        return Counter(self.page.labels)
+
+    @cached_property
     def _lengths(self) -> list[int]:
         return [0, *accumulate(map(len, self.page.texts))]
 
@@ -167,7 +175,7 @@ class Roles(Tree):
             hint = _hint(self.page.tags[node], self.page.labels[node])
             if hint == "main":
                 part, in_main = "content", True
-            elif hint == "article":
+            elif hint in ("article", "notice"):
                 in_main = True
             elif hint is not None and part != "navigation":
                 part = self._furniture(node, hint, in_main) or part
@@ -181,7 +189,12 @@ class Roles(Tree):
         is_most_own = not is_small and self._own_text(node) > _MOST_FURNITURE * self._own_text(BODY)
         if is_most_own and (is_most or hint not in ("navigation", "top", "bottom", "footer")):
             return None
-        if hint == "aside" and is_most:
+        # On a page of small advertisements, they are the content.
+        if hint == "advertisement":
+            is_most = (
+                alike := self._labels[self.page.labels[node]]
+            ) > 3 and length * alike > _MOST_FURNITURE * self.total_length
+        if hint in ("aside", "advertisement") and is_most:
             return None
         if in_main and hint in ("aside", "dialog") and self._is_prose(node):
             return None
@@ -194,7 +207,7 @@ class Roles(Tree):
             if in_main or (in_section and hint == "top"):
                 return None
             return "header" if hint == "top" else "footer"
-        return None if hint == "main" or hint == "article" else hint
+        return None if hint == "main" or hint == "article" or hint == "notice" else hint
 
     def _is_prose(self, node: int) -> bool:
         """Terms and answers are often folded away in a pop-up or a side panel of the content."""

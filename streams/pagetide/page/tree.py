@@ -4,6 +4,7 @@ import json
 import re
 from array import array
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
@@ -25,8 +26,7 @@ class Tree:
 
     def __init__(self, page: Snapshot) -> None:
         self.page = page
-        self._children: dict[int, list[int]] = {}
-        self._alike: dict[tuple[int, str], list[int]] = {}
+        self._children: dict[tuple[int, bool], dict[str, list[int]]] = {}
         self._paths: dict[int, str] = {}
 
     def blocks(self, node: int) -> range:
@@ -39,17 +39,27 @@ class Tree:
             yield node
             node = parents[node]
 
-    def children(self, parent: int) -> list[int]:
-        if parent not in self._children:
-            order, bounds = self._by_parent
-            self._children[parent] = order[bounds[parent] : bounds[parent + 1]].tolist()
-        return self._children[parent]
-
     @cached_property
     def _by_parent(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         parents = np.frombuffer(array("i", self.page.parents), np.intc)
         order = parents.argsort(kind="stable")
         return order, parents[order].searchsorted(np.arange(len(parents) + 1))
+
+    def kind(self, node: int) -> str:
+        """A tag and its first class. Later classes tend to be states, such as "new" or "odd"."""
+        return (
+            f"{self.page.tags[node]}.{self.page.labels[node].partition('.')[2].partition(' ')[0]}"
+        )
+
+    def children_by(self, parent: int, *, kind: bool) -> dict[str, list[int]]:
+        """By their kind, or by their tag alone."""
+        if (parent, kind) not in self._children:
+            order, bounds = self._by_parent
+            groups = self._children[parent, kind] = defaultdict(list)
+            name = self.kind if kind else self.page.tags.__getitem__
+            for child in order[bounds[parent] : bounds[parent + 1]].tolist():
+                groups[name(child)].append(child)
+        return self._children[parent, kind]
 
     def common(self, first: int, last: int) -> int:
         """The innermost node that holds both, or -1."""
@@ -121,8 +131,7 @@ class Tree:
         parent, tags = self.page.parents[node], self.page.tags
         if self.page.media == "json" and tags[node] != ITEM:
             return _json_member(tags[node])
-        if (alike := self._alike.get((parent, tag := tags[node]))) is None:
-            alike = self._alike[parent, tag] = [n for n in self.children(parent) if tags[n] == tag]
+        alike = self.children_by(parent, kind=False)[tag := tags[node]]
         if self.page.media == "json":
             return f"[{bisect_left(alike, node)}]"
         if len(alike) == 1:
