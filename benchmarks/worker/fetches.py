@@ -84,7 +84,9 @@ def two_workers(rig: Rig, sample: Sequence[Fetch]) -> Iterator[str]:
     firsts = _in_turns(sample)[: 2 * len({fetch.url for fetch in sample})]
     copies = range(4000 // len(firsts) + 1)
     with rig.deployment() as deployment, deployment.worker() as a, deployment.worker("b") as b:
-        while not all(w.ready() and metric(w, "pagetide_partitions") < 8 for w in (a, b)):
+        while not all(
+            w.ready() and metric(w, "pagetide_partitions") < deployment.partitions for w in (a, b)
+        ):
             time.sleep(0.2)
         processes = [psutil.Process(worker.process.pid) for worker in (a, b)]
         before = [sum(process.cpu_times()[:2]) for process in processes]
@@ -101,7 +103,7 @@ def two_workers(rig: Rig, sample: Sequence[Fetch]) -> Iterator[str]:
 def _in_turns(sample: Sequence[Fetch]) -> list[Fetch]:
     """Each page's first fetch, then each page's second, as a crawler would bring them."""
     seen: dict[str, int] = {}
-    turns = []
+    turns: list[tuple[int, int]] = []
     for fetch in sample:
         seen[fetch.url] = seen.get(fetch.url, 0) + 1
         turns.append((seen[fetch.url], len(turns)))

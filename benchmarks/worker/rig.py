@@ -60,7 +60,11 @@ class Deployment:
         self._producer.flush()
 
     def wait(self, *workers: LocalWorker) -> None:
-        Progress(self.config).wait(watch=lambda _: [worker.check() for worker in workers])
+        def watch(_: int) -> None:
+            for worker in workers:
+                worker.check()
+
+        Progress(self.config).wait(watch=watch)
 
     def work_off(self) -> Cost:
         """Run one worker until all input is applied, and then one with nothing to do."""
