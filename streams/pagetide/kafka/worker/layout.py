@@ -10,7 +10,7 @@ from confluent_kafka import KafkaError, KafkaException, TopicCollection
 from confluent_kafka.admin import AdminClient, ConfigResource  # type: ignore[attr-defined]
 
 from pagetide.engine.store import DRIVER_PREFIX, NewerFormat, Store
-from pagetide.kafka.cluster import REQUEST_TIMEOUT_S, Place, log_offsets, patiently
+from pagetide.kafka.cluster import CONNECT_TIMEOUT_S, Place, connect, log_offsets, patiently
 from pagetide.kafka.config import MAX_RECORD_BYTES, KafkaConfig
 from pagetide.kafka.errors import Refused
 from pagetide.kafka.topics import COPARTITIONED, INPUTS, STATE
@@ -40,7 +40,7 @@ def read_layout(admin: AdminClient, options: WorkerOptions, partitions: int) -> 
     names = TopicCollection([config.topic(name) for name in COPARTITIONED])
 
     def describe() -> list[Any]:
-        answers = admin.describe_topics(names, request_timeout=REQUEST_TIMEOUT_S)
+        answers = admin.describe_topics(names, request_timeout=CONNECT_TIMEOUT_S)
         return [answers[config.topic(name)].result() for name in COPARTITIONED]
 
     for name, topic in zip(COPARTITIONED, patiently("describe the topics", describe), strict=True):
@@ -54,14 +54,23 @@ def read_layout(admin: AdminClient, options: WorkerOptions, partitions: int) -> 
     return Layout(partitions, ids, fingerprint)
 
 
-def checked_ends(
-    admin: AdminClient, options: WorkerOptions, known: Layout, places: list[Place]
-) -> dict[Place, int]:
-    """The next offsets of these partitions. Raises Refused if the topics are not those known."""
-    for name, found in read_layout(admin, options, known.partitions).ids.items():
-        if found != known.ids[name]:
-            raise _recreated(options.kafka, name)
-    return log_offsets(admin, places, "latest") if places else {}
+class TopicWatch:
+    """Asks the cluster about topics that must stay as `known`. Its calls block."""
+
+    def __init__(self, options: WorkerOptions, known: Layout) -> None:
+        self._options, self._known = options, known
+        self._admin: AdminClient | None = None
+
+    def ends(self, places: list[Place]) -> dict[Place, int]:
+        """The next offsets of these partitions. Raises Refused if the topics have changed."""
+        # A client that failed is not kept: it goes on waiting for a controller that is lost.
+        admin, self._admin = self._admin or connect(self._options.kafka), None
+        for name, found in read_layout(admin, self._options, self._known.partitions).ids.items():
+            if found != self._known.ids[name]:
+                raise _recreated(self._options.kafka, name)
+        ends = log_offsets(admin, places, "latest") if places else {}
+        self._admin = admin
+        return ends
 
 
 def check_changelog(admin: AdminClient, config: KafkaConfig) -> None:

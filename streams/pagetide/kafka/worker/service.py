@@ -17,7 +17,7 @@ from pagetide.kafka.topics import INPUTS, ensure_topics
 from pagetide.kafka.worker import web
 from pagetide.kafka.worker.app import build_app
 from pagetide.kafka.worker.faults import FaultGuard
-from pagetide.kafka.worker.layout import check_changelog, checked_ends, read_layout
+from pagetide.kafka.worker.layout import TopicWatch, check_changelog, read_layout
 from pagetide.kafka.worker.metrics import Metrics
 from pagetide.kafka.worker.options import WorkerOptions
 from pagetide.kafka.worker.parcels import Interrupted, Parcel
@@ -98,7 +98,7 @@ class Worker:
         self._metrics.partitions.set(len(partitions))
         log.info("Restoring partitions %s", tenure.numbers)
         try:
-            await tenure.open(self._admin, self._folder)
+            await tenure.open(self._topics, self._folder)
         except Exception as error:
             if tenure is self._tenure:
                 self.fail(error)
@@ -168,9 +168,10 @@ class Worker:
         count = ensure_topics(
             config, options.partitions, options.replication, timeout_s=_FIRST_CONTACT_S
         )
-        self._admin = connect(config)
-        check_changelog(self._admin, config)
-        layout = read_layout(self._admin, options, count)
+        admin = connect(config)
+        check_changelog(admin, config)
+        layout = read_layout(admin, options, count)
+        self._topics = TopicWatch(options, layout)
         guard = FaultGuard(options.max_faults)
         self._shared = Shared(options, layout, self._metrics, guard, self.fail)
         self._summaries = Summaries(config)
@@ -207,9 +208,8 @@ class Worker:
         """Notice topics that changed under us, and take the readings that cost a request."""
         tenure = self._tenure
         places = tenure.places(INPUTS) if tenure else []
-        asked = (self._admin, self._options, self._shared.layout, places)
         try:
-            ends = await asyncio.to_thread(checked_ends, *asked)
+            ends = await asyncio.to_thread(self._topics.ends, places)
         except Refused:
             raise
         except KafkaProblem as problem:

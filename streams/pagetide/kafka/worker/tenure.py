@@ -4,13 +4,11 @@ import asyncio
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 
-from confluent_kafka.admin import AdminClient
-
 from pagetide.kafka.cluster import Place
 from pagetide.kafka.errors import KafkaProblem, Refused
 from pagetide.kafka.topics import COPARTITIONED, INPUTS, STATE
 from pagetide.kafka.worker.commit import Transactions
-from pagetide.kafka.worker.layout import checked_ends, resume_offsets
+from pagetide.kafka.worker.layout import TopicWatch, resume_offsets
 from pagetide.kafka.worker.parcels import Interrupted
 from pagetide.kafka.worker.partition import Partition, Restoring, Shared
 from pagetide.kafka.worker.state import StateFolder
@@ -35,13 +33,12 @@ class Tenure:
     def places(self, names: Collection[str]) -> list[Place]:
         return [(self._config.topic(name), n) for name in names for n in self.numbers]
 
-    async def open(self, admin: AdminClient, folder: StateFolder) -> None:
+    async def open(self, topics: TopicWatch, folder: StateFolder) -> None:
         """Fence the last owners, and only then see how far the changelogs go."""
         async with self._opening:
             await _in_threads([each.fence for each in self._transactions.values()])
-            asked = (admin, self._shared.options, self._shared.layout, self.places(COPARTITIONED))
             try:
-                self._ends = await asyncio.to_thread(checked_ends, *asked)
+                self._ends = await asyncio.to_thread(topics.ends, self.places(COPARTITIONED))
             except Refused:
                 raise
             except KafkaProblem as problem:
