@@ -8,7 +8,7 @@ from random import Random
 from pagetide.model.events import Fetch
 from pagetide.model.times import DAY, HOUR, to_datetime
 from pagetide.simulation import prose
-from pagetide.simulation.pages import SimulatedPage
+from pagetide.simulation.pages import PageKind, SimulatedPage
 from pagetide.sources.inputs import open_inputs
 from pagetide.sources.reading import ReadOptions
 
@@ -32,7 +32,7 @@ def read_sample(folder: Path | None) -> list[Fetch]:
 
 def _simulated() -> Iterator[Fetch]:
     """Simulated pages in the scripts, menus and small print that make up most of a real one."""
-    kinds = ("news", "deal", "shop", "shop")
+    kinds: tuple[PageKind, ...] = ("news", "deal", "shop", "shop")
     pages = [
         SimulatedPage(f"https://{k}.example/{n}", k, DAY, 0, str(n))
         for n, k in enumerate(kinds * 4)

@@ -111,7 +111,7 @@ channels:
               description: The alert's type.
             rule:
               type: string
-              description: The alert's rule, if it has one.
+              description: The alert's rule, or empty.
     bindings:
       kafka:
         topicConfiguration:

@@ -26,7 +26,7 @@ _ALERT_HEADERS = {
     "type": "object",
     "properties": {
         "type": {"type": "string", "description": "The alert's type."},
-        "rule": {"type": "string", "description": "The alert's rule, if it has one."},
+        "rule": {"type": "string", "description": "The alert's rule, or empty."},
     },
 }
 _PARTITION_COUNTS = (1, 3, 8, 12, 100)
