@@ -56,6 +56,11 @@ def analyze(events: Path, out: Path, jobs: int) -> Run:
     return Run(usage.ru_utime + usage.ru_stime, time.monotonic() - began)
 
 
+def best_run(events: Path, out: Path, jobs: int) -> Run:
+    runs = [analyze(events, out, jobs) for _ in range(_RUNS)]
+    return Run(min(run.cpu_s for run in runs), min(run.wall_s for run in runs))
+
+
 def floor(events: Path) -> float:
     """Decoding the JSON and parsing the HTML, nothing else."""
     spent = 0.0
@@ -103,9 +108,7 @@ def main() -> None:
         print(
             f"{len(sample):,} fetches, {events.stat().st_size / 1e6:.0f} MB; best of {_RUNS} runs"
         )
-        one, two = (
-            min(analyze(events, scratch / str(jobs), jobs) for _ in range(_RUNS)) for jobs in (1, 2)
-        )
+        one, two = (best_run(events, scratch / str(jobs), jobs) for jobs in (1, 2))
         floor_s = min(floor(events) for _ in range(_RUNS))
         each = 1000 / len(sample)
         print(f"analyze: {one.cpu_s * each:.2f} ms a fetch")
