@@ -31,6 +31,14 @@ class Context(NamedTuple):
     previous_at: float
     first_at: float
     fetch_interval_s: float
+    horizon_s: float
+
+    @property
+    def oldest_fetch(self) -> float:
+        """Values that left before it are forgotten: a horizon ago, but no sooner than they
+        could come round as a habit."""
+        fetches = self.horizon_s / max(self.fetch_interval_s, 1.0)
+        return self.now.fetch - max(fetches, 3 * _QUICK_CYCLE)
 
 
 def streak(past: Habit, shape: Shape, step: Step, now: float) -> int:

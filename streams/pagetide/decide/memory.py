@@ -1,6 +1,6 @@
 """What a page's past edits have taught: each track's habit, and the values that it has shown."""
 
-from itertools import islice
+from itertools import dropwhile, islice
 
 from msgspec import Struct
 
@@ -47,5 +47,7 @@ class Memory(Struct, array_like=True):
         return habit.noise if (habit := self.habits.get(track)) else None
 
 
-def latest(values: dict[int, Value]) -> dict[int, Value]:
-    return dict(islice(values.items(), max(len(values) - MOST_VALUES, 0), None))
+def latest(values: dict[int, Value], since_fetch: float) -> dict[int, Value]:
+    """Without those that left before a fetch, or are past the cap. The oldest come first."""
+    capped = islice(values.items(), max(len(values) - MOST_VALUES, 0), None)
+    return dict(dropwhile(lambda entry: entry[1].left_fetch < since_fetch, capped))

@@ -237,4 +237,5 @@ class _Hearing:
         }
         known = self._memory.habits | learned
         kept = {track: habit for track, habit in known.items() if track in self._history.tracks}
-        return Memory(kept, latest(self._returns.values), self._memory.versions)
+        values = latest(self._returns.values, self._context.oldest_fetch)
+        return Memory(kept, values, self._memory.versions)

@@ -63,7 +63,7 @@ class Versions:
 
         now = Moment(self._at, self._head.good_fetches)
         interval_s = trend.fetch_interval_s or self._at - trend.last_at
-        context = Context(now, trend.last_at, trend.first_at, interval_s)
+        context = Context(now, trend.last_at, trend.first_at, interval_s, horizon_s)
         past, steps = history.advance(content.history, difference, now, horizon_s)
         verdicts, memory = noise.judge(difference, past, steps, content.memory, context)
         judged = Judged(difference, past, steps, verdicts, content.scopes, self._body.scopes)
