@@ -1,4 +1,4 @@
-"""A throwaway store on disk, so that memory does not grow with the input."""
+"""A throwaway store on disk, so that pages and visitors are not held in memory."""
 
 from collections.abc import Iterator, Mapping
 from itertools import islice, takewhile
@@ -14,8 +14,8 @@ class DiskStore:
     def __init__(self, folder: Path) -> None:
         table = BlockBasedOptions()
         table.set_block_cache(Cache(16 * MIB))
+        # Filters stay out of this small cache: a large one would be read again at each look-up.
         table.set_bloom_filter(10, False)
-        table.set_cache_index_and_filter_blocks(True)
         options = Options(raw_mode=True)
         options.set_block_based_table_factory(table)
         options.set_write_buffer_size(8 * MIB)
