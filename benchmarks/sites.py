@@ -11,9 +11,9 @@ from datetime import UTC, datetime, timedelta
 from msgspec.structs import replace
 
 from pagetide import Fetch, Settings
-from pagetide.decide.template import SiteReport
 from pagetide.engine.shard import Shard
 from pagetide.engine.store import MemoryStore
+from pagetide.sites.template import SiteReport
 
 SIZES = (1000, 100_000)
 _BATCH = 200

@@ -12,7 +12,7 @@ from babel import Locale
 
 from pagetide.page.text import tidy
 
-TABLE = Path(__file__).parents[1] / "streams/pagetide/decide/data/time_phrases.json"
+TABLE = Path(__file__).parents[1] / "streams/pagetide/values/data/time_phrases.json"
 LANGUAGES = (
     "af am ar az be bg bn bs ca cs cy da de el en en_GB es es_MX et eu fa fi fil fr fr_CA ga gl gu "
     "he hi hr hu hy id is it ja ka kk km kn ko lt lv mk ml mn mr ms my nb ne nl pa pl pt pt_PT ro "

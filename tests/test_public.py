@@ -3,9 +3,9 @@ import doctest
 import pytest
 
 import pagetide
-from pagetide.decide.rule_files import parse_rules
 from pagetide.delivery.routes import read_routes
 from pagetide.fetching.sites import Site, Sites
+from pagetide.rules.files import parse_rules
 from tests.support.programs import doc_blocks
 
 

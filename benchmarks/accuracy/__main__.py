@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks.accuracy.fit import fit
 from benchmarks.accuracy.labelled import Page, Run, errors, read_sites, run_site, tally
-from pagetide.decide.decision import shipped_model
+from pagetide.judge.decision import shipped_model
 
 
 def run_sites(sites: list[list[Page]], weights: list[Mapping[str, float]]) -> list[Run]:

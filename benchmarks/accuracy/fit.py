@@ -12,8 +12,8 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from benchmarks.accuracy.labelled import Run
-from pagetide.decide.decision import BIAS, guarantee
-from pagetide.decide.evidence import FACTS
+from pagetide.judge.decision import BIAS, guarantee
+from pagetide.judge.evidence import FACTS
 
 MISS_COST = 3.0
 # A page's real changes weigh no more than so many, and likewise its other fetches.

@@ -12,10 +12,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from pagetide.decide.decision import Decision, Model
-from pagetide.decide.evidence import Evidence
 from pagetide.engine.shard import Shard
 from pagetide.engine.store import MemoryStore
+from pagetide.judge.decision import Decision, Model
+from pagetide.judge.evidence import Evidence
 from pagetide.model.events import Fetch
 from pagetide.model.records import Alert, Notice
 from pagetide.model.settings import Settings

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pagetide.change.compare import compare
+    from pagetide.describe.compare import compare
     from pagetide.engine.embedded import Engine
     from pagetide.kafka.client.producer import Producer
     from pagetide.kafka.client.rules import Rules
@@ -48,7 +48,7 @@ __all__ = [
 
 # Loaded on first use, so that a producer does not pay for the parser, nor `analyze` for Kafka.
 _HOMES = {
-    "change.compare": ["compare"],
+    "describe.compare": ["compare"],
     "engine.embedded": ["Engine"],
     "kafka.client.producer": ["Producer"],
     "kafka.client.rules": ["Rules"],

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from rapidfuzz.distance import Indel
 
 from pagetide import compare
-from pagetide.change import script
-from pagetide.change.script import Hunk, shortest_script
+from pagetide.change.measures import script
+from pagetide.change.measures.script import Hunk, shortest_script
 
 
 def page(paragraphs):

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from scipy.optimize import brentq
 
 from pagetide import Engine, Fetch
-from pagetide.change.curve import Curve, Drift
-from pagetide.change.knot import find_knot
-from pagetide.change.rate import Rate
+from pagetide.change.rates.curve import Curve, Drift
+from pagetide.change.rates.knot import find_knot
+from pagetide.change.rates.rate import Rate
 from pagetide.model.profiles import CurvePoint
 from pagetide.simulation.prose import blurb
 from tests.support.pages import DAY, HOUR, PROSE, URL, Watch, at

@@ -3,10 +3,10 @@ import re
 
 import pytest
 
-from pagetide.decide import patterns
-from pagetide.decide.numbers import read_numbers
-from pagetide.decide.rule_files import parse_rules
-from pagetide.decide.rule_index import RuleIndex
+from pagetide.rules import patterns
+from pagetide.rules.files import parse_rules
+from pagetide.rules.index import RuleIndex
+from pagetide.values.numbers import read_numbers
 from tests.support.pages import PROSE, URL, Driver, Watch, at, html
 from tests.support.programs import doc_blocks
 from tests.support.teams import kettle, rule

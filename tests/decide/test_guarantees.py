@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pagetide.decide.decision import BIAS, Model, shipped_model
-from pagetide.decide.evidence import FACTS
 from pagetide.engine import page
+from pagetide.judge.decision import BIAS, Model, shipped_model
+from pagetide.judge.evidence import FACTS
 from pagetide.simulation.prose import advertisement, blurb, headline
 from tests.support.pages import PROSE, Watch, html
 

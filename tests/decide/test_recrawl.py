@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.recrawl import Web, compare
 from pagetide import Engine, Fetch, Settings, Visit
-from pagetide.decide.recrawl import Demand, interval_s
+from pagetide.audience.recrawl import Demand, interval_s
 from tests.support.pages import DAY, HOUR, PROSE, URL, Watch, at, html
 
 

@@ -6,8 +6,8 @@ from random import Random
 from benchmarks.accuracy.fit import fit
 from benchmarks.accuracy.labelled import read_sites, run_site, tally
 from pagetide import Fetch
-from pagetide.decide.decision import BIAS, shipped_model
-from pagetide.decide.evidence import FACTS
+from pagetide.judge.decision import BIAS, shipped_model
+from pagetide.judge.evidence import FACTS
 from pagetide.model.codec import encode_event
 from pagetide.simulation.prose import town
 from scripts import time_phrases

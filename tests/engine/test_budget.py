@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from pagetide import BadInput, Feedback, Fetch
-from pagetide.change import curve, difference
-from pagetide.change.measures import dice
+from pagetide.change import difference
+from pagetide.change.measures.words import dice
+from pagetide.change.rates import curve
 from pagetide.model.limits import MAX_PATH_LENGTH
 from tests.support import heavy
 from tests.support.pages import URL, Driver, Watch, at

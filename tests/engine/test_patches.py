@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pagetide import Fetch, Forget, Visit
-from pagetide.change.trend import Trend
+from pagetide.change.rates.trend import Trend
 from pagetide.engine import patches, state
 from pagetide.engine.keys import page_of_key
 from pagetide.engine.store import MemoryStore

@@ -5,7 +5,7 @@ import pytest
 
 from pagetide import Engine, Fetch
 from pagetide.model.codec import to_event
-from pagetide.page.readers import html as html_reader
+from pagetide.page.readers.html import reader as html_reader
 from tests.support.pages import PROSE, URL, Watch, at, html
 
 CASES = [

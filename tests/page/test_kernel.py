@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 from pagetide import BadInput
 from pagetide.page import kernel
 from pagetide.page.body import Body
-from pagetide.page.readers import html_blocks
 from pagetide.simulation.site import simulate
 
 TAGS = (

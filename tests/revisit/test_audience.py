@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pagetide import Engine, Visit
-from pagetide.revisit.departed import Departed
+from pagetide.audience.departed import Departed
 from tests.support.pages import DAY, HOUR, START, URL
 
 

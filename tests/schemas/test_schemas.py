@@ -6,11 +6,11 @@ import pytest
 import yaml
 from jsonschema import Draft7Validator
 
-from pagetide.decide.rules import Rule, checked_rule
 from pagetide.kafka.topics import INPUTS, OUTPUTS, RULES
 from pagetide.model.codec import split_message, to_event
 from pagetide.model.errors import BadInput
 from pagetide.model.outputs import RECORD_TYPES
+from pagetide.rules.rule import Rule, checked_rule
 from schemas.compatibility import breaking_changes
 from schemas.generate import BASELINE, FOLDER, generated
 from schemas.interface import vector

@@ -4,7 +4,7 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
-from pagetide.decide.rule_files import parse_rules
+from pagetide.rules.files import parse_rules
 from tests.support.browser import fits, tab_to
 from tests.support.views import DEAL, MARKUP, NEWS, SCRIPTS, SHOP, Served, run
 

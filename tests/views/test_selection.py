@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pagetide.decide.rule_files import parse_rules
 from pagetide.model.profiles import Outline, OutlineBlock
 from pagetide.model.times import DAY, HOUR
 from pagetide.model.urls import canonical_url
+from pagetide.rules.files import parse_rules
 from pagetide.simulation.prose import blurb
 from pagetide.simulation.site import simulate
 from pagetide.views.dashboard.parameters import SelectionQuery

@@ -9,11 +9,11 @@ from pathlib import Path
 from pagetide.analysis.disk import DiskStore
 from pagetide.analysis.folder import AFTER_ALL, Parts
 from pagetide.analysis.saved import SITES, Saved, write_entries
-from pagetide.decide.template import SiteReport
 from pagetide.engine.shard import Shard
 from pagetide.engine.state import SITE_REPORT
 from pagetide.model.limits import MIB
 from pagetide.model.settings import Settings
+from pagetide.sites.template import SiteReport
 
 _NAME = "site-reports"
 # A report's position in the input, and its length.

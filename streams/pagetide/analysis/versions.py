@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from pagetide.engine.state import ID_BYTES, page_id
 from pagetide.engine.store import DRIVER_PREFIX, Store
-from pagetide.model.history import read_part_key
 from pagetide.model.outputs import Output, encode_record
+from pagetide.model.versions import read_part_key
 
 _AT_ONCE = 200
 

@@ -7,9 +7,9 @@ from functools import cached_property, lru_cache
 
 from ada_url import join_url
 
-from pagetide.change.edits import NONE, Edit, match_blocks
-from pagetide.change.measures import WordMeasures, measure_words
-from pagetide.change.moves import homes, unseen_moves
+from pagetide.change.match.edits import NONE, Edit, match_blocks
+from pagetide.change.match.moves import homes, unseen_moves
+from pagetide.change.measures.words import WordMeasures, measure_words
 from pagetide.model.budget import PAIRING, Budget
 from pagetide.model.limits import MAX_URL_LENGTH, MAX_WORK
 from pagetide.model.records import Aspect

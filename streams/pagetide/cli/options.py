@@ -8,10 +8,10 @@ from typing import Any
 import click
 
 from pagetide.cli.progress import printable
-from pagetide.decide.rule_files import parse_rules
 from pagetide.model.settings import Settings
 from pagetide.model.times import parse_duration
 from pagetide.model.toml_tables import decode_toml
+from pagetide.rules.files import parse_rules
 
 Command = Callable[..., Any]
 _DEFAULT = Settings()

@@ -12,10 +12,10 @@ from itertools import groupby
 from typing import NamedTuple
 from urllib.parse import quote
 
-from pagetide.decide.summaries import printable
-from pagetide.decide.template import site_of
+from pagetide.alerts.summaries import printable
 from pagetide.model.names import counted
 from pagetide.model.records import Alert, ElementChange, Notice
+from pagetide.sites.template import site_of
 
 _SHOWN_ELEMENTS, _SHOWN_IN_GROUP = 10, 3
 _SHOWN_URLS = _SHOWN_REASONS = 3

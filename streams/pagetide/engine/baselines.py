@@ -5,24 +5,24 @@ from typing import NamedTuple
 from msgspec.structs import replace
 from xxhash import xxh32_intdigest
 
-from pagetide.change.curve import Drift
+from pagetide.alerts.drafts import Draft
 from pagetide.change.difference import Difference
-from pagetide.change.elements import comparison_of, with_measures
-from pagetide.change.history import Moment
-from pagetide.change.measures import no_change
-from pagetide.change.trend import Trend
-from pagetide.decide import feedback
-from pagetide.decide.alerts import Draft
-from pagetide.decide.element_edits import Timing
-from pagetide.decide.template import OutsideEdit, RuleFault
+from pagetide.change.measures.words import no_change
+from pagetide.change.rates.curve import Drift
+from pagetide.change.rates.history import Moment
+from pagetide.change.rates.trend import Trend
+from pagetide.describe.elements import comparison_of, with_measures
 from pagetide.engine import versions
 from pagetide.engine.page import Page
 from pagetide.engine.screening import Screened
 from pagetide.engine.state import CONTENT, DRIFT, MARKS, TREND, UNTOLD, Baseline, Content, Head
 from pagetide.engine.versions import Wishes
+from pagetide.judge.element_edits import Timing
 from pagetide.model.records import Comparison
 from pagetide.page.body import Body, probed_title
 from pagetide.page.layout import Layout
+from pagetide.rules import feedback
+from pagetide.sites.template import OutsideEdit, RuleFault
 
 # The trend is rewritten after this many quiet fetches, rather than after each.
 _MOST_QUIET = 12

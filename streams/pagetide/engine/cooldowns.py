@@ -2,7 +2,7 @@
 
 from math import ceil
 
-from pagetide.decide.cooldown import Cooldown, expire, offer
+from pagetide.alerts.cooldown import Cooldown, expire, offer
 from pagetide.engine.page import Page
 from pagetide.engine.records import Records
 from pagetide.engine.state import COOLDOWNS, ID_BYTES, TIMER, Head

@@ -6,9 +6,9 @@ from math import log2
 from msgspec.structs import replace
 from xxhash import xxh32_intdigest
 
-from pagetide.change.trend import Fitted
-from pagetide.decide import recrawl
-from pagetide.decide.resonance import AudienceModel, page_resonance
+from pagetide.audience import recrawl
+from pagetide.audience.resonance import AudienceModel, page_resonance
+from pagetide.change.rates.trend import Fitted
 from pagetide.engine import elements
 from pagetide.engine.feedback import listed_feedback
 from pagetide.engine.global_statistics import FETCH_UNITS

@@ -7,15 +7,12 @@ from typing import Literal
 
 from msgspec.structs import asdict, replace
 
-from pagetide.change.block_rates import tracks_of
-from pagetide.change.elements import shown_text
-from pagetide.change.excerpts import clip
-from pagetide.change.tracks import Track
-from pagetide.decide import routing
-from pagetide.decide.feedback import Mark
-from pagetide.decide.numbers import is_figure
-from pagetide.decide.resonance import AudienceModel
-from pagetide.decide.rules import Rule
+from pagetide.audience.gaps import bin_of, edges
+from pagetide.audience.resonance import AudienceModel
+from pagetide.change.rates.block_rates import tracks_of
+from pagetide.change.rates.tracks import Track
+from pagetide.describe.elements import shown_text
+from pagetide.describe.excerpts import clip
 from pagetide.engine.state import Content, Digest, Sample
 from pagetide.model.profiles import ElementProfile, IntervalShare, OutlineBlock
 from pagetide.model.times import to_datetime
@@ -23,7 +20,10 @@ from pagetide.page import marks
 from pagetide.page.context import Contexts
 from pagetide.page.layout import Layout
 from pagetide.page.snapshot import BODY
-from pagetide.revisit.gaps import bin_of, edges
+from pagetide.rules import routing
+from pagetide.rules.feedback import Mark
+from pagetide.rules.rule import Rule
+from pagetide.values.numbers import is_figure
 
 MOST_CHANGING = 60
 MOST_FIXED = 40

@@ -4,10 +4,8 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from pagetide.change.history import History
-from pagetide.decide.feedback import MOST_MARKS, Mark, new_mark
-from pagetide.decide.follow_ups import dismissed
-from pagetide.decide.template import SiteReport, site_of
+from pagetide.alerts.follow_ups import dismissed
+from pagetide.change.rates.history import History
 from pagetide.engine.page import Page
 from pagetide.engine.records import Records
 from pagetide.engine.state import CONTENT, HEAD, MARKS, SITE_MARKS, UNTOLD, Content, page_id
@@ -15,6 +13,8 @@ from pagetide.model.errors import BadInput
 from pagetide.model.events import Feedback
 from pagetide.model.profiles import GivenFeedback
 from pagetide.page.layout import Layout
+from pagetide.rules.feedback import MOST_MARKS, Mark, new_mark
+from pagetide.sites.template import SiteReport, site_of
 
 
 def apply_feedback(page: Page, feedback: Feedback) -> SiteReport | None:

@@ -5,8 +5,7 @@ from typing import NamedTuple
 from msgspec.structs import asdict
 from xxhash import xxh3_64_intdigest
 
-from pagetide.decide.alerts import record_id
-from pagetide.decide.template import SiteReport
+from pagetide.alerts.drafts import record_id
 from pagetide.engine import baselines, cooldowns, selectors, telling
 from pagetide.engine.baselines import Taken
 from pagetide.engine.page import Page
@@ -15,6 +14,7 @@ from pagetide.engine.state import HEAD, URL, Head
 from pagetide.model.events import Fetch
 from pagetide.model.records import Alert, Change, Comparison
 from pagetide.page.body import Body
+from pagetide.sites.template import SiteReport
 
 _PACES_KEPT = 16
 

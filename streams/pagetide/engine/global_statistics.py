@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
 
-from pagetide.decide.recrawl import solve_price
+from pagetide.audience.recrawl import solve_price
+from pagetide.audience.revisits import MeanCurve
 from pagetide.engine.records import Records
 from pagetide.engine.state import REFERENCE, SUMMARY, Card, PartitionTotals, Reference
 from pagetide.model.settings import Settings
-from pagetide.revisit.audience import MeanCurve
 
 # A page's fetches a day are added up as whole numbers of this many, so taking them out is exact.
 FETCH_UNITS = 1000

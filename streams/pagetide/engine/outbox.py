@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from pagetide.decide.template import SiteReport
-from pagetide.model.history import VersionPart
 from pagetide.model.outputs import Output, OutputTopic, Record
 from pagetide.model.records import Alert
+from pagetide.model.versions import VersionPart
+from pagetide.sites.template import SiteReport
 
 _ELEMENT_BYTES = 300
 

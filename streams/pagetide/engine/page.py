@@ -3,14 +3,9 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from pagetide.change.trend import Fitted, Trend
-from pagetide.decide.decision import Model, shipped_model
-from pagetide.decide.feedback import Mark
-from pagetide.decide.follow_ups import Untold
-from pagetide.decide.resonance import AudienceModel, wants_fixed_parts
-from pagetide.decide.rule_index import RuleIndex
-from pagetide.decide.rules import Rule
-from pagetide.decide.template import site_of
+from pagetide.alerts.follow_ups import Untold
+from pagetide.audience.resonance import AudienceModel, wants_fixed_parts
+from pagetide.change.rates.trend import Fitted, Trend
 from pagetide.engine.global_statistics import GlobalStatistics, PartitionStatistics
 from pagetide.engine.records import Records
 from pagetide.engine.state import (
@@ -24,7 +19,12 @@ from pagetide.engine.state import (
     Head,
     page_id,
 )
+from pagetide.judge.decision import Model, shipped_model
 from pagetide.model.settings import Settings
+from pagetide.rules.feedback import Mark
+from pagetide.rules.index import RuleIndex
+from pagetide.rules.rule import Rule
+from pagetide.sites.template import site_of
 
 
 class Page:

@@ -17,9 +17,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from pagetide.change.difference import Difference
-from pagetide.decide import soft_errors
-from pagetide.decide.soft_errors import SoftError, SoftErrorRun
 from pagetide.engine.state import Content, Head
+from pagetide.judge import soft_errors
+from pagetide.judge.soft_errors import SoftError, SoftErrorRun
 from pagetide.model.events import Fetch
 from pagetide.model.records import Failure, Kind
 from pagetide.page.body import Body

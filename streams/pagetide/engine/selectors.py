@@ -3,11 +3,11 @@
 from msgspec.structs import replace
 from xxhash import xxh32_intdigest
 
-from pagetide.decide.template import RuleFault
 from pagetide.engine.baselines import Taken
 from pagetide.engine.page import Page
 from pagetide.engine.state import CONTENT, Head
 from pagetide.page.body import Body
+from pagetide.sites.template import RuleFault
 
 
 def matching(page: Page, head: Head) -> set[str]:

@@ -6,10 +6,6 @@ from collections.abc import Iterator, Mapping
 from math import inf
 from typing import NoReturn
 
-from pagetide.decide.decision import Model
-from pagetide.decide.rule_index import RuleIndex, index_of
-from pagetide.decide.site_changes import FIRST_WAIT_S
-from pagetide.decide.template import SiteReport
 from pagetide.engine import archive, cooldowns
 from pagetide.engine.describe import Description
 from pagetide.engine.faults import explain, store_errors
@@ -26,12 +22,16 @@ from pagetide.engine.state import FORMAT, SUMMARY, URL, VERSION, page_id
 from pagetide.engine.store import Batch, Store
 from pagetide.engine.upkeep import Upkeep
 from pagetide.engine.visits import Visitors
+from pagetide.judge.decision import Model
 from pagetide.model.errors import BadInput
 from pagetide.model.events import Event, Feedback, Fetch, Forget, Visit
 from pagetide.model.limits import MIB
 from pagetide.model.outputs import Output
 from pagetide.model.settings import Settings
 from pagetide.model.times import spell_duration
+from pagetide.rules.index import RuleIndex, index_of
+from pagetide.sites.site_changes import FIRST_WAIT_S
+from pagetide.sites.template import SiteReport
 
 # A tick stops publishing at about this much, and the next one goes on.
 _TICK_BYTES = 32 * MIB

@@ -8,9 +8,6 @@ from math import ceil, inf
 
 from msgspec.structs import replace
 
-from pagetide.decide import site_changes
-from pagetide.decide.site_changes import SiteChange
-from pagetide.decide.template import OutsideEdit, Sighting, SiteReport
 from pagetide.engine.feedback import store_site_marks
 from pagetide.engine.outbox import Outbox
 from pagetide.engine.records import Records
@@ -23,6 +20,9 @@ from pagetide.engine.state import (
     Site,
     page_id,
 )
+from pagetide.sites import site_changes
+from pagetide.sites.site_changes import SiteChange
+from pagetide.sites.template import OutsideEdit, Sighting, SiteReport
 
 SAMPLED_PAGES = 64
 MOST_CHANGES = 16

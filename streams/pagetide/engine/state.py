@@ -18,25 +18,25 @@ from msgspec import Struct
 from msgspec.structs import replace
 from xxhash import xxh3_128_digest
 
-from pagetide.change.curve import Drift
-from pagetide.change.history import History
-from pagetide.change.tracks import Track
-from pagetide.change.trend import Fitted, Trend
-from pagetide.decide.conditions import Extremes
-from pagetide.decide.cooldown import Cooldown
-from pagetide.decide.feedback import Mark
-from pagetide.decide.follow_ups import Untold
-from pagetide.decide.health import Pulse
-from pagetide.decide.site_changes import SiteChange
-from pagetide.decide.soft_errors import SoftErrorRun
-from pagetide.decide.statistics import Memory
-from pagetide.decide.template import SiteReport
+from pagetide.alerts.cooldown import Cooldown
+from pagetide.alerts.follow_ups import Untold
+from pagetide.alerts.health import Pulse
+from pagetide.audience.departed import Departed
+from pagetide.audience.revisits import Counts
+from pagetide.change.rates.curve import Drift
+from pagetide.change.rates.history import History
+from pagetide.change.rates.tracks import Track
+from pagetide.change.rates.trend import Fitted, Trend
 from pagetide.engine import format1
 from pagetide.engine.store import NewerFormat
+from pagetide.judge.soft_errors import SoftErrorRun
+from pagetide.judge.statistics import Memory
 from pagetide.page.relative import from_relative, to_relative
 from pagetide.page.snapshot import Scope, Snapshot
-from pagetide.revisit.audience import Counts
-from pagetide.revisit.departed import Departed
+from pagetide.rules.conditions import Extremes
+from pagetide.rules.feedback import Mark
+from pagetide.sites.site_changes import SiteChange
+from pagetide.sites.template import SiteReport
 
 FORMAT = 2
 ID_BYTES = 12

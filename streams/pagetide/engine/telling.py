@@ -3,18 +3,21 @@
 from msgspec.structs import replace
 from xxhash import xxh32_intdigest
 
-from pagetide.change.history import Moment
-from pagetide.decide import follow_ups, routing, soft_errors, template, wording
-from pagetide.decide.alerts import Draft, Occasion, content_alert, health_alert
-from pagetide.decide.rules import rule_key
-from pagetide.decide.template import OutsideEdit, Sighting, SiteReport
+from pagetide.alerts import follow_ups, wording
+from pagetide.alerts.drafts import Draft, Occasion, content_alert, health_alert
+from pagetide.change.rates.history import Moment
 from pagetide.engine.baselines import Taken
 from pagetide.engine.page import Page
 from pagetide.engine.screening import Screened
 from pagetide.engine.state import CONTENT, UNTOLD, Head
+from pagetide.judge import soft_errors
 from pagetide.model.profiles import Health
 from pagetide.model.records import Alert, Change, Kind
 from pagetide.page.body import Body
+from pagetide.rules import routing
+from pagetide.rules.rule import rule_key
+from pagetide.sites import template
+from pagetide.sites.template import OutsideEdit, Sighting, SiteReport
 
 _HEALTH: dict[Kind, Health] = {"failed": "failing", "gone": "gone"}
 

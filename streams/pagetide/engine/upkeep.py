@@ -3,7 +3,6 @@ pages that an older mean curve or price described."""
 
 from math import inf
 
-from pagetide.decide.template import SiteReport, site_of
 from pagetide.engine import archive, cooldowns
 from pagetide.engine.feedback import site_marks_report, store_site_marks
 from pagetide.engine.global_statistics import PartitionStatistics
@@ -15,6 +14,7 @@ from pagetide.engine.state import CARD, COOLDOWNS, HEAD, MARKS, PAGE_RECORDS, UR
 from pagetide.engine.visits import Visitors
 from pagetide.model.outputs import COMPACTED
 from pagetide.model.settings import Settings
+from pagetide.sites.template import SiteReport, site_of
 
 # These bound one tick's work, so that it never holds up the input.
 _CARDS_A_SECOND = 20

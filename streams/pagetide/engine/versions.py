@@ -7,27 +7,29 @@ from typing import NamedTuple
 from msgspec.structs import replace
 from xxhash import xxh3_64
 
-from pagetide.change import history
+from pagetide.alerts import follow_ups
+from pagetide.alerts.drafts import Draft
+from pagetide.alerts.findings import Decided, Findings
+from pagetide.alerts.follow_ups import Untold
+from pagetide.audience.resonance import AudienceModel
 from pagetide.change.difference import Difference
-from pagetide.change.elements import comparison_of
-from pagetide.change.history import History
-from pagetide.decide import conditions, feedback, follow_ups, routing, sampling
-from pagetide.decide.alerts import Draft
-from pagetide.decide.decision import Model
-from pagetide.decide.element_edits import Timing, element_edits
-from pagetide.decide.feedback import Mark
-from pagetide.decide.findings import Decided, Findings
-from pagetide.decide.follow_ups import Untold
-from pagetide.decide.resonance import AudienceModel
-from pagetide.decide.rules import Rule
-from pagetide.decide.statistics import MOST_VERSIONS, Memory, remember, with_muted_spans, with_noise
-from pagetide.decide.template import OutsideEdit
-from pagetide.decide.weigh import weigh, with_audience
+from pagetide.change.rates import history
+from pagetide.change.rates.history import History
+from pagetide.describe.elements import comparison_of
+from pagetide.engine import sampling
 from pagetide.engine.state import Content
+from pagetide.judge.decision import Model
+from pagetide.judge.element_edits import Timing, element_edits
+from pagetide.judge.statistics import MOST_VERSIONS, Memory, remember, with_muted_spans, with_noise
+from pagetide.judge.weigh import weigh, with_audience
 from pagetide.model.records import Comparison
 from pagetide.page import skeleton
 from pagetide.page.readers.json_paths import is_json_path
 from pagetide.page.snapshot import Scope, Snapshot
+from pagetide.rules import conditions, feedback, routing
+from pagetide.rules.feedback import Mark
+from pagetide.rules.rule import Rule
+from pagetide.sites.template import OutsideEdit
 
 
 class Wishes(NamedTuple):

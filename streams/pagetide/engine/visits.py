@@ -5,14 +5,14 @@ from hashlib import blake2b
 
 from msgspec.structs import replace
 
+from pagetide.audience.departed import Departed
+from pagetide.audience.gaps import Gaps
+from pagetide.audience.revisits import Counts
+from pagetide.audience.visits import is_pogo, is_robot
 from pagetide.engine.records import Records
 from pagetide.engine.state import COUNTS, DEPARTED, ID_BYTES, URL, VISITOR, VISITOR_VALUE
 from pagetide.model.events import Visit
 from pagetide.model.settings import Settings
-from pagetide.revisit.audience import Counts
-from pagetide.revisit.departed import Departed
-from pagetide.revisit.gaps import Gaps
-from pagetide.revisit.visits import is_pogo, is_robot
 
 _HASH_BYTES = 8
 _PAGE_END = len(VISITOR) + ID_BYTES

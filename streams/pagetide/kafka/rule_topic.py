@@ -4,13 +4,13 @@ import logging
 from collections.abc import Iterable
 from typing import Any, cast
 
-from pagetide.decide.rules import Rule, checked_rule
 from pagetide.kafka.config import KafkaConfig
 from pagetide.kafka.reading import Received, TopicReader
 from pagetide.kafka.topics import RULES
 from pagetide.model.codec import load_json
 from pagetide.model.names import composed
 from pagetide.model.outputs import OutputTopic
+from pagetide.rules.rule import Rule, checked_rule
 
 log = logging.getLogger(__name__)
 

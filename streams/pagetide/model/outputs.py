@@ -6,9 +6,9 @@ import msgspec
 
 from pagetide.model.codec import encode_event
 from pagetide.model.events import Event
-from pagetide.model.history import VersionPart
 from pagetide.model.profiles import Outline, Profile, RecrawlHint
 from pagetide.model.records import Alert, Change, Comparison, ElementChange, Notice, Reject
+from pagetide.model.versions import VersionPart
 
 Record = Change | Alert | Notice | Profile | Outline | RecrawlHint | Reject | VersionPart
 OutputTopic = Literal[

@@ -9,7 +9,7 @@ from xxhash import xxh3_64_intdigest
 
 from pagetide.model.limits import MAX_BODY_BYTES
 from pagetide.page.media import Format, first_format_of, format_of
-from pagetide.page.readers.html import HtmlReader, XhtmlReader
+from pagetide.page.readers.html.reader import HtmlReader, XhtmlReader
 from pagetide.page.readers.pdf import PdfReader
 from pagetide.page.readers.plain import BytesReader, JsonReader, TextReader
 from pagetide.page.readers.reader import Reader, Source

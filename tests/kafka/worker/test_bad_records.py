@@ -8,7 +8,7 @@ import uuid
 
 import pytest
 
-from pagetide.change.curve import MOST_DIFFERING
+from pagetide.change.rates.curve import MOST_DIFFERING
 from pagetide.engine.state import CONTENT, DRIFT, page_id
 from pagetide.kafka.config import KafkaConfig
 from pagetide.kafka.topics import STATE, TOPICS, delete_topics, ensure_topics, partition_for

@@ -6,9 +6,9 @@ from typing import BinaryIO
 import click
 from rich.table import Table
 
-from pagetide.change.compare import compare
 from pagetide.cli.options import option
 from pagetide.cli.terminal import make_console, plain, render_element
+from pagetide.describe.compare import compare
 from pagetide.model.errors import BadInput
 from pagetide.model.limits import MAX_BODY_BYTES
 from pagetide.model.outputs import encode_record

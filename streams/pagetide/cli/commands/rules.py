@@ -15,14 +15,14 @@ from pagetide.cli.analyzing import analyze_files
 from pagetide.cli.input_options import files_argument, input_options
 from pagetide.cli.kafka_options import kafka_options
 from pagetide.cli.options import read_rules
-from pagetide.decide.rule_files import parse_rules
-from pagetide.decide.rules import rule_key
 from pagetide.kafka.client.rules import Rules
 from pagetide.kafka.config import KafkaConfig
 from pagetide.model.names import composed
 from pagetide.model.outputs import encode_record
 from pagetide.model.records import Alert, Notice
 from pagetide.model.settings import Settings
+from pagetide.rules.files import parse_rules
+from pagetide.rules.rule import rule_key
 from pagetide.sources.reading import ReadOptions
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)

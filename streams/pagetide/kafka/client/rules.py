@@ -7,8 +7,6 @@ from typing import Any
 
 from confluent_kafka import KafkaError, Producer
 
-from pagetide.decide.rule_files import read_tables
-from pagetide.decide.rules import checked_rule, rule_key
 from pagetide.kafka.cluster import REQUEST_TIMEOUT_S, plainly
 from pagetide.kafka.config import KafkaConfig, producer_settings
 from pagetide.kafka.errors import KafkaProblem
@@ -17,6 +15,8 @@ from pagetide.kafka.rule_topic import RuleTopic
 from pagetide.kafka.topics import RULES
 from pagetide.model.codec import dump_json
 from pagetide.model.names import composed
+from pagetide.rules.files import read_tables
+from pagetide.rules.rule import checked_rule, rule_key
 
 _LARGEST_RULE = 512 * 1024
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from pagetide.change.excerpts import clip
+from pagetide.describe.excerpts import clip
 from pagetide.model.outputs import Record, encode_record
 from pagetide.model.profiles import Outline, Profile
 from pagetide.model.records import Alert, Change, Notice, Reject

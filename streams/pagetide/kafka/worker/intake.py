@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from zstandard import ZstdError
 
-from pagetide.decide.template import SiteReport
 from pagetide.engine.shard import Shard
 from pagetide.engine.state import SITE_REPORT
 from pagetide.engine.store import NewerFormat, Store
@@ -23,6 +22,7 @@ from pagetide.model.events import Event
 from pagetide.model.limits import MIB
 from pagetide.model.outputs import Output
 from pagetide.model.records import Alert, Notice, Reject, Source
+from pagetide.sites.template import SiteReport
 
 _FORWARDED_PACK_BYTES = MIB // 2
 

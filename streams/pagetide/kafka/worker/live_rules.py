@@ -3,13 +3,13 @@
 import logging
 from pathlib import Path
 
-from pagetide.decide.rule_files import parse_rules
-from pagetide.decide.rule_index import RuleIndex
 from pagetide.kafka.config import KafkaConfig
 from pagetide.kafka.errors import KafkaProblem
 from pagetide.kafka.rule_topic import RuleTopic
 from pagetide.local.watched import WatchedFile
 from pagetide.model.toml_tables import decode_toml
+from pagetide.rules.files import parse_rules
+from pagetide.rules.index import RuleIndex
 
 log = logging.getLogger(__name__)
 

@@ -13,7 +13,6 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
-from pagetide.decide.rule_index import RuleIndex
 from pagetide.engine.shard import Shard
 from pagetide.kafka.errors import KafkaProblem
 from pagetide.kafka.topics import SITE_REPORTS, STATE
@@ -32,6 +31,7 @@ from pagetide.kafka.worker.state import State
 from pagetide.model.errors import BadInput
 from pagetide.model.limits import MIB
 from pagetide.model.records import Source
+from pagetide.rules.index import RuleIndex
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from pagetide.page.readers.builder import Builder
-from pagetide.page.readers.items import Item
+from pagetide.page.readers.feed_items import Item
 from pagetide.page.snapshot import BODY, ITEM, Snapshot
 from pagetide.page.text import mended, tidy
 

@@ -2,7 +2,7 @@
 
 from pagetide.model.budget import Budget
 from pagetide.page.readers.builder import Builder
-from pagetide.page.readers.items import Item, plain_title
+from pagetide.page.readers.feed_items import Item, plain_title
 from pagetide.page.readers.plain import read_text
 from pagetide.page.readers.reader import Reader
 from pagetide.page.readers.xml_tree import Node, as_html, decode_xml, parse_xml

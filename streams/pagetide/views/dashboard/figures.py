@@ -6,9 +6,9 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from pagetide.decide.numbers import is_figure, read_numbers
-from pagetide.decide.times import find_times
 from pagetide.model.times import to_datetime
+from pagetide.values.numbers import is_figure, read_numbers
+from pagetide.values.times import find_times
 from pagetide.views.dashboard.shapes import Figure
 
 _NOT_LETTERS = re.compile(r"[\W\d_]+")

@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from rapidfuzz.distance import Indel
 
-from pagetide.change.excerpts import spots
+from pagetide.describe.excerpts import spots
 from pagetide.model.records import ElementChange
 from pagetide.views.dashboard.shapes import Marked, Span
 

@@ -8,10 +8,10 @@ from math import inf
 import msgspec
 import zstandard
 
-from pagetide.model.history import VersionPart, read_part_key
 from pagetide.model.outputs import OutputTopic
 from pagetide.model.profiles import Outline, Profile
 from pagetide.model.records import Alert, Change, Notice, Reject
+from pagetide.model.versions import VersionPart, read_part_key
 from pagetide.views.dashboard.search import searchable
 from pagetide.views.reading import Message, decode
 

@@ -7,11 +7,11 @@ from itertools import accumulate
 from math import inf, sqrt
 from typing import Literal
 
-from pagetide.change.tracks import Track
-from pagetide.decide.resonance import RESONANT, AudienceModel, wants_fixed_parts
+from pagetide.audience.resonance import RESONANT, AudienceModel, wants_fixed_parts
+from pagetide.audience.revisits import Habit
+from pagetide.change.rates.tracks import Track
 from pagetide.model.profiles import Outline, OutlineBlock, Profile
 from pagetide.model.times import DAY
-from pagetide.revisit.audience import Habit
 from pagetide.views.dashboard.parameters import SelectionQuery
 from pagetide.views.dashboard.selectors import inseparable, is_html, rule_of, selectors_of
 from pagetide.views.dashboard.shapes import Selection

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 
 from pagetide.change.difference import Difference
-from pagetide.change.elements import shown_text
+from pagetide.describe.elements import shown_text
 from pagetide.page import marks
 from pagetide.page.snapshot import Snapshot
 from pagetide.page.tree import Tree

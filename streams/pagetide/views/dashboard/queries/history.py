@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from msgspec.structs import asdict
 
-from pagetide.change.compare import described
 from pagetide.change.difference import Difference
+from pagetide.describe.compare import described
 from pagetide.model.times import to_datetime
 from pagetide.page.packing import unpack
 from pagetide.page.snapshot import Snapshot

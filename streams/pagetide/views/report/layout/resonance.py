@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import astuple
 
-from pagetide.change.excerpts import clip
+from pagetide.describe.excerpts import clip
 from pagetide.model.times import DAY, spell_duration
 from pagetide.views.report.categories import BIN_NAMES, Category
 from pagetide.views.report.groups import MEASURES, Grouping, Mean

@@ -1,0 +1,244 @@
+"""From decided edits to the elements of records, and to a draft alert for each rule."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from math import exp, log2
+from typing import NamedTuple
+
+from msgspec.structs import asdict
+
+from pagetide.alerts import wording
+from pagetide.alerts.drafts import Draft, Finding
+from pagetide.audience.resonance import AudienceModel
+from pagetide.change.difference import Difference
+from pagetide.change.match.edits import NONE, Edit
+from pagetide.change.rates.history import History
+from pagetide.change.rates.tracks import Track
+from pagetide.describe.elements import MOST_ELEMENTS, Group, describe, group_edits
+from pagetide.describe.excerpts import spots
+from pagetide.judge.decision import Decision
+from pagetide.judge.element_edits import ElementEdit
+from pagetide.judge.statistics import Past
+from pagetide.model.records import AlertElement, ElementChange
+from pagetide.page import marks
+from pagetide.page.text import split_words
+from pagetide.rules.conditions import Met
+from pagetide.rules.feedback import Mark
+from pagetide.rules.routing import NO_RULE, Router
+from pagetide.rules.rule import Rule
+from pagetide.sites import template
+
+# The words at which an edit has about two thirds of the weight that size can give.
+_SIZEABLE_WORDS = 12
+_LONGEST_COUNTED = 100_000
+# A figure or a heading says much in few words.
+_FIGURE_SIZE = 0.65
+_HEADING_SIZE = 0.8
+_HEADINGS = ("h1", "h2", "h3")
+# What went, or only points elsewhere, says less than what is there to read.
+_OP_WEIGHT = {"changed": 1.0, "added": 1.0, "removed": 0.7, "moved": 0.3}
+_OUTSIDE_WEIGHT = 0.6
+
+
+class Decided(NamedTuple):
+    """One edit with its decision by the page's history, and the one with the audience too."""
+
+    change: ElementEdit
+    past: Past
+    by_history: Decision
+    decision: Decision
+
+
+class Findings:
+    """One fetch's decided edits. Each element is described once, however many records name it."""
+
+    def __init__(
+        self,
+        difference: Difference,
+        history: History,
+        decided: list[Decided],
+        router: Router,
+        audience: AudienceModel,
+    ) -> None:
+        self.difference, self.decided = difference, decided
+        self._history, self.router = history, router
+        self._audience = audience
+        self._described: dict[tuple[Edit, int], ElementChange] = {}
+
+    def elements(self) -> tuple[list[ElementChange], int]:
+        """The change record's elements, and how many its cap left out: noise first."""
+        decided = self.decided
+        ranked = sorted(range(len(decided)), key=lambda n: decided[n].by_history.noise is not None)
+        kept = sorted(ranked[:MOST_ELEMENTS])
+        return [self.element(decided[n]) for n in kept], len(decided) - len(kept)
+
+    def element(self, item: Decided, part: Group | None = None) -> ElementChange:
+        """Of an edit, or of the part of it that a rule selects."""
+        group = part or Group(item.change.node, item.change.edits)
+        if (element := self._described.get(key := (group.edits[0], len(group.edits)))) is None:
+            element = self._described[key] = describe(self.difference, group)
+            track, decision = self._track(item.change), item.by_history
+            element.mean_interval_s = track.mean_interval_s if track else None
+            element.noise, element.matters = decision.noise, decision.matters
+            element.evidence = list(decision.evidence)
+            if group.edits[0].op == "changed":
+                element.element_id = self._history.own[group.edits[0].new] or None
+            for mark in self._marks_on(group.edits):
+                element.evidence = [mark.reason, *element.evidence[:2]]
+                if mark.team is None:
+                    element.matters = float(mark.verdict == "matters")
+                    element.noise = None if element.matters else mark.reason
+        return element
+
+    def alert_element(
+        self, item: Decided, part: Group | None = None, mark: Mark | None = None
+    ) -> AlertElement:
+        """`mark` is the feedback of the team that it is for. No other team's shows in it."""
+        resonance = self._audience.resonance(self._track(item.change))
+        element = AlertElement(**asdict(self.element(item, part)), resonance=resonance)
+        element.noise, element.matters = item.by_history.noise, item.decision.matters
+        element.evidence = list(item.decision.evidence)
+        if mark:
+            element.noise = None if mark.verdict == "matters" else mark.reason
+            element.matters = float(mark.verdict == "matters")
+            element.evidence = [mark.reason, *element.evidence[:2]]
+        return element
+
+    def drafts(self, met: list[Met]) -> list[Draft]:
+        """One for each rule that hears of an edit, unless its edits are smaller than it asks."""
+        heard: dict[Rule, list[tuple[Decided, Group]]] = {}
+        for item in self.decided:
+            for rule, group in self._routes(item):
+                heard.setdefault(rule, []).append((item, group))
+        items = {edit: item for item in self.decided for edit in item.change.edits} if met else {}
+        told = {(rule.team, edit) for rule, edit, _ in met}
+        for rule in [rule for rule in heard if not rule.name] if met else ():
+            # What a condition tells needs no alert without a rule as well.
+            heard[rule] = [p for p in heard[rule] if {(rule.team, e) for e in p[1].edits} - told]
+        for rule, edit, _ in met:
+            (group,) = group_edits(self.difference, [edit])
+            heard.setdefault(rule, []).append((items[edit], group))
+        notes = {(rule, edit): note for rule, edit, note in met}
+        drafts = []
+        for rule, parts in heard.items():
+            words = [self.words(item, group.edits) for item, group in parts]
+            if not parts or sum(words) < rule.min_words:
+                continue
+            importance = [self._importance(*part, n) for part, n in zip(parts, words, strict=True)]
+            ranked = sorted(range(len(parts)), key=lambda n: -importance[n])[:MOST_ELEMENTS]
+            findings = [self._finding(*parts[n], importance[n], rule, notes) for n in ranked]
+            drafts.append(Draft(rule.key, findings, len(parts) - len(ranked)))
+        return drafts
+
+    def outside_edits(self) -> list[template.OutsideEdit]:
+        """The edits outside the page's own content that matter, or would but for their place."""
+        items = (item for item in self.decided if item.change.lead in self._outside_keys)
+        ranked = sorted(items, key=lambda item: item.decision.noise is not None)
+        return [
+            template.OutsideEdit(
+                self._outside_keys[item.change.lead],
+                *template.anchors(self.difference, item.change),
+                self.element(item),
+            )
+            for item in ranked[: template.MOST_EDITS]
+        ]
+
+    @cached_property
+    def _outside_keys(self) -> dict[Edit, int]:
+        return {
+            change.lead: template.edit_key(self.difference, change)
+            for change, _, _, decision in self.decided
+            if (decision.noise is None or decision.matters_but_for_place)
+            and template.is_outside(*self.difference.side(change.lead))
+            and any(self.router.recipients(edit, matters=True) for edit in change.edits)
+        }
+
+    def _marks_on(self, edits: Sequence[Edit]) -> list[Mark]:
+        """Those that cover all of an element, with the one that has no team last."""
+        marks = [self.router.marks.get(edit, {}) for edit in edits] if self.router.marks else [{}]
+        whole = (mark for team, mark in marks[0].items() if all(team in each for each in marks))
+        return sorted(whole, key=lambda mark: mark.team is None)
+
+    def _routes(self, item: Decided) -> Iterator[tuple[Rule, Group]]:
+        change, matters = item.change, item.decision.noise is None
+        if self.router.is_plain:
+            yield from [(NO_RULE, Group(change.node, change.edits))] if matters else ()
+            return
+        edits: dict[Rule, list[Edit]] = {}
+        for edit in change.edits:
+            for rule in self.router.recipients(edit, matters=matters):
+                edits.setdefault(rule, []).append(edit)
+        for rule, selected in edits.items():
+            yield from ((rule, group) for group in group_edits(self.difference, selected))
+
+    def _finding(
+        self,
+        item: Decided,
+        group: Group,
+        importance: float,
+        rule: Rule,
+        notes: Mapping[tuple[Rule, Edit], str],
+    ) -> Finding:
+        change, first = item.change, group.edits[0]
+        mark = self.router.marks.get(first, {}).get(rule.team)
+        note = notes.get((rule, first), "") if notes else ""
+        reason = wording.reason(self._track(change), self._audience, change.kind == "figure", rule)
+        if mark and mark.verdict == "matters" and not note:
+            reason = f"This was {mark.reason} on {mark.given_at:%Y-%m-%d}."
+        # What someone has asked for does not wait for the site.
+        key = 0 if mark or note else self._outside_keys.get(change.lead, 0)
+        element = self.alert_element(item, group, mark)
+        is_named = self.names_context(element)
+        return Finding(element, importance, reason, item.past.is_return, key, is_named, note)
+
+    def names_context(self, element: ElementChange) -> bool:
+        """The page's own heading is worth naming only beside a bare figure."""
+        is_bare = not any(map(str.isalpha, (element.after or element.before or "a")[:40]))
+        return is_bare or element.context != self.difference.contexts[1].main_heading
+
+    def _track(self, change: ElementEdit) -> Track | None:
+        """The track whose rate an edit's element has."""
+        if change.step:
+            return change.step.state
+        block = change.lead.new
+        return None if block == NONE else self._history.tracks.get(self._history.lists[block])
+
+    def words(self, item: Decided, edits: Sequence[Edit]) -> int:
+        return sum(self._words(item, edit) for edit in edits)
+
+    def _words(self, item: Decided, edit: Edit) -> int:
+        """A replaced word counts once. A link or an image counts as a word."""
+        before, after = self.difference.texts(edit)
+        if edit.op != "changed" or before == after:
+            return _count(before or after) if before != after else 1
+        if item.change.kind == "figure" and len(after) < _SIZEABLE_WORDS:
+            return 1
+        return sum(
+            max(_count(before[s.start : s.stop]), _count(after[s.new_start : s.new_stop]))
+            for s in spots(before, after)
+        )
+
+    def _importance(self, item: Decided, group: Group, words: int) -> float:
+        change, first, audience = item.change, group.edits[0], self._audience
+        size = 1 - exp(-words / _SIZEABLE_WORDS)
+        # Ranks and row numbers are figures too, but say little.
+        if change.kind == "figure" and (len(change.after) > 3 or not change.after[0].isdigit()):
+            size = max(size, _FIGURE_SIZE)
+        layout, block = self.difference.side(first)
+        if first.op != "moved" and words > 1 and marks.look(layout.page.marks[block]) in _HEADINGS:
+            size = max(size, _HEADING_SIZE)
+        track = self._track(change)
+        fetches_apart = max(audience.pace_s(track) / max(audience.fetch_interval_s, 1.0), 1.0)
+        is_first = track is None or track.changes == 1
+        rarity = 1.0 if is_first else 1 - 1 / (1 + log2(fetches_apart) / 2)
+        if (resonance := audience.resonance(track)) is None:
+            importance = 0.1 + 0.45 * size + 0.45 * rarity
+        else:
+            # A rare edit matters whatever its resonance.
+            importance = 0.1 + 0.3 * size + 0.2 * rarity + 0.4 * max(resonance, 0.75 * is_first)
+        is_outside = template.is_outside(layout, block)
+        return importance * _OP_WEIGHT[first.op] * (_OUTSIDE_WEIGHT if is_outside else 1)
+
+
+def _count(text: str) -> int:
+    return len(split_words(text[:_LONGEST_COUNTED]))

@@ -1,0 +1,209 @@
+"""Muted changes that may still have to be told.
+
+An edit that was muted only because its value was not expected to last is kept as untold, with the
+text that subscribers last heard of. If the value outlasts those that made it look like noise, a
+follow-up alert tells it after all.
+"""
+
+from collections import defaultdict
+from math import ceil
+
+from msgspec import Struct
+from msgspec.structs import replace
+from xxhash import xxh32_intdigest
+
+from pagetide.alerts import wording
+from pagetide.alerts.drafts import Finding
+from pagetide.alerts.findings import Decided, Findings
+from pagetide.change.match.edits import NONE
+from pagetide.change.rates.history import Moment
+from pagetide.describe.elements import MOST_ELEMENTS
+from pagetide.judge.element_edits import Timing
+from pagetide.judge.statistics import LONGEST_FLIP, NEW_VALUE, OF_TIME, Memory
+from pagetide.model.records import AlertElement
+from pagetide.page.snapshot import Snapshot
+from pagetide.rules.rule import Rule
+from pagetide.sites import template
+
+_LEAST_WAIT = 3
+_IMPORTANCE = 0.9
+
+
+class Untold(Struct, array_like=True, frozen=True):
+    """`told` and `shown` are hashes of the value last told and of the present one, or 0 for none.
+    `rules` are the keys of those that would have alerted."""
+
+    element: AlertElement
+    noise: str
+    kind: str
+    track: int
+    told: int
+    shown: int
+    since: Moment
+    previous_at: float
+    due_fetch: int
+    rules: list[str]
+    is_outside: bool
+    names_context: bool
+
+
+def after_fetch(
+    untold: list[Untold], findings: Findings, memory: Memory, timing: Timing
+) -> list[Untold]:
+    """What is untold after a fetch's edits."""
+    if not untold and not any(item.decision.matters_if_it_stays for item in findings.decided):
+        return []
+    ledger = _Ledger(untold, findings, memory, timing)
+    # Removals come first, so that what takes an item's place finds it.
+    for item in sorted(findings.decided, key=lambda item: item.change.lead.new != NONE):
+        if item.change.step:
+            ledger.note(item, item.change.step.track)
+    return ledger.entries()
+
+
+def due(untold: list[Untold], page: Snapshot, now: Moment) -> tuple[list[Untold], list[Untold]]:
+    """Those that have stayed long enough to be told, and those that must wait."""
+    ripe = [entry for entry in untold if entry.due_fetch <= now.fetch]
+    if not ripe:
+        return [], untold
+    shown = {_hash(value) for values in (page.texts, page.keys) for value in values}
+    still_so = [e for e in ripe if (e.shown in shown if e.shown else e.told not in shown)]
+    return still_so, [entry for entry in untold if entry.due_fetch > now.fetch]
+
+
+def dismissed(untold: list[Untold], element_ids: set[int], team: str | None) -> list[Untold]:
+    """What is still to be told after a team has called these elements noise."""
+    kept = []
+    for entry in untold:
+        if entry.element.element_id in element_ids:
+            others = [key for key in entry.rules if (key.partition("@")[2] or None) != team]
+            entry = replace(entry, rules=others)
+        kept += [entry] if entry.rules else []
+    return kept
+
+
+def finding(entry: Untold, now: Moment) -> Finding:
+    reason = wording.stayed(entry.noise, now.fetch - entry.since.fetch + 1, now.at - entry.since.at)
+    evidence = ["it outlasted the values that made it look like noise"]
+    element = replace(entry.element, noise=None, matters=1.0, evidence=evidence)
+    key = (entry.shown or entry.told) if entry.is_outside else 0
+    return Finding(element, _IMPORTANCE, reason, False, key, entry.names_context)
+
+
+class _Ledger:
+    def __init__(
+        self, untold: list[Untold], findings: Findings, memory: Memory, timing: Timing
+    ) -> None:
+        self._findings, self._memory, self._timing = findings, memory, timing
+        self._shown: defaultdict[int, list[Untold]] = defaultdict(list)
+        # Values that were told, and have left the page with nothing in their place.
+        self._gone: dict[int, Untold] = {}
+        self._has_news = any(item.decision.noise is None for item in findings.decided)
+        self._room = 2 * MOST_ELEMENTS
+        for entry in untold:
+            self._put(entry)
+
+    def entries(self) -> list[Untold]:
+        """The oldest are kept, since they are the nearest to being told."""
+        entries = [*(e for same in self._shown.values() for e in same), *self._gone.values()]
+        return sorted(entries, key=lambda entry: entry.since.fetch)[:MOST_ELEMENTS]
+
+    def note(self, item: Decided, track: int) -> None:
+        difference, edit = self._findings.difference, item.change.lead
+        old, new = _hashes(difference.old.page, edit.old), _hashes(difference.new.page, edit.new)
+        side = difference.aspects[edit] != "text"
+        earlier = (
+            self._take_gone(new[side], track) if edit.old == NONE else self._take(item, old, track)
+        )
+        is_only_its_clock = earlier and earlier.kind not in OF_TIME and item.change.kind in OF_TIME
+        if item.decision.noise is None:
+            return
+        if item.change.kind == "timestamp" and self._has_news and not is_only_its_clock:
+            return  # it dates what is being told
+        is_replaced = earlier and edit.op == "changed" and item.change.kind in NEW_VALUE
+        if is_replaced or (item.decision.matters_if_it_stays and not is_only_its_clock):
+            told = earlier.told if earlier else old[side]
+            if told != new[side] and self._room:
+                self._put_new(item, track, earlier, told, new[side])
+        elif earlier and earlier.kind in OF_TIME and item.change.kind in OF_TIME:
+            return  # it was a clock after all
+        elif earlier and edit.op == "changed":
+            # Only its clock, or the like, has changed.
+            self._put(replace(earlier, shown=new[old.index(earlier.shown)]))
+        elif earlier:
+            self._put(earlier)
+
+    def _take(self, item: Decided, old: tuple[int, int], track: int) -> Untold | None:
+        """Where several elements show one value, the track tells them apart."""
+        for entries in (self._shown.get(value, []) for value in old):
+            for entry in entries:
+                is_item = entry.element.op == "added" or item.change.lead.op == "removed"
+                if entry.track == track or is_item:
+                    entries.remove(entry)
+                    return entry
+        return None
+
+    def _take_gone(self, value: int, track: int) -> Untold | None:
+        same_list = (told for told, entry in self._gone.items() if entry.track == track)
+        return self._gone.pop(value, None) or self._gone.pop(next(same_list, 0), None)
+
+    def _put_new(
+        self, item: Decided, track: int, earlier: Untold | None, told: int, shown: int
+    ) -> None:
+        findings, now = self._findings, self._timing.now
+        router = findings.router
+        rules = {
+            rule.key: None
+            for edit in item.change.edits
+            for rule in router.recipients(edit, matters=True)
+            if rule.alert == "auto"
+            and rule.team not in router.marks.get(edit, {})
+            and self._is_large_enough(item, rule)
+        }
+        if not rules:
+            return
+        element = findings.alert_element(item)
+        if earlier:
+            was = earlier.element
+            element = replace(element, before=was.before, target_before=was.target_before)
+            element.op = "changed" if told and shown else "added" if shown else "removed"
+        statistics = self._memory.elements.get(track)
+        wait = ceil(2 * statistics.longest_muted) + 1 if statistics else 0
+        if item.past.is_flipping and item.change.lead.op != "changed":
+            # A badge that comes and goes all over a list has little history in any one place.
+            wait = max(wait, LONGEST_FLIP)
+        self._room -= 1
+        self._put(
+            Untold(
+                element,
+                item.decision.noise or "",
+                item.change.kind,
+                track,
+                told,
+                shown,
+                now,
+                self._timing.previous_at,
+                now.fetch + max(wait, _LEAST_WAIT),
+                list(rules),
+                template.is_outside(*findings.difference.side(item.change.lead)),
+                findings.names_context(element),
+            )
+        )
+
+    def _is_large_enough(self, item: Decided, rule: Rule) -> bool:
+        return not rule.min_words or self._findings.words(item, item.change.edits) >= rule.min_words
+
+    def _put(self, entry: Untold) -> None:
+        if entry.shown:
+            self._shown[entry.shown].append(entry)
+        else:
+            self._gone[entry.told] = entry
+
+
+def _hashes(page: Snapshot, block: int) -> tuple[int, int]:
+    """Of a block's text, and of its text with its links and picture."""
+    return (0, 0) if block == NONE else (_hash(page.texts[block]), _hash(page.keys[block]))
+
+
+def _hash(value: str) -> int:
+    return xxh32_intdigest(value.encode()) or 1

@@ -1,0 +1,1 @@
+"""Which block of one version became which block of the next."""

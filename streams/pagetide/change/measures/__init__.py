@@ -1,0 +1,1 @@
+"""How much two versions differ, in words."""

@@ -1,0 +1,126 @@
+"""The measures of the document change study, and Dice."""
+
+from array import array
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pagetide.change.match.runs import Gap, Run, gaps_between
+from pagetide.change.measures.script import Hunk, shortest_script
+from pagetide.model.budget import Budget
+from pagetide.model.records import WordCounts
+from pagetide.page.snapshot import Snapshot
+from pagetide.page.words import WordIds, Words, word_ids
+
+CLUSTER_WORDS = 32
+TOUCHED_SIZES = (1, 8, 32, 128)
+
+
+class WordMeasures(NamedTuple):
+    words: WordCounts
+    distance: float
+    approximate: bool
+    dice: float
+    clusteredness: dict[str, float]
+    touched: dict[str, float]
+
+
+def no_change(words: int) -> WordMeasures:
+    touched = {str(size): 0.0 for size in TOUCHED_SIZES}
+    clusteredness = {str(CLUSTER_WORDS): 1.0, "p": 1.0}
+    return WordMeasures(WordCounts(words, words, 0, 0), 0.0, False, 1.0, clusteredness, touched)
+
+
+def measure_words(
+    old: Snapshot, new: Snapshot, runs: Sequence[Run], budget: Budget
+) -> WordMeasures:
+    """`runs` are the blocks whose text the versions share."""
+    gaps = gaps_between(runs, Gap(range(len(old.texts)), range(len(new.texts))))
+    before = old.words
+    after = new.words = _splice(before, new, gaps)
+    i, j = before.offsets.data, after.offsets.data  # quicker than arrays to index one by one
+    areas = (Hunk(i[a.start], i[a.stop], j[b.start], j[b.stop]) for a, b in gaps)
+    ids = (array("I", words.ids.tobytes()) for words in (before, after))
+    hunks, exact = shortest_script(next(ids), next(ids), areas, budget)
+    m, n = len(before.ids), len(after.ids)
+    if not hunks:
+        return no_change(m)
+    removed = sum(hunk.stop - hunk.start for hunk in hunks)
+    added = n - m + removed
+    paragraphs = [start for start, tag in zip(old.starts, old.tags, strict=True) if tag == "p"]
+    edges = sorted({0, *before.offsets[paragraphs].tolist()} - {m})
+    return WordMeasures(
+        WordCounts(m, n, added, removed),
+        _rounded((added + removed) / (m + n)),
+        not exact,
+        _rounded(dice(before.vocabulary, after.vocabulary)),
+        {
+            str(CLUSTER_WORDS): _rounded(clusteredness(hunks, range(0, m, CLUSTER_WORDS))),
+            "p": _rounded(clusteredness(hunks, edges)),
+        },
+        {
+            str(size): _rounded((added + removed + shifted(hunks, size, m)) / (m + n))
+            for size in TOUCHED_SIZES
+        },
+    )
+
+
+def clusteredness(hunks: Sequence[Hunk], edges: Sequence[int]) -> float:
+    """One less the share of the old version's blocks, which begin at `edges`, that are affected.
+
+    >>> clusteredness([Hunk(40, 41, 40, 41)], range(0, 128, 32))
+    0.75
+    """
+    if not edges:
+        return 0.0
+    starts, stops = _in_old(hunks)
+    firsts = np.where(stops > starts, starts, np.maximum(starts - 1, 0))
+    first, last = np.searchsorted(edges, [firsts, np.maximum(firsts, stops - 1)], "right")
+    # Hunks are in order, so each can share only its first block with the one before.
+    affected = int((last - first + 1).sum() - np.count_nonzero(first[1:] == last[:-1]))
+    return 1 - affected / len(edges)
+
+
+def shifted(hunks: Sequence[Hunk], size: int, words: int) -> int:
+    """Kept words that follow a change inside their own block of `size` words.
+
+    >>> shifted([Hunk(2, 2, 2, 5)], 8, 20), shifted([Hunk(8, 8, 8, 11)], 8, 20)
+    (6, 0)
+    """
+    starts, stops = _in_old(hunks)
+    return int(np.minimum(-stops % size, np.append(starts[1:], words) - stops).sum())
+
+
+def dice(first: WordIds, second: WordIds) -> float:
+    sizes = len(first) + len(second)
+    return 2 * len(np.intersect1d(first, second, assume_unique=True)) / sizes if sizes else 1.0
+
+
+def _in_old(hunks: Sequence[Hunk]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    starts, stops = [hunk.start for hunk in hunks], [hunk.stop for hunk in hunks]
+    return np.array(starts, np.int64), np.array(stops, np.int64)
+
+
+def _rounded(value: float) -> float:
+    # Enough places to show one word changed in a million.
+    return round(value, 7)
+
+
+def _splice(old: Words, new: Snapshot, gaps: Sequence[Gap]) -> Words:
+    """The new version's words, splitting only the blocks that the old one lacks."""
+    if not gaps:
+        return old
+    texts, added = new.shown_texts, [block for gap in gaps for block in gap.new]
+    fresh, fresh_counts = word_ids([texts[block] for block in added])
+    old_counts = np.diff(old.offsets)
+    is_kept, is_fresh = np.ones(len(old_counts), bool), np.zeros(len(texts), bool)
+    is_kept[[block for gap in gaps for block in gap.old]] = False
+    is_fresh[added] = True
+    counts = np.empty(len(texts), old_counts.dtype)
+    counts[is_fresh], counts[~is_fresh] = fresh_counts, old_counts[is_kept]
+    is_fresh_word = np.repeat(is_fresh, counts)
+    ids = np.empty(len(is_fresh_word), old.ids.dtype)
+    ids[is_fresh_word], ids[~is_fresh_word] = fresh, old.ids[np.repeat(is_kept, old_counts)]
+    return Words.of(ids, counts)

@@ -1,0 +1,1 @@
+"""How fast a page and each of its elements change."""

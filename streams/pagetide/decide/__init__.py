@@ -1,1 +1,0 @@
-"""Which changes matter, and when to fetch a page next."""

@@ -1,0 +1,1 @@
+"""How records show a difference: elements with their paths, contexts and excerpts."""

@@ -1,0 +1,1 @@
+"""Whether an edit matters: its statistics, its evidence, and the decision."""

@@ -1,0 +1,92 @@
+"""Decide: whether an edit matters, from its evidence record alone.
+
+The facts' weights are added up and put through the logistic function. From one half, the edit
+matters. Above that score stand the guarantees, which no weights can take away.
+"""
+
+import tomllib
+from collections.abc import Mapping
+from functools import cache, lru_cache
+from importlib.resources import files
+from math import exp
+from typing import NamedTuple
+
+from pagetide.judge.evidence import FACTS, Evidence, Group
+
+BIAS = "bias"
+# With this share of the content, what changes fast is the page's news.
+NEWS_SHARE = 0.5
+_MOST_NAMED = 3
+
+
+class Decision(NamedTuple):
+    """`noise` is why the edit is muted, or None, and `evidence` the facts that weighed most.
+
+    Of a muted edit, `matters_if_it_stays` says that only transient facts or the audience mute
+    it, and `matters_but_for_place` that only its place does.
+    """
+
+    matters: float
+    noise: str | None
+    evidence: tuple[str, ...]
+    matters_if_it_stays: bool = False
+    matters_but_for_place: bool = False
+
+
+class Model:
+    def __init__(self, weights: Mapping[str, float]) -> None:
+        self.weights = weights
+        # The cells of a table all have the same evidence.
+        self._decided = lru_cache(maxsize=2048)(self._decide)
+
+    def decide(self, evidence: Evidence) -> Decision:
+        return self._decided(evidence)
+
+    def _decide(self, evidence: Evidence) -> Decision:
+        weighed = [(self.weights[fact] * strength, fact) for fact, strength in evidence.facts]
+
+        def score(*without: Group) -> float:
+            kept = (weight for weight, fact in weighed if FACTS[fact].group not in without)
+            return 1 / (1 + exp(-self.weights[BIAS] - sum(kept)))
+
+        promised, lasting = guarantee(evidence), score("transient", "audience")
+        matters = max(lasting, 0.5) if promised else score()
+        is_noise = matters < 0.5
+
+        def rank(entry: tuple[float, str]) -> tuple[bool, bool, float]:
+            """The side that won comes first, and on it the facts that would mute for good."""
+            weight, fact = entry
+            is_needless = lasting < 0.5 and FACTS[fact].group in ("transient", "audience")
+            return (weight < 0) != is_noise, is_needless, -abs(weight)
+
+        weighed.sort(key=rank)
+        words = [FACTS[fact].words for _, fact in weighed]
+        if not is_noise and evidence.is_content and "outside" not in dict(evidence.facts):
+            words.insert(0, "in the page's own content")
+        if promised:
+            words.insert(0, promised)
+        named = tuple(dict.fromkeys(words))[:_MOST_NAMED]
+        if not is_noise:
+            return Decision(round(matters, 3), None, named)
+        return Decision(
+            min(round(matters, 3), 0.499), words[0], named, lasting >= 0.5, score("place") >= 0.5
+        )
+
+
+def guarantee(evidence: Evidence) -> str | None:
+    """The guarantee that covers an edit, in words."""
+    facts = dict(evidence.facts)
+    if not evidence.is_content or any(FACTS[fact].group == "same" for fact in facts):
+        return None
+    if evidence.stood_still:
+        return "it had long stood still"
+    if evidence.recurs:
+        return "a state that returns now and then"
+    if evidence.fast_share >= NEWS_SHARE and "flipping" not in facts:
+        return "most of the page changes this fast"
+    return None
+
+
+@cache
+def shipped_model() -> Model:
+    return Model(tomllib.loads(files(__package__).joinpath("weights.toml").read_text("utf-8")))

@@ -1,1 +1,0 @@
-"""How people come back to a page."""

@@ -1,0 +1,1 @@
+"""What users ask for: rules, their conditions, and feedback. They outrank the judge."""

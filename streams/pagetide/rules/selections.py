@@ -1,0 +1,96 @@
+"""What a rule selects in two versions: which block became which, and the figures in each."""
+
+import re
+from collections import Counter
+
+from pagetide.change.difference import Difference
+from pagetide.change.match.edits import NONE
+from pagetide.page import marks
+from pagetide.page.snapshot import Snapshot
+from pagetide.rules.routing import Router, selected
+from pagetide.rules.rule import Rule
+from pagetide.values.numbers import read_numbers, with_raised
+
+_LONGEST_READ = 2000
+_MOST_NAMED = 5000
+
+
+class Selection:
+    """`names` has each version's selected blocks, with a name for those that one tells apart: what
+    the block belongs to, or "" if the rule selects no other."""
+
+    def __init__(self, rule: Rule, router: Router, difference: Difference) -> None:
+        self._rule, self._router, self._difference = rule, router, difference
+        self.names = self._named(0), self._named(1)
+
+    def sources(self) -> dict[int, int]:
+        """For each selected block of the new version, the block that it was, or NONE. Names come
+        first, because a list that is sorted by price changes its order with the price."""
+        were, are = self.names
+        by_name = {name: block for block, name in were.items() if name is not None}
+        found = {block: by_name[name] for block, name in are.items() if name in by_name}
+        taken = set(found.values())
+        by_place = {
+            new: old for old, new in self._difference.successors.items() if old not in taken
+        }
+        return {block: found.get(block, by_place.get(block, NONE)) for block in are}
+
+    def _named(self, side: int) -> dict[int, str | None]:
+        difference, rule = self._difference, self._rule
+        if not rule.selector:
+            edits = (edit for edit in difference.edits if self._router.has_text(rule, edit))
+            edited = (edit.new if side else edit.old for edit in edits)
+            return dict.fromkeys(block for block in edited if block != NONE)
+        scopes, tree = self._router.scopes[side], (difference.old, difference.new)[side]
+        blocks = sorted({block for each in rule.selector for block in scopes.get(each, ())})
+        if len(blocks) == 1 or len(blocks) > _MOST_NAMED:
+            return dict.fromkeys(blocks, "" if len(blocks) == 1 else None)
+        contexts = difference.contexts[side]
+        names = [contexts.of(tree.owner(block), range(block, block + 1)) for block in blocks]
+        counts = Counter(names)
+        return {b: n if n and counts[n] == 1 else None for b, n in zip(blocks, names, strict=True)}
+
+
+def selected_texts(
+    rule: Rule, router: Router, difference: Difference, blocks: tuple[int, int]
+) -> tuple[str, str]:
+    """What the rule selects of an old block and of a new one. Either may be NONE."""
+    pages = difference.old.page, difference.new.page
+    before, after = ("" if b == NONE else p.texts[b] for p, b in zip(pages, blocks, strict=True))
+    if not rule.selector:
+        return before, after
+
+    def part(text: str, side: int) -> str:
+        parts = selected(rule, router.scopes[side], blocks[side])
+        return "" if parts is None else " | ".join(parts) or text
+
+    old, new = part(before, 0), part(after, 1)
+    if new and not old and not router.scopes.old.keys() >= set(rule.selector):
+        # The rule is newer than the old version. What stood in the place of its part will do.
+        head, _, tail = after.partition(new)
+        old = before.removeprefix(head).removesuffix(tail)
+    return old, new
+
+
+def figures(page: Snapshot, block: int, text: str) -> list[float]:
+    """Those of a block's selected text that are not struck out, and of them the prices if any."""
+    if not text:
+        return []
+    is_keyed = page.media in ("json", "xml") or page.is_fact(block)
+    text = (text.partition(": ")[2] or text if is_keyed else text)[:_LONGEST_READ]
+    spans = [] if marks.image(page.marks[block]) else marks.spans(page.marks[block])
+    for span in spans:
+        if marks.STRUCK in span.formats and span.text:
+            text = _without(text, span.text[:_LONGEST_READ])
+        elif marks.RAISED in span.formats:
+            text = with_raised(text, span.text)
+    numbers = read_numbers(text, is_machine_written=is_keyed)
+    prices = [number for number in numbers if number.is_price]
+    return [number.value for number in prices or numbers]
+
+
+def _without(text: str, struck: str) -> str:
+    """`struck` has no spaces. Where it can, it is taken for a whole number."""
+    spelled = " ?".join(map(re.escape, struck))
+    match = re.search(rf"(?<!\d){spelled}(?![.,]?\d)", text) or re.search(spelled, text)
+    return f"{text[: match.start()]} | {text[match.end() :]}" if match else text

@@ -1,0 +1,1 @@
+"""Edits to the template that a site's pages share, told once as a notice."""

@@ -1,0 +1,1 @@
+"""Values in text: numbers, dates, times, ages and addresses, and how two of them differ."""
