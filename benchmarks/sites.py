@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from pagetide import Fetch, Settings
 from pagetide.engine.shard import Shard
-from pagetide.engine.store import MemoryStore
+from pagetide.engine.state.store import MemoryStore
 from pagetide.sites.template import SiteReport
 
 SIZES = (1000, 100_000)

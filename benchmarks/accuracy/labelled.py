@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pagetide.engine.shard import Shard
-from pagetide.engine.store import MemoryStore
+from pagetide.engine.state.store import MemoryStore
 from pagetide.judge.decision import Decision, Model
 from pagetide.judge.evidence import Evidence
 from pagetide.model.events import Fetch

@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 
 from pagetide import Fetch, Forget, Visit
 from pagetide.change.rates.trend import Trend
-from pagetide.engine import patches, state
-from pagetide.engine.keys import page_of_key
-from pagetide.engine.store import MemoryStore
+from pagetide.engine.state import patches, schema
+from pagetide.engine.state.keys import page_of_key
+from pagetide.engine.state.store import MemoryStore
 from pagetide.simulation.prose import blurb
 from tests.support.pages import URL, Driver, at, html
 
-KEY = state.CONTENT.letter + state.page_id(URL)
+KEY = schema.CONTENT.letter + schema.page_id(URL)
 EDITS = st.lists(st.tuples(st.integers(0, 9000), st.integers(0, 9000), st.integers(0, 3000)))
 
 
@@ -36,7 +36,7 @@ def test_what_is_read_is_what_was_last_written(edits):
     for start, removed, added in edits:
         record = record[:start] + rng.randbytes(added) + record[start + removed :]
         store.write(patches.write(KEY, record, store.get))
-        assert patches.read(KEY, store.get) == (state.FORMAT, record)
+        assert patches.read(KEY, store.get) == (schema.FORMAT, record)
     store.write(patches.write(KEY, None, store.get))
     assert store.entries == {}
 
@@ -45,7 +45,7 @@ def test_a_patch_never_applies_to_another_base():
     store, record = MemoryStore(), Random(0).randbytes(6000)
     for each in (record, record + b"more"):
         store.write(patches.write(KEY, each, store.get))
-    store.write({KEY: state.framed(record[::-1])})
+    store.write({KEY: schema.framed(record[::-1])})
     with pytest.raises(zstandard.ZstdError):
         patches.read(KEY, store.get)
 
@@ -67,8 +67,8 @@ def test_an_edit_writes_a_fraction_of_the_page_and_a_restart_changes_no_record()
 def test_a_patch_goes_with_its_page():
     driver = Driver()
     apply(driver, 0)
-    assert state.PATCH + KEY in apply(driver, 1)
-    assert page_of_key(state.PATCH + KEY) == state.page_id(URL)
+    assert schema.PATCH + KEY in apply(driver, 1)
+    assert page_of_key(schema.PATCH + KEY) == schema.page_id(URL)
     driver.apply(Forget(URL), at(2).timestamp())
     assert not any(map(page_of_key, driver.store.entries))
 

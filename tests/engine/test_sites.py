@@ -3,7 +3,8 @@
 import pytest
 
 from pagetide import Engine, Fetch, Forget
-from pagetide.engine import sites, state
+from pagetide.engine import sites
+from pagetide.engine.state import schema
 from tests.support.pages import DAY, PROSE, Driver, at, html
 from tests.support.sites import LAYOUTS, NEW, OLD, banner_change, site_fetch
 
@@ -144,7 +145,7 @@ def test_an_engine_alerts_on_the_first_page_and_keeps_notices_apart():
 
 def site_bytes(driver):
     letters = (
-        state.SITE.letter + state.SITE_PAGE.letter + state.SITE_CHANGE.letter + state.SITE_TIMER
+        schema.SITE.letter + schema.SITE_PAGE.letter + schema.SITE_CHANGE.letter + schema.SITE_TIMER
     )
     return sum(len(k + v) for k, v in driver.store.entries.items() if k[0] in letters)
 
@@ -160,7 +161,7 @@ def test_a_sites_state_is_bounded_and_no_alert_is_lost_to_the_bound():
         sizes.append(site_bytes(driver))
     assert sizes[1] < 1.1 * sizes[0]
     assert (
-        sum(key[:1] == state.SITE_PAGE.letter for key in driver.store.entries)
+        sum(key[:1] == schema.SITE_PAGE.letter for key in driver.store.entries)
         == sites.SAMPLED_PAGES
     )
     driver.tick(NOW + DAY)
@@ -182,4 +183,4 @@ def test_a_change_is_remembered_for_a_horizon():
         driver.apply(fetch, NOW)
     for day, is_kept in ((1, True), (4, True), (6, False)):
         driver.tick(NOW + day * DAY)
-        assert any(k[:1] == state.SITE_CHANGE.letter for k in driver.store.entries) == is_kept
+        assert any(k[:1] == schema.SITE_CHANGE.letter for k in driver.store.entries) == is_kept

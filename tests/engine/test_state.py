@@ -3,9 +3,10 @@
 import pytest
 
 from pagetide import BadInput, Fetch, Forget, Visit
-from pagetide.engine import describe, state, telling
+from pagetide.engine.publish import description
 from pagetide.engine.shard import Shard
-from pagetide.engine.store import MemoryStore, NewerFormat
+from pagetide.engine.state import schema
+from pagetide.engine.state.store import MemoryStore, NewerFormat
 from pagetide.model.outputs import encode_record
 from pagetide.model.times import to_datetime
 from pagetide.simulation.site import simulate
@@ -119,9 +120,9 @@ def test_a_fault_of_our_own_rejects_the_event_and_leaves_the_state_as_it_was(mon
 
 
 def test_a_fault_in_one_profile_is_reported_and_stops_no_other(monkeypatch):
-    driver, profile = Driver(), describe.Description.profile
+    driver, profile = Driver(), description.Description.profile
     monkeypatch.setattr(
-        describe.Description, "profile", lambda self: 1 / 0 if self._head else profile(self)
+        description.Description, "profile", lambda self: 1 / 0 if self._head else profile(self)
     )
     driver.apply(Fetch(f"{URL}/a", at(0), "x"), NOW)
     driver.apply(Visit(f"{URL}/b", "v", at(0)), NOW)
@@ -139,7 +140,7 @@ def test_a_failing_store_is_not_taken_for_bad_input():
 
 def test_a_newer_format_is_refused():
     store = MemoryStore()
-    store.write({state.VERSION.letter: bytes([state.FORMAT + 1, state.FORMAT + 1])})
+    store.write({schema.VERSION.letter: bytes([schema.FORMAT + 1, schema.FORMAT + 1])})
     with pytest.raises(NewerFormat):
         Driver(store)
 
@@ -166,9 +167,11 @@ def busy_page(driver):
 
 
 def assert_forgotten(driver):
-    assert not any(state.page_id(URL) in key + value for key, value in driver.store.entries.items())
+    assert not any(
+        schema.page_id(URL) in key + value for key, value in driver.store.entries.items()
+    )
     assert driver.outputs[-3:] == [(topic, URL, None) for topic in ("pages", "outlines", "recrawl")]
-    assert state.SUMMARY.decode(driver.store.get(b"s")) == state.PartitionTotals()
+    assert schema.SUMMARY.decode(driver.store.get(b"s")) == schema.PartitionTotals()
 
 
 def test_forgetting_a_page_leaves_nothing_of_it():

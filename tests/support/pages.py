@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from pagetide import Alert, Engine, Fetch, Settings, Visit
 from pagetide.engine.shard import Shard
-from pagetide.engine.store import MemoryStore
+from pagetide.engine.state.store import MemoryStore
 
 URL = "https://example.org/page"
 START = datetime(2026, 3, 2, 8, tzinfo=UTC)

@@ -11,8 +11,8 @@ from pathlib import Path
 from random import Random
 
 from pagetide import Fetch
-from pagetide.engine import state
-from pagetide.engine.store import MemoryStore
+from pagetide.engine.state import schema
+from pagetide.engine.state.store import MemoryStore
 from pagetide.simulation.prose import advertisement, blurb
 from tests.support.pages import PROSE, Driver, at, html
 
@@ -80,4 +80,4 @@ if __name__ == "__main__":
         for name in PAGES:
             driver.apply(fetch_of(name, hour), at(hour).timestamp())
         driver.tick(at(hour).timestamp() + 60)
-    save(f"{state.FORMAT}-pages", driver.store)
+    save(f"{schema.FORMAT}-pages", driver.store)

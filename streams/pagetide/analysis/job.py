@@ -12,7 +12,7 @@ from pagetide.analysis.saved import PAGES, SEEN, write_entries
 from pagetide.analysis.seen import Seen
 from pagetide.analysis.sites import ReportFile
 from pagetide.engine.shard import Shard
-from pagetide.engine.state import page_id
+from pagetide.engine.state.schema import page_id
 from pagetide.model.codec import encode_event
 from pagetide.model.errors import BadInput
 from pagetide.model.events import Event

@@ -19,8 +19,8 @@ from pathlib import Path
 import msgspec
 
 from pagetide.analysis.versions import page_of_part
-from pagetide.engine.keys import page_of_key
-from pagetide.engine.state import SITE_MARKS, URL, VERSION
+from pagetide.engine.state.keys import page_of_key
+from pagetide.engine.state.schema import SITE_MARKS, URL, VERSION
 from pagetide.local.folders import FolderProblem
 from pagetide.model.settings import Settings
 

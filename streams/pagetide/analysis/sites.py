@@ -10,7 +10,7 @@ from pagetide.analysis.disk import DiskStore
 from pagetide.analysis.folder import AFTER_ALL, Parts
 from pagetide.analysis.saved import SITES, Saved, write_entries
 from pagetide.engine.shard import Shard
-from pagetide.engine.state import SITE_REPORT
+from pagetide.engine.state.schema import SITE_REPORT
 from pagetide.model.limits import MIB
 from pagetide.model.settings import Settings
 from pagetide.sites.template import SiteReport

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from pagetide.engine.state import ID_BYTES, page_id
-from pagetide.engine.store import DRIVER_PREFIX, Store
+from pagetide.engine.state.schema import ID_BYTES, page_id
+from pagetide.engine.state.store import DRIVER_PREFIX, Store
 from pagetide.model.outputs import Output, encode_record
 from pagetide.model.versions import read_part_key
 

@@ -13,7 +13,7 @@ import click
 
 from pagetide.cli.options import Command, option
 from pagetide.cli.progress import printable
-from pagetide.engine.store import NewerFormat
+from pagetide.engine.state.store import NewerFormat
 from pagetide.local.folders import FolderProblem
 from pagetide.local.listening import CannotListen
 from pagetide.services.running import Part, run_parts

@@ -3,9 +3,9 @@
 from collections import deque
 from collections.abc import Iterable
 
-from pagetide.engine.describe import Description
+from pagetide.engine.publish.description import Description
 from pagetide.engine.shard import Shard
-from pagetide.engine.store import MemoryStore
+from pagetide.engine.state.store import MemoryStore
 from pagetide.model.codec import checked
 from pagetide.model.events import Event, Fetch, Visit
 from pagetide.model.outputs import Output

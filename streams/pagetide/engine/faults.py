@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from traceback import extract_tb
 
-from pagetide.engine.records import StoreFailure
-from pagetide.engine.store import NewerFormat
+from pagetide.engine.state.records import StoreFailure
+from pagetide.engine.state.store import NewerFormat
 from pagetide.model.errors import BadInput
 
 

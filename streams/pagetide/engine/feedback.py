@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from pagetide.alerts.follow_ups import dismissed
 from pagetide.change.rates.history import History
 from pagetide.engine.page import Page
-from pagetide.engine.records import Records
-from pagetide.engine.state import CONTENT, HEAD, MARKS, SITE_MARKS, UNTOLD, Content, page_id
+from pagetide.engine.state.records import Records
+from pagetide.engine.state.schema import CONTENT, HEAD, MARKS, SITE_MARKS, UNTOLD, Content, page_id
 from pagetide.model.errors import BadInput
 from pagetide.model.events import Feedback
 from pagetide.model.profiles import GivenFeedback

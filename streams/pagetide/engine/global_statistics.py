@@ -6,8 +6,8 @@ from functools import cached_property
 
 from pagetide.audience.recrawl import solve_price
 from pagetide.audience.revisits import MeanCurve
-from pagetide.engine.records import Records
-from pagetide.engine.state import REFERENCE, SUMMARY, Card, PartitionTotals, Reference
+from pagetide.engine.state.records import Records
+from pagetide.engine.state.schema import REFERENCE, SUMMARY, Card, PartitionTotals, Reference
 from pagetide.model.settings import Settings
 
 # A page's fetches a day are added up as whole numbers of this many, so taking them out is exact.

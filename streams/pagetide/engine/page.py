@@ -7,8 +7,8 @@ from pagetide.alerts.follow_ups import Untold
 from pagetide.audience.resonance import AudienceModel, wants_fixed_parts
 from pagetide.change.rates.trend import Fitted, Trend
 from pagetide.engine.global_statistics import GlobalStatistics, PartitionStatistics
-from pagetide.engine.records import Records
-from pagetide.engine.state import (
+from pagetide.engine.state.records import Records
+from pagetide.engine.state.schema import (
     CONTENT,
     COUNTS,
     MARKS,

@@ -6,20 +6,20 @@ from collections.abc import Iterator, Mapping
 from math import inf
 from typing import NoReturn
 
-from pagetide.engine import archive, cooldowns
-from pagetide.engine.describe import Description
 from pagetide.engine.faults import explain, store_errors
 from pagetide.engine.feedback import apply_feedback
-from pagetide.engine.fetches import apply_fetch
+from pagetide.engine.fetch import archive, cooldowns
+from pagetide.engine.fetch.steps import apply_fetch
 from pagetide.engine.global_statistics import PartitionStatistics
 from pagetide.engine.outbox import Outbox
 from pagetide.engine.page import Page
-from pagetide.engine.publisher import Publisher
-from pagetide.engine.queue import Queue
-from pagetide.engine.records import Records
+from pagetide.engine.publish.description import Description
+from pagetide.engine.publish.publisher import Publisher
+from pagetide.engine.publish.queue import Queue
 from pagetide.engine.sites import Sites
-from pagetide.engine.state import FORMAT, SUMMARY, URL, VERSION, page_id
-from pagetide.engine.store import Batch, Store
+from pagetide.engine.state.records import Records
+from pagetide.engine.state.schema import FORMAT, SUMMARY, URL, VERSION, page_id
+from pagetide.engine.state.store import Batch, Store
 from pagetide.engine.upkeep import Upkeep
 from pagetide.engine.visits import Visitors
 from pagetide.judge.decision import Model

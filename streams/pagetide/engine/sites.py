@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from pagetide.engine.feedback import store_site_marks
 from pagetide.engine.outbox import Outbox
-from pagetide.engine.records import Records
-from pagetide.engine.state import (
+from pagetide.engine.state.records import Records
+from pagetide.engine.state.schema import (
     ID_BYTES,
     SITE,
     SITE_CHANGE,

@@ -3,14 +3,14 @@ pages that an older mean curve or price described."""
 
 from math import inf
 
-from pagetide.engine import archive, cooldowns
 from pagetide.engine.feedback import site_marks_report, store_site_marks
+from pagetide.engine.fetch import archive, cooldowns
 from pagetide.engine.global_statistics import PartitionStatistics
 from pagetide.engine.outbox import Outbox
-from pagetide.engine.publisher import SEEN_LAG, Publisher
-from pagetide.engine.queue import Queue
-from pagetide.engine.records import Records
-from pagetide.engine.state import CARD, COOLDOWNS, HEAD, MARKS, PAGE_RECORDS, URL, Card
+from pagetide.engine.publish.publisher import SEEN_LAG, Publisher
+from pagetide.engine.publish.queue import Queue
+from pagetide.engine.state.records import Records
+from pagetide.engine.state.schema import CARD, COOLDOWNS, HEAD, MARKS, PAGE_RECORDS, URL, Card
 from pagetide.engine.visits import Visitors
 from pagetide.model.outputs import COMPACTED
 from pagetide.model.settings import Settings

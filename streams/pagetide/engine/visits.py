@@ -9,8 +9,8 @@ from pagetide.audience.departed import Departed
 from pagetide.audience.gaps import Gaps
 from pagetide.audience.revisits import Counts
 from pagetide.audience.visits import is_pogo, is_robot
-from pagetide.engine.records import Records
-from pagetide.engine.state import COUNTS, DEPARTED, ID_BYTES, URL, VISITOR, VISITOR_VALUE
+from pagetide.engine.state.records import Records
+from pagetide.engine.state.schema import COUNTS, DEPARTED, ID_BYTES, URL, VISITOR, VISITOR_VALUE
 from pagetide.model.events import Visit
 from pagetide.model.settings import Settings
 

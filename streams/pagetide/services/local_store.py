@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from pagetide.engine.store import Batch
+from pagetide.engine.state.store import Batch
 from pagetide.local.folders import open_database
 from pagetide.model.outputs import (
     ALL_COMPACTED,

@@ -9,7 +9,7 @@ import uuid
 import pytest
 
 from pagetide.change.rates.curve import MOST_DIFFERING
-from pagetide.engine.state import CONTENT, DRIFT, page_id
+from pagetide.engine.state.schema import CONTENT, DRIFT, page_id
 from pagetide.kafka.config import KafkaConfig
 from pagetide.kafka.topics import STATE, TOPICS, delete_topics, ensure_topics, partition_for
 from pagetide.kafka.worker import parts

@@ -1,6 +1,6 @@
 """The care that follows a death ends, however often the partition changes hands."""
 
-from pagetide.engine.store import MemoryStore
+from pagetide.engine.state.store import MemoryStore
 from pagetide.kafka.worker.crashes import STEP, Crashes
 
 

@@ -1,7 +1,7 @@
 import json
 
 from pagetide.engine.shard import Shard
-from pagetide.engine.store import MemoryStore
+from pagetide.engine.state.store import MemoryStore
 from pagetide.kafka.topics import partition_for
 from pagetide.kafka.worker.faults import FaultGuard
 from pagetide.kafka.worker.intake import Intake

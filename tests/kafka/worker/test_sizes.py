@@ -9,7 +9,7 @@ from aiokafka.record.default_records import DefaultRecordBatchBuilder
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pagetide.engine.store import MemoryStore
+from pagetide.engine.state.store import MemoryStore
 from pagetide.kafka.errors import Refused
 from pagetide.kafka.worker import parts, pieces
 from pagetide.kafka.worker.capping import encode_within

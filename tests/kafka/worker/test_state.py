@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pagetide.engine.store import MemoryStore
+from pagetide.engine.state.store import MemoryStore
 from pagetide.kafka.errors import KafkaProblem
 from pagetide.kafka.topics import TOMBSTONE_LIFE_S
 from pagetide.kafka.worker.partition import Restoring

@@ -9,7 +9,7 @@ from pagetide.analysis.saved import Saved
 from pagetide.cli.analyzing import analyze_files
 from pagetide.cli.input_options import files_argument, input_options
 from pagetide.cli.options import engine_options, option
-from pagetide.engine.store import NewerFormat
+from pagetide.engine.state.store import NewerFormat
 from pagetide.local.folders import FolderProblem, locked
 from pagetide.model.settings import Settings
 from pagetide.sources.reading import ReadOptions

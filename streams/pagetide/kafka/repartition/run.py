@@ -15,8 +15,8 @@ from contextlib import closing
 import msgspec
 from confluent_kafka import Consumer, Message
 
-from pagetide.engine.redistribution import Redistribution
-from pagetide.engine.store import DRIVER_PREFIX, NewerFormat
+from pagetide.engine.state.redistribution import Redistribution
+from pagetide.engine.state.store import DRIVER_PREFIX, NewerFormat
 from pagetide.kafka.cluster import connect, log_offsets, plainly, topic_id
 from pagetide.kafka.config import KafkaConfig
 from pagetide.kafka.errors import KafkaProblem, Refused

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 
 from aiokafka.errors import KafkaError
 
-from pagetide.engine.store import NewerFormat
+from pagetide.engine.state.store import NewerFormat
 from pagetide.kafka.cluster import Place
 from pagetide.kafka.errors import KafkaProblem, Refused
 from pagetide.kafka.topics import CONSUMED, COPARTITIONED, STATE

@@ -15,7 +15,7 @@ from collections.abc import Mapping
 
 import msgspec
 
-from pagetide.engine.store import DRIVER_PREFIX, Store
+from pagetide.engine.state.store import DRIVER_PREFIX, Store
 
 CRASHES_KEY = DRIVER_PREFIX + b"crashes"
 STEP = 50

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from zstandard import ZstdError
 
 from pagetide.engine.shard import Shard
-from pagetide.engine.state import SITE_REPORT
-from pagetide.engine.store import NewerFormat, Store
+from pagetide.engine.state.schema import SITE_REPORT
+from pagetide.engine.state.store import NewerFormat, Store
 from pagetide.kafka.topics import SITE_REPORTS, SUMMARIES, partition_for
 from pagetide.kafka.worker import pieces
 from pagetide.kafka.worker.capping import encode_within

@@ -9,7 +9,7 @@ import msgspec
 from confluent_kafka import KafkaError, KafkaException, TopicCollection
 from confluent_kafka.admin import AdminClient, ConfigResource  # type: ignore[attr-defined]
 
-from pagetide.engine.store import DRIVER_PREFIX, NewerFormat, Store
+from pagetide.engine.state.store import DRIVER_PREFIX, NewerFormat, Store
 from pagetide.kafka.cluster import CONNECT_TIMEOUT_S, Place, connect, log_offsets, patiently
 from pagetide.kafka.config import KafkaConfig
 from pagetide.kafka.errors import Refused

@@ -9,7 +9,7 @@ import struct
 from collections.abc import Iterator
 from itertools import count, takewhile
 
-from pagetide.engine.store import DRIVER_PREFIX, Store
+from pagetide.engine.state.store import DRIVER_PREFIX, Store
 from pagetide.model.errors import BadInput
 from pagetide.model.limits import MAX_MESSAGE_BYTES
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from aiokafka.errors import KafkaError
 
-from pagetide.engine.store import NewerFormat
+from pagetide.engine.state.store import NewerFormat
 from pagetide.kafka.cluster import Place, connect
 from pagetide.kafka.errors import KafkaProblem, Refused
 from pagetide.kafka.topics import CONSUMED, FETCHES, ensure_topics

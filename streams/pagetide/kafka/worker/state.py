@@ -14,7 +14,7 @@ from pathlib import Path
 
 import rocksdict
 
-from pagetide.engine.store import DRIVER_PREFIX
+from pagetide.engine.state.store import DRIVER_PREFIX
 from pagetide.kafka.errors import KafkaProblem
 from pagetide.kafka.topics import TOMBSTONE_LIFE_S
 from pagetide.kafka.worker import parts

@@ -8,8 +8,8 @@ from msgspec.structs import asdict
 
 from pagetide.change.difference import Difference
 from pagetide.describe.compare import described
+from pagetide.engine.state.packing import unpack
 from pagetide.model.times import to_datetime
-from pagetide.page.packing import unpack
 from pagetide.page.snapshot import Snapshot
 from pagetide.views.dashboard import parameters, shapes
 from pagetide.views.dashboard.marking import mark

@@ -9,11 +9,11 @@ from xxhash import xxh32_intdigest
 from pagetide.audience import recrawl
 from pagetide.audience.resonance import AudienceModel, page_resonance
 from pagetide.change.rates.trend import Fitted
-from pagetide.engine import elements
 from pagetide.engine.feedback import listed_feedback
 from pagetide.engine.global_statistics import FETCH_UNITS
 from pagetide.engine.page import Page
-from pagetide.engine.state import CONTENT, COUNTS, DIGEST, FITTED, HEAD, Card, Digest
+from pagetide.engine.publish import elements
+from pagetide.engine.state.schema import CONTENT, COUNTS, DIGEST, FITTED, HEAD, Card, Digest
 from pagetide.model.profiles import (
     ChangeProfile,
     Outline,

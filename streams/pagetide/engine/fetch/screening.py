@@ -17,7 +17,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from pagetide.change.difference import Difference
-from pagetide.engine.state import Content, Head
+from pagetide.engine.state.schema import Content, Head
 from pagetide.judge import soft_errors
 from pagetide.judge.soft_errors import SoftError, SoftErrorRun
 from pagetide.model.events import Fetch

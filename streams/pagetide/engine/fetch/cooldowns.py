@@ -4,8 +4,8 @@ from math import ceil
 
 from pagetide.alerts.cooldown import Cooldown, expire, offer
 from pagetide.engine.page import Page
-from pagetide.engine.records import Records
-from pagetide.engine.state import COOLDOWNS, ID_BYTES, TIMER, Head
+from pagetide.engine.state.records import Records
+from pagetide.engine.state.schema import COOLDOWNS, ID_BYTES, TIMER, Head
 from pagetide.model.records import Alert
 
 _MOST_TIMERS = 1000

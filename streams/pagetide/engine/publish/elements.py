@@ -13,7 +13,7 @@ from pagetide.change.rates.block_rates import tracks_of
 from pagetide.change.rates.tracks import Track
 from pagetide.describe.elements import shown_text
 from pagetide.describe.excerpts import clip
-from pagetide.engine.state import Content, Digest, Sample
+from pagetide.engine.state.schema import Content, Digest, Sample
 from pagetide.model.profiles import ElementProfile, IntervalShare, OutlineBlock
 from pagetide.model.times import to_datetime
 from pagetide.page import marks

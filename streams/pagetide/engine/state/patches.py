@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 import zstandard
 
-from pagetide.engine.state import FORMAT, PATCH, expanded, framed
+from pagetide.engine.state.schema import FORMAT, PATCH, expanded, framed
 
 # The format; and since the base, itself included, the number of writes and their bytes.
 _HEADER = struct.Struct("<BIQ")

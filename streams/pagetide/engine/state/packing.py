@@ -7,7 +7,7 @@ new `v` in VersionPart. A field may be added last, with a default.
 import msgspec
 import zstandard
 
-from pagetide.page.relative import from_relative, to_relative
+from pagetide.engine.state.relative import from_relative, to_relative
 from pagetide.page.snapshot import Snapshot
 
 _LEVEL = 6

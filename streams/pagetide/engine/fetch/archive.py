@@ -8,13 +8,13 @@ run begins, and the first version of the latest.
 from msgspec.structs import replace
 
 from pagetide.engine.page import Page
-from pagetide.engine.records import Records
-from pagetide.engine.state import ARCHIVE, ARCHIVE_BASE, HEAD, Archive
+from pagetide.engine.state.packing import flatten, pack
+from pagetide.engine.state.records import Records
+from pagetide.engine.state.schema import ARCHIVE, ARCHIVE_BASE, HEAD, Archive
 from pagetide.model.outputs import Output
 from pagetide.model.records import Change
 from pagetide.model.times import to_datetime
 from pagetide.model.versions import VersionPart, part_key
-from pagetide.page.packing import flatten, pack
 
 # In base64, and with the longest URL twice, this fits the smallest topic that a worker accepts.
 _PART_BYTES = 32_000

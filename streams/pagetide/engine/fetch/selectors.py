@@ -3,9 +3,9 @@
 from msgspec.structs import replace
 from xxhash import xxh32_intdigest
 
-from pagetide.engine.baselines import Taken
+from pagetide.engine.fetch.baselines import Taken
 from pagetide.engine.page import Page
-from pagetide.engine.state import CONTENT, Head
+from pagetide.engine.state.schema import CONTENT, Head
 from pagetide.page.body import Body
 from pagetide.sites.template import RuleFault
 

@@ -27,11 +27,11 @@ from pagetide.change.rates.curve import Drift
 from pagetide.change.rates.history import History
 from pagetide.change.rates.tracks import Track
 from pagetide.change.rates.trend import Fitted, Trend
-from pagetide.engine import format1
-from pagetide.engine.store import NewerFormat
+from pagetide.engine.state import format1
+from pagetide.engine.state.relative import from_relative, to_relative
+from pagetide.engine.state.store import NewerFormat
 from pagetide.judge.soft_errors import SoftErrorRun
 from pagetide.judge.statistics import Memory
-from pagetide.page.relative import from_relative, to_relative
 from pagetide.page.snapshot import Scope, Snapshot
 from pagetide.rules.conditions import Extremes
 from pagetide.rules.feedback import Mark

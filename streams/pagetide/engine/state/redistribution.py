@@ -7,13 +7,18 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from pagetide.engine import state
-from pagetide.engine.keys import page_of_key, site_of_key
-from pagetide.engine.state import ID_BYTES, Card, PartitionTotals
-from pagetide.engine.store import DRIVER_PREFIX, NewerFormat
+from pagetide.engine.state import schema
+from pagetide.engine.state.keys import page_of_key, site_of_key
+from pagetide.engine.state.schema import ID_BYTES, Card, PartitionTotals
+from pagetide.engine.state.store import DRIVER_PREFIX, NewerFormat
 
 # These describe a partition as a whole. The reference is worked out again from the summaries.
-_LEFT_BEHIND = (state.VERSION.letter, state.SUMMARY.letter, state.REFERENCE.letter, DRIVER_PREFIX)
+_LEFT_BEHIND = (
+    schema.VERSION.letter,
+    schema.SUMMARY.letter,
+    schema.REFERENCE.letter,
+    DRIVER_PREFIX,
+)
 
 
 class Placed(NamedTuple):
@@ -40,15 +45,15 @@ class Redistribution:
 
         @lru_cache(maxsize=1024)
         def page_home(id_: bytes) -> int | None:
-            url = get(state.URL.letter + id_)
-            return None if url is None else self._home(state.URL.decode(url))
+            url = get(schema.URL.letter + id_)
+            return None if url is None else self._home(schema.URL.decode(url))
 
         def site_home(id_: bytes) -> int | None:
-            site = get(state.SITE.letter + id_)
-            return None if site is None else self._home(state.SITE.decode(site).name)
+            site = get(schema.SITE.letter + id_)
+            return None if site is None else self._home(schema.SITE.decode(site).name)
 
-        if version := get(state.VERSION.letter):
-            state.VERSION.decode(version)
+        if version := get(schema.VERSION.letter):
+            schema.VERSION.decode(version)
         for key, value in entries:
             letter = key[:1]
             if id_ := (page := page_of_key(key)) or site_of_key(key):
@@ -56,9 +61,9 @@ class Redistribution:
                 # A forgotten page may have left visitors that were not swept away yet.
                 if home is not None:
                     yield Placed(home, key, self._moved(letter, value, home))
-            elif letter == state.QUEUE:
+            elif letter == schema.QUEUE:
                 yield from self._requeue(value, page_home)
-            elif letter == state.SITE_MARKS.letter:
+            elif letter == schema.SITE_MARKS.letter:
                 if key not in self._marked_sites:
                     self._marked_sites.add(key)
                     yield from (Placed(n, key, value) for n in range(self._partitions))
@@ -68,21 +73,21 @@ class Redistribution:
     def finish(self) -> Iterator[Placed]:
         """The records that each new partition has one of."""
         for number, summary in enumerate(self.summaries()):
-            yield Placed(number, state.VERSION.letter, state.VERSION.encode(state.FORMAT))
-            yield Placed(number, state.SUMMARY.letter, summary)
+            yield Placed(number, schema.VERSION.letter, schema.VERSION.encode(schema.FORMAT))
+            yield Placed(number, schema.SUMMARY.letter, summary)
 
     def summaries(self) -> list[bytes]:
         """Each new partition's part of what depends on all pages."""
         return [totals.encoded() for totals in self._totals]
 
     def _moved(self, letter: bytes, value: bytes, home: int) -> bytes:
-        self.pages += letter == state.URL.letter
-        if letter != state.CARD.letter:
+        self.pages += letter == schema.URL.letter
+        if letter != schema.CARD.letter:
             return value
-        card = state.CARD.decode(value)
+        card = schema.CARD.decode(value)
         self._totals[home].add(card)
         # Each partition counts its own epochs, from 1. So upkeep will publish the page again.
-        return state.CARD.encode(replace(card, epoch=0))
+        return schema.CARD.encode(replace(card, epoch=0))
 
     def _requeue(self, ids: bytes, page_home: Callable[[bytes], int | None]) -> Iterator[Placed]:
         lots = defaultdict(list)
@@ -91,7 +96,7 @@ class Redistribution:
                 lots[home].append(id_)
         for home, lot in lots.items():
             self._queued[home] += 1
-            yield Placed(home, state.QUEUE + self._queued[home].to_bytes(8), b"".join(lot))
+            yield Placed(home, schema.QUEUE + self._queued[home].to_bytes(8), b"".join(lot))
 
 
 class _Totals:
@@ -107,4 +112,4 @@ class _Totals:
 
     def encoded(self) -> bytes:
         totals = PartitionTotals(dict(self._units), dict(self._cells), self._fetch_units)
-        return state.SUMMARY.encode(totals)
+        return schema.SUMMARY.encode(totals)

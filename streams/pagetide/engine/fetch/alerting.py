@@ -6,10 +6,10 @@ from xxhash import xxh32_intdigest
 from pagetide.alerts import follow_ups, wording
 from pagetide.alerts.drafts import Draft, Occasion, content_alert, health_alert
 from pagetide.change.rates.history import Moment
-from pagetide.engine.baselines import Taken
+from pagetide.engine.fetch.baselines import Taken
+from pagetide.engine.fetch.screening import Screened
 from pagetide.engine.page import Page
-from pagetide.engine.screening import Screened
-from pagetide.engine.state import CONTENT, UNTOLD, Head
+from pagetide.engine.state.schema import CONTENT, UNTOLD, Head
 from pagetide.judge import soft_errors
 from pagetide.model.profiles import Health
 from pagetide.model.records import Alert, Change, Kind

@@ -3,9 +3,9 @@
 from collections import OrderedDict
 from typing import Any, TypeVar
 
-from pagetide.engine import patches
-from pagetide.engine.state import CONTENT, Content, RecordType, expanded, framed
-from pagetide.engine.store import Store
+from pagetide.engine.state import patches
+from pagetide.engine.state.schema import CONTENT, Content, RecordType, expanded, framed
+from pagetide.engine.state.store import Store
 
 T = TypeVar("T")
 

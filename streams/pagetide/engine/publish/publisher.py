@@ -5,13 +5,13 @@ from contextlib import contextmanager
 
 from msgspec.structs import replace
 
-from pagetide.engine.describe import Description
 from pagetide.engine.faults import explain
 from pagetide.engine.global_statistics import PartitionStatistics
 from pagetide.engine.outbox import Outbox
 from pagetide.engine.page import Page
-from pagetide.engine.records import Records
-from pagetide.engine.state import CARD, URL, Card
+from pagetide.engine.publish.description import Description
+from pagetide.engine.state.records import Records
+from pagetide.engine.state.schema import CARD, URL, Card
 from pagetide.model.errors import BadInput
 from pagetide.model.records import Reject, Source
 from pagetide.model.settings import Settings

@@ -12,11 +12,20 @@ from pagetide.change.rates.curve import Drift
 from pagetide.change.rates.history import Moment
 from pagetide.change.rates.trend import Trend
 from pagetide.describe.elements import comparison_of, with_measures
-from pagetide.engine import versions
+from pagetide.engine.fetch import versions
+from pagetide.engine.fetch.screening import Screened
+from pagetide.engine.fetch.versions import Wishes
 from pagetide.engine.page import Page
-from pagetide.engine.screening import Screened
-from pagetide.engine.state import CONTENT, DRIFT, MARKS, TREND, UNTOLD, Baseline, Content, Head
-from pagetide.engine.versions import Wishes
+from pagetide.engine.state.schema import (
+    CONTENT,
+    DRIFT,
+    MARKS,
+    TREND,
+    UNTOLD,
+    Baseline,
+    Content,
+    Head,
+)
 from pagetide.judge.element_edits import Timing
 from pagetide.model.records import Comparison
 from pagetide.page.body import Body, probed_title

@@ -3,8 +3,8 @@
 from collections import deque
 from collections.abc import Iterator
 
-from pagetide.engine.records import Records
-from pagetide.engine.state import ID_BYTES, QUEUE
+from pagetide.engine.state.records import Records
+from pagetide.engine.state.schema import ID_BYTES, QUEUE
 
 # Events within this time share one profile. It leaves room under the promised 30 seconds.
 DELAY_S = 15.0

@@ -16,8 +16,8 @@ from pagetide.change.difference import Difference
 from pagetide.change.rates import history
 from pagetide.change.rates.history import History
 from pagetide.describe.elements import comparison_of
-from pagetide.engine import sampling
-from pagetide.engine.state import Content
+from pagetide.engine.fetch import sampling
+from pagetide.engine.state.schema import Content
 from pagetide.judge.decision import Model
 from pagetide.judge.element_edits import Timing, element_edits
 from pagetide.judge.statistics import MOST_VERSIONS, Memory, remember, with_muted_spans, with_noise

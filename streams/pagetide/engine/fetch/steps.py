@@ -6,11 +6,11 @@ from msgspec.structs import asdict
 from xxhash import xxh3_64_intdigest
 
 from pagetide.alerts.drafts import record_id
-from pagetide.engine import baselines, cooldowns, selectors, telling
-from pagetide.engine.baselines import Taken
+from pagetide.engine.fetch import alerting, baselines, cooldowns, selectors
+from pagetide.engine.fetch.baselines import Taken
+from pagetide.engine.fetch.screening import Screened, screen
 from pagetide.engine.page import Page
-from pagetide.engine.screening import Screened, screen
-from pagetide.engine.state import HEAD, URL, Head
+from pagetide.engine.state.schema import HEAD, URL, Head
 from pagetide.model.events import Fetch
 from pagetide.model.records import Alert, Change, Comparison
 from pagetide.page.body import Body
@@ -61,7 +61,7 @@ def apply_fetch(page: Page, fetch: Fetch, now: float) -> Outcome:
         taken = baselines.take(page, head, comparable, screened, at)
         if fetch.status != 304:
             taken = selectors.with_scopes(page, head, comparable, taken, before)
-        taken = telling.with_follow_ups(page, head, taken, at)
+        taken = alerting.with_follow_ups(page, head, taken, at)
         head.soft_error = None
         if comparable is not body and fetch.status != 304:
             taken = taken._replace(layout=baselines.read_again(page, head, body))
@@ -69,8 +69,8 @@ def apply_fetch(page: Page, fetch: Fetch, now: float) -> Outcome:
     _count_verdict(head, change)
 
     # 4. Tell of it.
-    content_alerts, report = telling.content_alerts(page, head, change, screened, taken)
-    alerts = telling.health_alerts(page, head, change, screened, comparable, fetch.error)
+    content_alerts, report = alerting.content_alerts(page, head, change, screened, taken)
+    alerts = alerting.health_alerts(page, head, change, screened, comparable, fetch.error)
     alerts += cooldowns.pass_alerts(page, head, content_alerts, at, now)
     return Outcome(change, alerts, report)
 

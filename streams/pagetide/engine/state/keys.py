@@ -1,17 +1,17 @@
 """Which page or site an entry of the stored state is about."""
 
-from pagetide.engine import state
-from pagetide.engine.state import ID_BYTES
+from pagetide.engine.state import schema
+from pagetide.engine.state.schema import ID_BYTES
 
 _TIME_BYTES = 8
 # By a key's letter: where in the key the id begins.
-_OF_PAGE = {kind.letter: 1 for kind in state.PAGE_RECORDS} | {
-    state.VISITOR: 1,
-    state.PATCH: 2,
-    state.TIMER: 1 + _TIME_BYTES,
+_OF_PAGE = {kind.letter: 1 for kind in schema.PAGE_RECORDS} | {
+    schema.VISITOR: 1,
+    schema.PATCH: 2,
+    schema.TIMER: 1 + _TIME_BYTES,
 }
-_OF_SITE = {kind.letter: 1 for kind in (state.SITE, state.SITE_PAGE, state.SITE_CHANGE)} | {
-    state.SITE_TIMER: 1 + _TIME_BYTES
+_OF_SITE = {kind.letter: 1 for kind in (schema.SITE, schema.SITE_PAGE, schema.SITE_CHANGE)} | {
+    schema.SITE_TIMER: 1 + _TIME_BYTES
 }
 
 

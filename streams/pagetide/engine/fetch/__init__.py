@@ -1,0 +1,1 @@
+"""A fetch's way through its page. steps.py has the order."""
