@@ -15,11 +15,11 @@ import psutil
 from confluent_kafka import Producer
 
 from pagetide import Engine
-from pagetide.kafka.broker import LocalBroker
+from pagetide.devtools.broker import LocalBroker
+from pagetide.devtools.simulation.site import simulate
 from pagetide.kafka.config import KafkaConfig, producer_settings
 from pagetide.kafka.topics import ensure_topics
 from pagetide.model.outputs import RECORD_TYPES, OutputTopic
-from pagetide.simulation.site import simulate
 from tests.support.views import DEAL, Served
 
 _SIZES = (10_000, 100_000)

@@ -22,12 +22,12 @@ import aiohttp
 import psutil
 from aiohttp import web
 
-from pagetide.kafka.broker import LocalBroker
+from pagetide.devtools.broker import LocalBroker
+from pagetide.devtools.processes import LOOPBACK
+from pagetide.devtools.simulation.prose import blurb
 from pagetide.kafka.cluster import connect, log_offsets
 from pagetide.kafka.config import KafkaConfig
-from pagetide.kafka.processes import LOOPBACK
 from pagetide.kafka.topics import ensure_topics
-from pagetide.simulation.prose import blurb
 
 URLS, HOSTS, PARTITIONS = 100_000, 500, 8
 _WARM_UP, _MEASURED_S, _LONGEST_S = 2000, 30, 300

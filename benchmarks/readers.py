@@ -12,7 +12,7 @@ from datetime import UTC, datetime, timedelta
 from random import Random
 
 from pagetide import Engine, Fetch
-from pagetide.simulation.prose import blurb, headline
+from pagetide.devtools.simulation.prose import blurb, headline
 from tests.support.pdfs import pdf
 
 _RUNS = 3

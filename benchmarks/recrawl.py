@@ -15,8 +15,8 @@ from dataclasses import dataclass, field
 from random import Random
 
 from pagetide import Engine, Fetch, Settings, Visit
+from pagetide.devtools.simulation.pages import SimulatedPage
 from pagetide.model.times import DAY, HOUR, to_datetime
-from pagetide.simulation.pages import SimulatedPage
 
 START = 1_767_571_200.0
 SCORED_FROM, STOP = START + 7 * DAY, START + 28 * DAY

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from random import Random
 
+from pagetide.devtools.simulation import prose
+from pagetide.devtools.simulation.pages import PageKind, SimulatedPage
 from pagetide.model.events import Fetch
 from pagetide.model.times import DAY, HOUR, to_datetime
-from pagetide.simulation import prose
-from pagetide.simulation.pages import PageKind, SimulatedPage
 from pagetide.sources.inputs import open_inputs
 from pagetide.sources.reading import ReadOptions
 

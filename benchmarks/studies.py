@@ -15,7 +15,7 @@ from typing import Any
 
 import turbohtml
 
-from pagetide.simulation.site import Site, simulate
+from pagetide.devtools.simulation.site import Site, simulate
 
 KNOT_TOLERANCE = 0.25
 WEEKS = 5

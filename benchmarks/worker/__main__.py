@@ -9,7 +9,7 @@ from benchmarks.sample import read_sample
 from benchmarks.worker import fetches, volume
 from benchmarks.worker.rig import Rig
 from pagetide.cli.kafka_options import plain_errors
-from pagetide.kafka.broker import LocalBroker
+from pagetide.devtools.broker import LocalBroker
 
 PARTS = {
     "fetches": fetches.against_analyze,

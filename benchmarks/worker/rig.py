@@ -11,10 +11,10 @@ import psutil
 from confluent_kafka import Producer
 from prometheus_client.parser import text_string_to_metric_families
 
+from pagetide.devtools.launch import LocalWorker
+from pagetide.kafka.admin.progress import Progress
 from pagetide.kafka.cluster import connect, log_offsets
 from pagetide.kafka.config import KafkaConfig, producer_settings
-from pagetide.kafka.launch import LocalWorker
-from pagetide.kafka.progress import Progress
 from pagetide.kafka.topics import FETCHES, VISITS, delete_topics, ensure_topics, partition_for
 from pagetide.model.codec import encode_event
 from pagetide.model.events import Event, Fetch

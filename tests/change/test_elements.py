@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pagetide import compare
-from pagetide.simulation.prose import headline
+from pagetide.devtools.simulation.prose import headline
 from tests.support.pages import DAY, HOUR, PROSE, Watch, html
 
 ITEMS = {

@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from pagetide import Fetch
-from pagetide.simulation.prose import blurb
+from pagetide.devtools.simulation.prose import blurb
 from tests.support.pages import DAY, HOUR, PROSE, URL, Driver, Watch, at, html, shop
 
 

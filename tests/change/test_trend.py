@@ -15,8 +15,8 @@ from pagetide import Engine, Fetch
 from pagetide.change.rates.curve import Curve, Drift
 from pagetide.change.rates.knot import find_knot
 from pagetide.change.rates.rate import Rate
+from pagetide.devtools.simulation.prose import blurb
 from pagetide.model.profiles import CurvePoint
-from pagetide.simulation.prose import blurb
 from tests.support.pages import DAY, HOUR, PROSE, URL, Watch, at
 
 

@@ -8,15 +8,15 @@ from contextlib import ExitStack, contextmanager
 from queue import SimpleQueue
 from random import Random
 
-from pagetide.kafka.broker import LocalBroker, new_cluster_id
+from pagetide.devtools.broker import LocalBroker, new_cluster_id
+from pagetide.devtools.processes import LOOPBACK, free_port
+from pagetide.devtools.simulation.prose import blurb, headline
+from pagetide.devtools.simulation.site import simulate
+from pagetide.kafka.admin.progress import Progress
 from pagetide.kafka.cluster import connect, log_offsets
 from pagetide.kafka.config import KafkaConfig
-from pagetide.kafka.processes import LOOPBACK, free_port
-from pagetide.kafka.progress import Progress
 from pagetide.kafka.topics import STATE, TOPICS, ensure_topics
 from pagetide.model.events import Fetch, Visit
-from pagetide.simulation.prose import blurb, headline
-from pagetide.simulation.site import simulate
 from tests.chaos.bad_records import BadRecords
 from tests.support.faulty_worker import FaultyWorker
 from tests.support.kafka import metric, wait_until

@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
+from pagetide.devtools.launch import LocalWorker
+from pagetide.kafka.admin.progress import Progress
 from pagetide.kafka.config import KafkaConfig
-from pagetide.kafka.launch import LocalWorker
-from pagetide.kafka.progress import Progress
 from pagetide.kafka.topics import partition_for
 from tests.support.kafka import read_topic
 from tests.support.programs import doc_blocks, json_lines, require, shell

@@ -7,7 +7,7 @@ import pytest
 import zstandard
 
 from benchmarks import studies
-from pagetide.simulation.site import simulate
+from pagetide.devtools.simulation.site import simulate
 from tests.support.pages import PROSE, html
 
 FILES = ("changes", "alerts", "notices", "rejects", "pages", "outlines", "recrawl")

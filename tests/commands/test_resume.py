@@ -5,8 +5,8 @@ from datetime import timedelta
 import pytest
 
 from pagetide import Fetch, Forget, Visit, to_json
-from pagetide.kafka.pacing import event_time
-from pagetide.simulation.site import simulate
+from pagetide.devtools.simulation.site import simulate
+from pagetide.kafka.admin.pacing import event_time
 from tests.support.pages import URL, at
 from tests.support.programs import pagetide
 from tests.support.sites import NEW, OLD, site_fetch

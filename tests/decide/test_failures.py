@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from pagetide.simulation.prose import blurb
+from pagetide.devtools.simulation.prose import blurb
 from tests.support.pages import PROSE, Watch, html
 
 MENU = "<nav><a href=/>Home</a></nav>"

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pagetide.devtools.simulation.prose import advertisement, blurb, headline
 from pagetide.engine import page
 from pagetide.judge.decision import BIAS, Model, shipped_model
 from pagetide.judge.evidence import FACTS
-from pagetide.simulation.prose import advertisement, blurb, headline
 from tests.support.pages import PROSE, Watch, html
 
 MENU = "<nav><a href=/>Home</a> <a href=/shop>Shop</a></nav>"

@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from pagetide.simulation.prose import advertisement, blurb, headline, price, town
+from pagetide.devtools.simulation.prose import advertisement, blurb, headline, price, town
 from tests.support.pages import PROSE, Watch, at
 
 STEADY = 30

@@ -6,10 +6,10 @@ from random import Random
 from benchmarks.accuracy.fit import fit
 from benchmarks.accuracy.labelled import read_sites, run_site, tally
 from pagetide import Fetch
+from pagetide.devtools.simulation.prose import town
 from pagetide.judge.decision import BIAS, shipped_model
 from pagetide.judge.evidence import FACTS
 from pagetide.model.codec import encode_event
-from pagetide.simulation.prose import town
 from scripts import time_phrases
 from tests.support.pages import PROSE, URL, at
 

@@ -7,8 +7,8 @@ from pagetide.delivery.notifier import Notifier
 from pagetide.delivery.queues import Queues
 from pagetide.delivery.receivers import Webhook
 from pagetide.delivery.routes import Route
+from pagetide.devtools.processes import free_port
 from pagetide.kafka.errors import KafkaProblem
-from pagetide.kafka.processes import free_port
 from pagetide.model.outputs import encode_record
 from tests.support.kafka import wait_until
 from tests.support.records import alert, notice

@@ -7,12 +7,12 @@ import msgspec
 import pytest
 
 from pagetide import Fetch, Forget
+from pagetide.devtools.simulation.prose import blurb
 from pagetide.engine.state.packing import flatten, pack, unpack
-from pagetide.kafka.worker.topic_limits import LEAST_MESSAGE_BYTES, TopicLimits
+from pagetide.kafka.worker.sizes.topic_limits import LEAST_MESSAGE_BYTES, TopicLimits
 from pagetide.model.limits import MAX_URL_LENGTH
 from pagetide.model.outputs import encode_record
 from pagetide.page.body import Body
-from pagetide.simulation.prose import blurb
 from tests.support.pages import DAY, HOUR, URL, Driver, at, html
 from tests.support.programs import pagetide
 from tests.support.views import fetch, read_folder

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from pagetide import Fetch, Forget, Visit
 from pagetide.change.rates.trend import Trend
+from pagetide.devtools.simulation.prose import blurb
 from pagetide.engine.state import patches, schema
 from pagetide.engine.state.keys import page_of_key
 from pagetide.engine.state.store import MemoryStore
-from pagetide.simulation.prose import blurb
 from tests.support.pages import URL, Driver, at, html
 
 KEY = schema.CONTENT.letter + schema.page_id(URL)

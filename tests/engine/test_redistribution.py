@@ -10,7 +10,7 @@ from pagetide.engine.shard import Shard
 from pagetide.engine.state import schema
 from pagetide.engine.state.redistribution import Redistribution
 from pagetide.engine.state.store import MemoryStore, NewerFormat
-from pagetide.kafka.pacing import event_time
+from pagetide.kafka.admin.pacing import event_time
 from pagetide.kafka.topics import partition_for
 from pagetide.model.outputs import COMPACTED, encode_record
 from pagetide.model.settings import Settings

@@ -3,13 +3,13 @@
 import pytest
 
 from pagetide import BadInput, Fetch, Forget, Visit
+from pagetide.devtools.simulation.site import simulate
 from pagetide.engine.publish import description
 from pagetide.engine.shard import Shard
 from pagetide.engine.state import schema
 from pagetide.engine.state.store import MemoryStore, NewerFormat
 from pagetide.model.outputs import encode_record
 from pagetide.model.times import to_datetime
-from pagetide.simulation.site import simulate
 from tests.support.pages import DAY, PROSE, URL, Driver, at, html
 
 NOW = at(24 * 400).timestamp()

@@ -7,9 +7,9 @@ import pytest
 import zstandard
 
 from pagetide import Alert
+from pagetide.devtools.processes import free_port
 from pagetide.fetching.sites import Site, Sites
 from pagetide.fetching.timing import Budget
-from pagetide.kafka.processes import free_port
 from pagetide.model.limits import MAX_BODY_BYTES
 from pagetide.model.profiles import RecrawlHint
 from tests.fetching.rig import Rig

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from pagetide.kafka.broker import LocalBroker
+from pagetide.devtools.broker import LocalBroker
 from pagetide.kafka.errors import KafkaProblem
 
 

@@ -2,10 +2,10 @@ import pytest
 from click.testing import CliRunner
 
 from pagetide.cli.main import main
+from pagetide.devtools.processes import LOOPBACK, free_port
 from pagetide.kafka.cluster import connect
 from pagetide.kafka.config import KafkaConfig, client_settings, producer_settings
 from pagetide.kafka.errors import Unreachable
-from pagetide.kafka.processes import LOOPBACK, free_port
 
 SASL = {"sasl_username": "ann", "sasl_password": "horse"}
 SIGN_IN = ["--sasl-username", "ann", "--sasl-password", "horse"]

@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from pagetide.cli.main import main
-from pagetide.kafka.worker.metrics import Metrics
+from pagetide.kafka.worker.monitoring.metrics import Metrics
 from tests.support.programs import require
 
 ROOT = Path(__file__).parents[2]

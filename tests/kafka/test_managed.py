@@ -13,9 +13,9 @@ from confluent_kafka.admin import ConfigResource
 
 from pagetide import Rules
 from pagetide.cli.main import main
+from pagetide.devtools.processes import LOOPBACK
 from pagetide.kafka.cluster import connect
 from pagetide.kafka.errors import KafkaProblem, Unreachable
-from pagetide.kafka.processes import LOOPBACK
 from pagetide.kafka.reading import TopicReader
 from pagetide.kafka.tokens import Tokens
 from pagetide.kafka.topics import STATE, ensure_topics

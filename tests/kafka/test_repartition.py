@@ -10,12 +10,12 @@ from confluent_kafka import Producer as PlainProducer
 
 from pagetide import Fetch, Producer, Rules, Visit
 from pagetide.cli.main import main
+from pagetide.kafka.admin.pacing import event_time
+from pagetide.kafka.admin.repartition.run import repartition
 from pagetide.kafka.config import producer_settings
 from pagetide.kafka.errors import Refused
-from pagetide.kafka.pacing import event_time
-from pagetide.kafka.repartition.run import repartition
 from pagetide.kafka.topics import STATE, delete_topics, ensure_topics
-from pagetide.kafka.worker.parts import is_part
+from pagetide.kafka.worker.storage.parts import is_part
 from pagetide.model.codec import encode_event
 from tests.support import teams
 from tests.support.kafka import read_topic

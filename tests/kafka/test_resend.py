@@ -2,9 +2,9 @@ from contextlib import closing
 
 from confluent_kafka import Consumer, TopicPartition
 
+from pagetide.kafka.admin.resend import resend
 from pagetide.kafka.cluster import connect
 from pagetide.kafka.config import consumer_settings
-from pagetide.kafka.resend import resend
 from pagetide.kafka.topics import RESEND_OFFSETS, ensure_topics, partition_counts
 from pagetide.model.errors import BadInput
 from pagetide.model.outputs import encode_record

@@ -4,10 +4,10 @@ import pytest
 from confluent_kafka import Producer
 from confluent_kafka.admin import NewTopic
 
+from pagetide.kafka.admin.progress import Progress
 from pagetide.kafka.cluster import connect
 from pagetide.kafka.config import client_settings, producer_settings
 from pagetide.kafka.errors import KafkaProblem, Refused
-from pagetide.kafka.progress import Progress
 from pagetide.kafka.topics import TOPICS, ensure_topics, partition_counts, partition_for
 from tests.support.kafka import read_topic
 

@@ -10,9 +10,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from pagetide import BadInput
+from pagetide.devtools.simulation.site import simulate
 from pagetide.page import kernel
 from pagetide.page.body import Body
-from pagetide.simulation.site import simulate
 
 TAGS = (
     "a a label b em s sup span div p li h2 td tr table pre br img iframe input button svg path "

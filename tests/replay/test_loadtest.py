@@ -1,9 +1,9 @@
 import json
 from itertools import islice
 
+from pagetide.devtools.loadtest.ledger import Ledger
+from pagetide.devtools.loadtest.workload import workload
 from pagetide.kafka.cluster import connect
-from pagetide.kafka.loadtest.ledger import Ledger
-from pagetide.kafka.loadtest.workload import workload
 from pagetide.kafka.reading import Received
 from pagetide.model.codec import dump_json
 from pagetide.model.events import Fetch, Forget, Visit

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pagetide.kafka.launch import LocalWorker
-from pagetide.kafka.pacing import Pace, Schedule
+from pagetide.devtools.launch import LocalWorker
+from pagetide.kafka.admin.pacing import Pace, Schedule
+from pagetide.kafka.admin.turns import turns
 from pagetide.kafka.topics import delete_topics
-from pagetide.kafka.turns import turns
 from pagetide.model.events import Fetch, Forget, Visit
 from pagetide.model.times import HOUR
 from tests.support.inputs import URL, at, fetch_line, visit_line

@@ -8,7 +8,7 @@ import sys
 import pytest
 import requests
 
-from pagetide.kafka.processes import free_port
+from pagetide.devtools.processes import free_port
 from pagetide.kafka.topics import ensure_topics
 from tests.support.kafka import wait_until
 from tests.support.servers import Running, Web

@@ -17,7 +17,7 @@ import time
 import uuid
 from pathlib import Path
 
-from pagetide.kafka.launch import LocalWorker
+from pagetide.devtools.launch import LocalWorker
 
 STARTING_POINTS = ("fenced", "restoring")
 COMMIT_POINTS = ("applied", "sent", "committing", "committed", "written")
@@ -77,7 +77,9 @@ def _install():
 
     from pagetide.engine.shard import Shard
     from pagetide.kafka.topics import INPUTS
-    from pagetide.kafka.worker import app, commit, faust_internals, intake, metrics, partition
+    from pagetide.kafka.worker import commit, intake, partition
+    from pagetide.kafka.worker.faust_app import build, internals
+    from pagetide.kafka.worker.monitoring import metrics
     from pagetide.model.errors import BadInput
 
     steps = commit.Transactions
@@ -113,14 +115,14 @@ def _install():
 
     intake.Intake._take_events = take_or_fail
 
-    seek = faust_internals._Consumer.perform_seek
+    seek = internals._Consumer.perform_seek
 
     async def seek_and_stall(self):
         """A hiccup at the end of each restore, so that input arrives before Faust resumes."""
         await seek(self)
         await asyncio.sleep(0.2)
 
-    faust_internals._Consumer.perform_seek = seek_and_stall
+    internals._Consumer.perform_seek = seek_and_stall
 
     if marker := os.environ.get("FAULT_IN_URL"):
         apply = Shard.apply
@@ -136,9 +138,9 @@ def _install():
         case "fencing":
             commit.transactional_id = lambda *_: uuid.uuid4().hex
         case "site-agent":
-            app.CONSUMED = INPUTS  # as the release before it subscribed
+            build.CONSUMED = INPUTS  # as the release before it subscribed
         case "resume-fix":
-            faust_internals._FlowControl.resume = FlowControlEvent.resume
+            internals._FlowControl.resume = FlowControlEvent.resume
 
 
 if __name__ == "__main__":

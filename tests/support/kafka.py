@@ -9,11 +9,11 @@ import pytest
 from confluent_kafka import OFFSET_BEGINNING, Consumer, TopicPartition
 from prometheus_client.parser import text_string_to_metric_families
 
-from pagetide.kafka.broker import LocalBroker
+from pagetide.devtools.broker import LocalBroker
+from pagetide.devtools.jars import find_jars, find_java
 from pagetide.kafka.cluster import connect, log_offsets
 from pagetide.kafka.config import KafkaConfig, consumer_settings
 from pagetide.kafka.errors import BrokerUnavailable
-from pagetide.kafka.jars import find_jars, find_java
 from pagetide.kafka.topics import delete_topics, partition_counts
 
 

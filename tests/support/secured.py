@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 from confluent_kafka.admin import AclBinding, AclBindingFilter
 
-from pagetide.kafka.broker import LocalBroker
+from pagetide.devtools.broker import LocalBroker
+from pagetide.devtools.jars import find_jars, find_java
+from pagetide.devtools.processes import LOOPBACK, free_port
 from pagetide.kafka.cluster import connect
 from pagetide.kafka.config import KafkaConfig
-from pagetide.kafka.jars import find_jars, find_java
-from pagetide.kafka.processes import LOOPBACK, free_port
 from tests.support.kafka import wait_until
 from tests.support.programs import require
 

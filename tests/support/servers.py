@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from aiosmtpd.controller import Controller
 
-from pagetide.kafka.processes import LOOPBACK, Child, free_port
+from pagetide.devtools.processes import LOOPBACK, Child, free_port
 from tests.support.kafka import wait_until
 from tests.support.programs import require
 

@@ -3,7 +3,7 @@
 from random import Random
 
 from pagetide import Fetch
-from pagetide.simulation.prose import blurb
+from pagetide.devtools.simulation.prose import blurb
 from tests.support.pages import at, html
 
 OLD, NEW = "Free delivery from 40 euros", "The shop is closed on Friday for stocktaking"

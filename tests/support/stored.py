@@ -11,9 +11,9 @@ from pathlib import Path
 from random import Random
 
 from pagetide import Fetch
+from pagetide.devtools.simulation.prose import advertisement, blurb
 from pagetide.engine.state import schema
 from pagetide.engine.state.store import MemoryStore
-from pagetide.simulation.prose import advertisement, blurb
 from tests.support.pages import PROSE, Driver, at, html
 
 FORMATS = Path(__file__).parents[1] / "engine" / "formats"

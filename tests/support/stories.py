@@ -2,8 +2,8 @@
 
 from random import Random
 
+from pagetide.devtools.simulation.prose import blurb
 from pagetide.model.codec import encode_event
-from pagetide.simulation.prose import blurb
 from tests.support.pages import PROSE, html, shop
 from tests.support.sites import banner_change
 from tests.support.views import fetch

@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 from click.testing import CliRunner
 
 from pagetide.cli.main import main
-from pagetide.kafka.processes import LOOPBACK, Child, free_port
+from pagetide.devtools.processes import LOOPBACK, Child, free_port
 from pagetide.model.outputs import RECORD_TYPES, encode_record
 from tests.support.kafka import wait_until
 from tests.support.servers import Running

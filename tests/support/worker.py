@@ -7,9 +7,9 @@ from confluent_kafka import Producer
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 
 from pagetide.cli.commands.worker import command
+from pagetide.kafka.admin.progress import Progress
 from pagetide.kafka.cluster import connect
 from pagetide.kafka.config import producer_settings
-from pagetide.kafka.progress import Progress
 from pagetide.kafka.worker.options import WorkerOptions
 from pagetide.model.settings import Settings
 from tests.support.faulty_worker import FaultyWorker

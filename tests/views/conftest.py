@@ -2,8 +2,8 @@ import html
 
 import pytest
 
+from pagetide.devtools.simulation.site import simulate
 from pagetide.model.codec import encode_event
-from pagetide.simulation.site import simulate
 from tests.support import stories
 from tests.support.views import FEED, MARKUP, SCRIPTS, Served, analyzed, fetch
 

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
-from pagetide.kafka.processes import LOOPBACK
+from pagetide.devtools.processes import LOOPBACK
 from tests.support.browser import fits, press, tab_to
 from tests.support.kafka import wait_until
 from tests.support.pages import PROSE, html

@@ -7,10 +7,10 @@ import pytest
 from confluent_kafka import OFFSET_END, Consumer, Producer, TopicPartition
 from playwright.sync_api import expect
 
-from pagetide.kafka.broker import LocalBroker
+from pagetide.devtools.broker import LocalBroker
+from pagetide.kafka.admin.survey import Survey
 from pagetide.kafka.cluster import connect
 from pagetide.kafka.config import KafkaConfig, consumer_settings, producer_settings
-from pagetide.kafka.survey import Survey
 from pagetide.kafka.topics import delete_topics, ensure_topics, partition_for, worker_group
 from tests.support.kafka import metric, read_topic, wait_until
 from tests.support.programs import pagetide
@@ -146,7 +146,7 @@ def test_workers_that_stand_still_are_a_stall(kafka, monkeypatch):
         wait_until(lambda: member.poll(0.1) or member.assignment(), "it has joined")
         send(kafka, "fetches", b"{}")
         assert survey.stall() is None
-        monkeypatch.setattr("pagetide.kafka.survey._STALL_S", 0)
+        monkeypatch.setattr("pagetide.kafka.admin.survey._STALL_S", 0)
         assert survey.stall() == "the workers have stalled, with 1 message waiting"
 
 

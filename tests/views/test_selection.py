@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pagetide.devtools.simulation.prose import blurb
+from pagetide.devtools.simulation.site import simulate
 from pagetide.model.profiles import Outline, OutlineBlock
 from pagetide.model.times import DAY, HOUR
 from pagetide.model.urls import canonical_url
 from pagetide.rules.files import parse_rules
-from pagetide.simulation.prose import blurb
-from pagetide.simulation.site import simulate
 from pagetide.views.dashboard.parameters import SelectionQuery
 from pagetide.views.dashboard.selection import select
 from pagetide.views.dashboard.selectors import rule_of, selectors_of

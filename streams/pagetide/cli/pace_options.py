@@ -5,7 +5,7 @@ import math
 import click
 
 from pagetide.cli.options import option_group
-from pagetide.kafka.pacing import Pace
+from pagetide.kafka.admin.pacing import Pace
 
 _POSITIVE = click.FloatRange(0, min_open=True)
 

@@ -1,1 +1,1 @@
-"""The worker, its commit, the client and the local broker."""
+"""Reaching a Kafka cluster, and the topics of a deployment."""

@@ -2,10 +2,10 @@
 
 from functools import partial
 
+from pagetide.kafka.admin.survey import Survey
 from pagetide.kafka.client.producer import Producer
 from pagetide.kafka.config import KafkaConfig
 from pagetide.kafka.errors import KafkaProblem
-from pagetide.kafka.survey import Survey
 from pagetide.model.events import Feedback
 from pagetide.services.on_kafka import KafkaReader
 from pagetide.views.reading import Origin, ViewProblem

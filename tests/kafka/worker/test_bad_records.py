@@ -12,7 +12,7 @@ from pagetide.change.rates.curve import MOST_DIFFERING
 from pagetide.engine.state.schema import CONTENT, DRIFT, page_id
 from pagetide.kafka.config import KafkaConfig
 from pagetide.kafka.topics import STATE, TOPICS, delete_topics, ensure_topics, partition_for
-from pagetide.kafka.worker import parts
+from pagetide.kafka.worker.storage import parts
 from pagetide.model.limits import MAX_MESSAGE_BYTES, MIB
 from pagetide.model.outputs import COMPACTED
 from tests.support import heavy

@@ -13,8 +13,8 @@ from mode.utils.queues import FlowControlEvent, FlowControlQueue
 from pagetide.kafka.cluster import connect
 from pagetide.kafka.config import KafkaConfig, consumer_settings, producer_settings
 from pagetide.kafka.topics import partition_for, worker_group
-from pagetide.kafka.worker.app import build_app
-from pagetide.kafka.worker.faust_internals import _FlowControl, _Recovery
+from pagetide.kafka.worker.faust_app.build import build_app
+from pagetide.kafka.worker.faust_app.internals import _FlowControl, _Recovery
 from tests.support.kafka import metric
 from tests.support.worker import applied, fetch, last_words, new_worker, options, records, send
 

@@ -5,7 +5,7 @@ from pagetide.engine.state.store import MemoryStore
 from pagetide.kafka.topics import partition_for
 from pagetide.kafka.worker.faults import FaultGuard
 from pagetide.kafka.worker.intake import Intake
-from pagetide.kafka.worker.topic_limits import TopicLimits
+from pagetide.kafka.worker.sizes.topic_limits import TopicLimits
 from pagetide.model.limits import MIB
 from pagetide.model.records import Source
 from pagetide.model.settings import Settings

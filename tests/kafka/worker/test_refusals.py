@@ -12,7 +12,7 @@ from pagetide.kafka.config import KafkaConfig
 from pagetide.kafka.errors import Refused
 from pagetide.kafka.topics import COPARTITIONED, STATE, ensure_topics, partition_counts
 from pagetide.kafka.worker.commit import Transactions
-from pagetide.kafka.worker.layout import (
+from pagetide.kafka.worker.storage.topic_set import (
     LAYOUT_KEY,
     OFFSETS_KEY,
     Layout,

@@ -11,12 +11,13 @@ from hypothesis import strategies as st
 
 from pagetide.engine.state.store import MemoryStore
 from pagetide.kafka.errors import Refused
-from pagetide.kafka.worker import parts, pieces
-from pagetide.kafka.worker.capping import encode_within
 from pagetide.kafka.worker.decoding import records_of
 from pagetide.kafka.worker.record_batches import Interrupted
-from pagetide.kafka.worker.state import StateFolder
-from pagetide.kafka.worker.topic_limits import LEAST_MESSAGE_BYTES, TopicLimits
+from pagetide.kafka.worker.sizes import pieces
+from pagetide.kafka.worker.sizes.capping import encode_within
+from pagetide.kafka.worker.sizes.topic_limits import LEAST_MESSAGE_BYTES, TopicLimits
+from pagetide.kafka.worker.storage import parts
+from pagetide.kafka.worker.storage.database import StateFolder
 from pagetide.model.errors import BadInput
 from pagetide.model.records import Change, ElementChange, Reject, Source
 

@@ -10,7 +10,7 @@ from pagetide.kafka.errors import KafkaProblem
 from pagetide.kafka.topics import TOMBSTONE_LIFE_S
 from pagetide.kafka.worker.partition import Restoring
 from pagetide.kafka.worker.record_batches import Interrupted, RecordBatch
-from pagetide.kafka.worker.state import StateFolder
+from pagetide.kafka.worker.storage.database import StateFolder
 
 KEYS = st.lists(st.sampled_from([b"\x00", b"a", b"\xff"]), max_size=3).map(
     lambda k: b"k" + b"".join(k)

@@ -7,11 +7,11 @@ from click.testing import CliRunner
 from confluent_kafka import Consumer, TopicPartition
 
 from pagetide.cli.main import main
+from pagetide.devtools.simulation.site import simulate
 from pagetide.kafka.cluster import connect, log_offsets
 from pagetide.kafka.config import consumer_settings
 from pagetide.kafka.topics import INPUTS, partition_for, worker_group
 from pagetide.model.limits import MAX_BODY_BYTES
-from pagetide.simulation.site import simulate
 from tests.support.kafka import metric, read_topic, wait_until
 from tests.support.worker import applied, fetch, new_worker, profiles, records, send, visit
 from tests.support.workload import Workload

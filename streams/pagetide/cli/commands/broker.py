@@ -9,7 +9,7 @@ import click
 
 from pagetide.cli.kafka_options import plain_errors
 from pagetide.cli.options import option
-from pagetide.kafka.broker import LocalBroker
+from pagetide.devtools.broker import LocalBroker
 
 
 @click.command()

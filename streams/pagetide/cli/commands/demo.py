@@ -12,13 +12,13 @@ from pagetide.analysis.folder import write_folder
 from pagetide.cli.demo_story import tell
 from pagetide.cli.kafka_options import plain_errors
 from pagetide.cli.options import option
-from pagetide.kafka.broker import LocalBroker
+from pagetide.devtools.broker import LocalBroker
+from pagetide.devtools.launch import LocalWorker
+from pagetide.devtools.simulation.site import simulate
 from pagetide.kafka.config import KafkaConfig
 from pagetide.kafka.errors import BrokerUnavailable
-from pagetide.kafka.launch import LocalWorker
 from pagetide.kafka.reading import TopicReader
 from pagetide.model.outputs import RECORD_TYPES
-from pagetide.simulation.site import simulate
 
 _DAYS = 21
 

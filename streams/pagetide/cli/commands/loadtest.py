@@ -14,12 +14,12 @@ from pagetide.cli.kafka_options import kafka_options, new_topic_options
 from pagetide.cli.options import duration, option, option_group
 from pagetide.cli.pace_options import pace_options
 from pagetide.cli.progress import Progress
+from pagetide.devtools.loadtest.result import Thresholds
+from pagetide.devtools.loadtest.run import Plan, run_load_test
+from pagetide.devtools.loadtest.table import table
+from pagetide.devtools.loadtest.workload import workload
+from pagetide.kafka.admin.pacing import Pace
 from pagetide.kafka.config import KafkaConfig
-from pagetide.kafka.loadtest.result import Thresholds
-from pagetide.kafka.loadtest.run import Plan, run_load_test
-from pagetide.kafka.loadtest.table import table
-from pagetide.kafka.loadtest.workload import workload
-from pagetide.kafka.pacing import Pace
 from pagetide.model.events import Event, Fetch
 from pagetide.model.records import Reject
 from pagetide.model.times import parse_duration
@@ -132,7 +132,7 @@ def _source(
 ) -> Iterator[tuple[Callable[[], Iterable[Event]], int]]:
     """What gives the events, as often as it is called, and how many there are."""
     if not files:
-        from pagetide.simulation.site import simulate
+        from pagetide.devtools.simulation.site import simulate
 
         # Made beforehand, so that making them does not slow the sending.
         simulated = list(simulate().events())

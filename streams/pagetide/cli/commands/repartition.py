@@ -22,7 +22,7 @@ def command(
     Stop the producers, let the workers catch up, and stop them too. The old topics stay as they
     are. After a crash, run it again.
     """
-    from pagetide.kafka.repartition.run import repartition  # it loads the engine
+    from pagetide.kafka.admin.repartition.run import repartition  # it loads the engine
 
     if partitions is None:
         raise click.UsageError("Missing option '--partitions'.")

@@ -11,11 +11,11 @@ from pagetide.cli.kafka_options import kafka_options, new_topic_options
 from pagetide.cli.options import option
 from pagetide.cli.pace_options import pace_options
 from pagetide.cli.progress import Progress
+from pagetide.kafka.admin.pacing import Pace, Schedule
+from pagetide.kafka.admin.replay import Lockstep, Workers
 from pagetide.kafka.client.sender import Sender
 from pagetide.kafka.cluster import connect
 from pagetide.kafka.config import KafkaConfig
-from pagetide.kafka.pacing import Pace, Schedule
-from pagetide.kafka.replay import Lockstep, Workers
 from pagetide.kafka.topics import INPUTS, ensure_topics, partition_counts
 from pagetide.model.errors import BadInput
 from pagetide.model.records import Reject

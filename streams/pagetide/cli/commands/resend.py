@@ -6,8 +6,8 @@ import click
 
 from pagetide.cli.kafka_options import kafka_options
 from pagetide.cli.options import option
+from pagetide.kafka.admin.resend import resend
 from pagetide.kafka.config import KafkaConfig
-from pagetide.kafka.resend import resend
 from pagetide.model.errors import Reason
 
 

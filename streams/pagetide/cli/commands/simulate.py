@@ -4,8 +4,8 @@ from pathlib import Path
 import click
 
 from pagetide.cli.options import option
+from pagetide.devtools.simulation.site import simulate
 from pagetide.model.times import parse_time
-from pagetide.simulation.site import simulate
 
 
 @click.command()

@@ -14,7 +14,7 @@ from pagetide.cli.kafka_options import kafka_options, new_topic_options
 from pagetide.cli.options import duration, engine_options, option
 from pagetide.kafka.errors import KafkaProblem
 from pagetide.kafka.worker.faults import WINDOW
-from pagetide.kafka.worker.logs import configure_logs
+from pagetide.kafka.worker.monitoring.logs import configure_logs
 from pagetide.kafka.worker.options import WorkerOptions
 
 log = logging.getLogger(__name__)

@@ -16,12 +16,12 @@ from pagetide.kafka.errors import KafkaProblem, Refused
 from pagetide.kafka.topics import CONSUMED, COPARTITIONED, STATE
 from pagetide.kafka.worker.commit import Transactions
 from pagetide.kafka.worker.crashes import Crashes
-from pagetide.kafka.worker.faust_internals import App
-from pagetide.kafka.worker.layout import TopicWatch, resume_offsets
-from pagetide.kafka.worker.logs import traceback_without_values
+from pagetide.kafka.worker.faust_app.internals import App
+from pagetide.kafka.worker.monitoring.logs import traceback_without_values
 from pagetide.kafka.worker.partition import Partition, Restoring, Shared, Start
 from pagetide.kafka.worker.record_batches import Interrupted
-from pagetide.kafka.worker.state import StateFolder
+from pagetide.kafka.worker.storage.database import StateFolder
+from pagetide.kafka.worker.storage.topic_set import TopicWatch, resume_offsets
 from pagetide.model.limits import MIB
 
 log = logging.getLogger(__name__)

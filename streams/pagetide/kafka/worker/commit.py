@@ -23,8 +23,8 @@ from pagetide.kafka.config import KafkaConfig, producer_settings
 from pagetide.kafka.errors import KafkaProblem
 from pagetide.kafka.topics import STATE, TOPICS, worker_group
 from pagetide.kafka.worker.record_batches import Cause, Interrupted
-from pagetide.kafka.worker.state import Writes
-from pagetide.kafka.worker.topic_limits import TopicLimits
+from pagetide.kafka.worker.sizes.topic_limits import TopicLimits
+from pagetide.kafka.worker.storage.database import Writes
 
 # Also the longest that a worker's open transaction holds up subscribers, if none takes over.
 TRANSACTION_TIMEOUT_S = 60

@@ -4,7 +4,7 @@ import logging
 from collections import defaultdict, deque
 
 from pagetide.kafka.errors import KafkaProblem
-from pagetide.kafka.worker.logs import traceback_without_values
+from pagetide.kafka.worker.monitoring.logs import traceback_without_values
 from pagetide.model.records import Source
 
 log = logging.getLogger(__name__)

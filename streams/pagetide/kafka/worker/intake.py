@@ -11,11 +11,11 @@ from pagetide.engine.shard import Shard
 from pagetide.engine.state.schema import SITE_REPORT
 from pagetide.engine.state.store import NewerFormat, Store
 from pagetide.kafka.topics import SITE_REPORTS, SUMMARIES, partition_for
-from pagetide.kafka.worker import pieces
-from pagetide.kafka.worker.capping import encode_within
 from pagetide.kafka.worker.commit import Outgoing
 from pagetide.kafka.worker.faults import FaultGuard
-from pagetide.kafka.worker.topic_limits import TopicLimits
+from pagetide.kafka.worker.sizes import pieces
+from pagetide.kafka.worker.sizes.capping import encode_within
+from pagetide.kafka.worker.sizes.topic_limits import TopicLimits
 from pagetide.model.codec import dump_json, encode_event, split_message, to_event
 from pagetide.model.errors import BadInput
 from pagetide.model.events import Event

@@ -16,18 +16,18 @@ import msgspec
 from pagetide.engine.shard import Shard
 from pagetide.kafka.errors import KafkaProblem
 from pagetide.kafka.topics import SITE_REPORTS, STATE
-from pagetide.kafka.worker import parts
 from pagetide.kafka.worker.commit import Transactions
 from pagetide.kafka.worker.crashes import STRIKES, Crashes
 from pagetide.kafka.worker.decoding import Record
 from pagetide.kafka.worker.engine_thread import EngineThread
 from pagetide.kafka.worker.faults import FaultGuard, place_of
 from pagetide.kafka.worker.intake import Changes, Intake
-from pagetide.kafka.worker.layout import LAYOUT_KEY, OFFSETS_KEY, Layout
-from pagetide.kafka.worker.metrics import Metrics
+from pagetide.kafka.worker.monitoring.metrics import Metrics
 from pagetide.kafka.worker.options import WorkerOptions
 from pagetide.kafka.worker.record_batches import Interrupted, RecordBatch
-from pagetide.kafka.worker.state import State
+from pagetide.kafka.worker.storage import parts
+from pagetide.kafka.worker.storage.database import State
+from pagetide.kafka.worker.storage.topic_set import LAYOUT_KEY, OFFSETS_KEY, Layout
 from pagetide.model.errors import BadInput
 from pagetide.model.limits import MIB
 from pagetide.model.records import Source

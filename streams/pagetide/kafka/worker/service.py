@@ -14,20 +14,20 @@ from pagetide.engine.state.store import NewerFormat
 from pagetide.kafka.cluster import Place, connect
 from pagetide.kafka.errors import KafkaProblem, Refused
 from pagetide.kafka.topics import CONSUMED, FETCHES, ensure_topics
-from pagetide.kafka.worker import web
-from pagetide.kafka.worker.app import build_app
 from pagetide.kafka.worker.assignment import Assignment, Surroundings
 from pagetide.kafka.worker.engine_thread import EngineThread
 from pagetide.kafka.worker.faults import FaultGuard
-from pagetide.kafka.worker.layout import TopicWatch, check_changelog, read_layout
+from pagetide.kafka.worker.faust_app.build import build_app
 from pagetide.kafka.worker.live_rules import LiveRules
-from pagetide.kafka.worker.metrics import Metrics
+from pagetide.kafka.worker.monitoring import web
+from pagetide.kafka.worker.monitoring.metrics import Metrics
 from pagetide.kafka.worker.options import WorkerOptions
 from pagetide.kafka.worker.partition import Shared
 from pagetide.kafka.worker.record_batches import Interrupted, RecordBatch
-from pagetide.kafka.worker.state import StateFolder
+from pagetide.kafka.worker.sizes.topic_limits import read_limits
+from pagetide.kafka.worker.storage.database import StateFolder
+from pagetide.kafka.worker.storage.topic_set import TopicWatch, check_changelog, read_layout
 from pagetide.kafka.worker.summaries import Summaries
-from pagetide.kafka.worker.topic_limits import read_limits
 from pagetide.model.settings import DEFAULT_VISITOR_KEY
 
 log = logging.getLogger(__name__)

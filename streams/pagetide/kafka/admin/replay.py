@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from confluent_kafka import ConsumerGroupState
 
+from pagetide.kafka.admin.progress import Progress, wait_for_zero
+from pagetide.kafka.admin.turns import Item, turns
 from pagetide.kafka.client.sender import Sender
 from pagetide.kafka.cluster import REQUEST_TIMEOUT_S, Place, connect, patiently
 from pagetide.kafka.config import KafkaConfig
-from pagetide.kafka.progress import Progress, wait_for_zero
 from pagetide.kafka.topics import worker_group
-from pagetide.kafka.turns import Item, turns
 
 _POLL_S = 0.02
 _LOOK_FOR_WORKERS_S = 2.0

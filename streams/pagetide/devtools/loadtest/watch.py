@@ -8,12 +8,12 @@ from contextlib import contextmanager
 
 import psutil
 
+from pagetide.devtools.launch import LocalWorker
+from pagetide.devtools.loadtest.ledger import Ledger
+from pagetide.devtools.loadtest.result import LagSample, WorkerUsage
+from pagetide.kafka.admin.pacing import Pace, Schedule
+from pagetide.kafka.admin.progress import Progress
 from pagetide.kafka.config import KafkaConfig
-from pagetide.kafka.launch import LocalWorker
-from pagetide.kafka.loadtest.ledger import Ledger
-from pagetide.kafka.loadtest.result import LagSample, WorkerUsage
-from pagetide.kafka.pacing import Pace, Schedule
-from pagetide.kafka.progress import Progress
 from pagetide.kafka.reading import TopicReader
 
 _SAMPLE_S = 0.1

@@ -15,7 +15,7 @@ from pagetide.kafka.config import KafkaConfig
 from pagetide.kafka.errors import Refused
 from pagetide.kafka.topics import CONSUMED, COPARTITIONED, STATE
 from pagetide.kafka.worker.options import WorkerOptions
-from pagetide.kafka.worker.topic_limits import TopicLimits, read_limits
+from pagetide.kafka.worker.sizes.topic_limits import TopicLimits, read_limits
 
 log = logging.getLogger(__name__)
 

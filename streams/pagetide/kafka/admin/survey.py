@@ -5,10 +5,10 @@ import time
 from confluent_kafka import KafkaError, KafkaException, TopicCollection
 from confluent_kafka.admin import AdminClient
 
+from pagetide.kafka.admin.replay import Workers
 from pagetide.kafka.cluster import Place, connect
 from pagetide.kafka.config import KafkaConfig
 from pagetide.kafka.errors import KafkaProblem, Unreachable
-from pagetide.kafka.replay import Workers
 from pagetide.model.names import counted
 from pagetide.model.outputs import ALL_TYPES, OutputTopic
 from pagetide.model.times import MINUTE

@@ -17,13 +17,13 @@ from confluent_kafka import Consumer, Message
 
 from pagetide.engine.state.redistribution import Redistribution
 from pagetide.engine.state.store import DRIVER_PREFIX, NewerFormat
+from pagetide.kafka.admin.repartition.latest import Latest, latest_of
+from pagetide.kafka.admin.repartition.writer import BY_KEY, Writer
+from pagetide.kafka.admin.replay import Workers
 from pagetide.kafka.cluster import connect, log_offsets, plainly, topic_id
 from pagetide.kafka.config import KafkaConfig
 from pagetide.kafka.errors import KafkaProblem, Refused
 from pagetide.kafka.ranges import range_consumer, read_range
-from pagetide.kafka.repartition.latest import Latest, latest_of
-from pagetide.kafka.repartition.writer import BY_KEY, Writer
-from pagetide.kafka.replay import Workers
 from pagetide.kafka.topics import (
     CONSUMED,
     RULES,
@@ -33,11 +33,17 @@ from pagetide.kafka.topics import (
     partition_counts,
     partition_for,
 )
-from pagetide.kafka.worker import parts
 from pagetide.kafka.worker.commit import Transactions
-from pagetide.kafka.worker.layout import COPYING_KEY, FORMAT, LAYOUT_KEY, OFFSETS_KEY, Layout
 from pagetide.kafka.worker.record_batches import Interrupted
-from pagetide.kafka.worker.topic_limits import read_limits
+from pagetide.kafka.worker.sizes.topic_limits import read_limits
+from pagetide.kafka.worker.storage import parts
+from pagetide.kafka.worker.storage.topic_set import (
+    COPYING_KEY,
+    FORMAT,
+    LAYOUT_KEY,
+    OFFSETS_KEY,
+    Layout,
+)
 from pagetide.model.outputs import ALL_COMPACTED
 
 # In the first new partition: the old changelog's id and where the old topics ended.

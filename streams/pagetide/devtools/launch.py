@@ -9,8 +9,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
+from pagetide.devtools.processes import LOOPBACK, Child, free_port
 from pagetide.kafka.config import KafkaConfig
-from pagetide.kafka.processes import LOOPBACK, Child, free_port
 
 
 class LocalWorker(Child):

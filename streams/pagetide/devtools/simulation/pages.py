@@ -5,7 +5,7 @@ from math import floor
 from random import Random
 from typing import Literal
 
-from pagetide.simulation import prose
+from pagetide.devtools.simulation import prose
 
 PageKind = Literal["news", "deal", "shop"]
 

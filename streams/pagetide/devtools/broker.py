@@ -8,11 +8,11 @@ import uuid
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from pagetide.devtools.jars import find_jars, find_java
+from pagetide.devtools.processes import LOOPBACK, Child, free_port
 from pagetide.kafka.cluster import connect
 from pagetide.kafka.config import KafkaConfig
 from pagetide.kafka.errors import KafkaProblem, Unreachable
-from pagetide.kafka.jars import find_jars, find_java
-from pagetide.kafka.processes import LOOPBACK, Child, free_port
 
 _JVM_OPTIONS = (
     "-Xmx1g",

@@ -4,9 +4,15 @@ from collections.abc import Awaitable, Callable
 
 import faust
 
-from pagetide.kafka.faust_settings import faust_settings
 from pagetide.kafka.topics import CONSUMED, STATE, worker_group
-from pagetide.kafka.worker.faust_internals import App, Owner, RecordBatchSchema, StateTable, Tables
+from pagetide.kafka.worker.faust_app.internals import (
+    App,
+    Owner,
+    RecordBatchSchema,
+    StateTable,
+    Tables,
+)
+from pagetide.kafka.worker.faust_app.settings import faust_settings
 from pagetide.kafka.worker.options import WorkerOptions
 from pagetide.kafka.worker.record_batches import RecordBatch
 

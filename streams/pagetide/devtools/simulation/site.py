@@ -8,11 +8,17 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+from pagetide.devtools.simulation.pages import (
+    ADVERTISEMENT,
+    BLOCK_PAGE,
+    TARGETS,
+    PageKind,
+    SimulatedPage,
+)
+from pagetide.devtools.simulation.visitors import Crowd
 from pagetide.model.codec import dump_json, encode_event
 from pagetide.model.events import Fetch, Visit
 from pagetide.model.times import DAY, HOUR, MINUTE, to_datetime
-from pagetide.simulation.pages import ADVERTISEMENT, BLOCK_PAGE, TARGETS, PageKind, SimulatedPage
-from pagetide.simulation.visitors import Crowd
 
 _START = datetime(2026, 1, 5, tzinfo=UTC)
 _KINDS: tuple[PageKind, ...] = ("news", "deal", "shop")

@@ -7,8 +7,8 @@ from confluent_kafka import Producer
 from pagetide.kafka.cluster import REQUEST_TIMEOUT_S
 from pagetide.kafka.config import KafkaConfig, producer_settings
 from pagetide.kafka.topics import STATE
-from pagetide.kafka.worker import parts
-from pagetide.kafka.worker.topic_limits import TopicLimits
+from pagetide.kafka.worker.sizes.topic_limits import TopicLimits
+from pagetide.kafka.worker.storage import parts
 from pagetide.model.limits import MIB
 
 BY_KEY = -1

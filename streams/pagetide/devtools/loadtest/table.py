@@ -1,6 +1,6 @@
 """A load test's result as a table."""
 
-from pagetide.kafka.loadtest.result import Result, thinned
+from pagetide.devtools.loadtest.result import Result, thinned
 from pagetide.model.limits import MIB
 
 _BARS = "▁▂▃▄▅▆▇█"

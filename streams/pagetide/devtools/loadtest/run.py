@@ -10,15 +10,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from pagetide.devtools.launch import LocalWorker
+from pagetide.devtools.loadtest.ledger import Ledger
+from pagetide.devtools.loadtest.result import Latency, Result, judge, thinned
+from pagetide.devtools.loadtest.watch import Watch
+from pagetide.kafka.admin.pacing import Pace
 from pagetide.kafka.client.sender import Sender
 from pagetide.kafka.cluster import connect
 from pagetide.kafka.config import KafkaConfig
 from pagetide.kafka.errors import KafkaProblem
-from pagetide.kafka.launch import LocalWorker
-from pagetide.kafka.loadtest.ledger import Ledger
-from pagetide.kafka.loadtest.result import Latency, Result, judge, thinned
-from pagetide.kafka.loadtest.watch import Watch
-from pagetide.kafka.pacing import Pace
 from pagetide.kafka.reading import TopicReader
 from pagetide.kafka.topics import delete_topics, ensure_topics
 from pagetide.model.events import Fetch, Visit

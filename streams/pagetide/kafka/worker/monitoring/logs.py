@@ -20,7 +20,12 @@ def configure_logs(as_json: bool, level: str) -> None:
     logging.captureWarnings(True)
     logging.getLogger("pagetide").setLevel(level.upper())
     # These log failures that the worker explains itself; Faust also under our subclasses' names.
-    for name in ("pagetide.librdkafka", "faust", "mode", "pagetide.kafka.worker.faust_internals"):
+    for name in (
+        "pagetide.librdkafka",
+        "faust",
+        "mode",
+        "pagetide.kafka.worker.faust_app.internals",
+    ):
         logging.getLogger(name).setLevel(floor if level == "debug" else _NOTHING)
 
 

@@ -17,8 +17,8 @@ import rocksdict
 from pagetide.engine.state.store import DRIVER_PREFIX
 from pagetide.kafka.errors import KafkaProblem
 from pagetide.kafka.topics import TOMBSTONE_LIFE_S
-from pagetide.kafka.worker import parts
 from pagetide.kafka.worker.record_batches import Interrupted
+from pagetide.kafka.worker.storage import parts
 from pagetide.model.limits import MIB
 from pagetide.model.times import DAY
 

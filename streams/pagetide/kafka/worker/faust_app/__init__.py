@@ -1,0 +1,1 @@
+"""The Faust app, and every reach into Faust's internals."""

@@ -1,0 +1,1 @@
+"""The worker's log, metrics and health routes."""

@@ -1,0 +1,1 @@
+"""Fitting what a worker writes to each topic's largest message."""

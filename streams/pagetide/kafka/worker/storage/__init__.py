@@ -1,0 +1,1 @@
+"""A partition's local database, and the topics that its state belongs to."""
