@@ -8,7 +8,7 @@ import click
 from benchmarks.sample import read_sample
 from benchmarks.worker import fetches, volume
 from benchmarks.worker.rig import Rig
-from pagetide.cli.kafka_options import plain_errors
+from pagetide.cli.options.kafka import plain_errors
 from pagetide.devtools.broker import LocalBroker
 
 PARTS = {

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from pagetide.cli.kafka_options import plain_errors
+from pagetide.cli.options.kafka import plain_errors
 from tests.chaos.faults import WORKER_FAULTS
 from tests.chaos.run import run_round
 from tests.support.faulty_worker import SAFEGUARDS

@@ -17,7 +17,8 @@ from hypothesis import strategies as st
 
 from pagetide.model.events import Fetch, Forget
 from pagetide.model.records import Reject
-from pagetide.sources import index, json_lines
+from pagetide.sources import index
+from pagetide.sources.formats import json_lines
 from pagetide.sources.inputs import open_inputs
 from pagetide.sources.reading import InputError
 from pagetide.sources.spool import Sorter

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from confluent_kafka import Producer
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 
-from pagetide.cli.commands.worker import command
+from pagetide.cli.commands.deployment.worker import command
 from pagetide.kafka.admin.progress import Progress
 from pagetide.kafka.cluster import connect
 from pagetide.kafka.config import producer_settings

@@ -8,8 +8,8 @@ from urllib.parse import quote
 import jsonschema
 import pytest
 
-from pagetide.cli.dashboard_options import checked_token
-from pagetide.views.reading import ViewProblem
+from pagetide.cli.options.dashboard import checked_token
+from pagetide.local.reading import ViewProblem
 from tests.support.views import (
     DEAL,
     FEED,
@@ -188,7 +188,7 @@ def test_people_get_a_page_in_place_of_json(served, path, status):
 
 def test_an_empty_variable_is_refused_where_there_are_writes_and_else_named(monkeypatch, caplog):
     monkeypatch.setenv("PAGETIDE_TOKEN", "")
-    monkeypatch.setattr("pagetide.cli.dashboard_options.log", logging.getLogger())
+    monkeypatch.setattr("pagetide.cli.options.dashboard.log", logging.getLogger())
     with pytest.raises(ViewProblem, match="the token is empty"):
         checked_token(None, "127.0.0.1", writes=True)
     assert checked_token(None, "127.0.0.1", writes=False) is None

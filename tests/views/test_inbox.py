@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pagetide.change.difference import Difference
+from pagetide.dashboard.queries.figures import Edits, figures_of
+from pagetide.dashboard.queries.side_by_side import rows_of
 from pagetide.page.body import Body
-from pagetide.views.dashboard.figures import Edits, figures_of
-from pagetide.views.dashboard.side_by_side import rows_of
 from tests.support.stories import BUSY, LINKED, POGO, PRICES, TERMS
 from tests.support.views import START, read_folder
 

@@ -7,13 +7,13 @@ import msgspec
 import pytest
 from playwright.sync_api import expect
 
+from pagetide.dashboard import parameters
+from pagetide.dashboard.actions import Actions
+from pagetide.dashboard.mirror.database import Mirror
+from pagetide.dashboard.queries.base import NotFound
+from pagetide.dashboard.queries.inbox import InboxQueries
+from pagetide.dashboard.queries.pages import PageQueries
 from pagetide.model.times import DAY
-from pagetide.views.dashboard import parameters
-from pagetide.views.dashboard.actions import Actions
-from pagetide.views.dashboard.mirror import Mirror
-from pagetide.views.dashboard.queries.inbox import InboxQueries
-from pagetide.views.dashboard.queries.pages import PageQueries
-from pagetide.views.dashboard.queries.tables import NotFound
 from tests.support.views import DEAL, Served, read_folder, write_folder
 
 
@@ -82,7 +82,7 @@ def test_a_page_that_stays_forgotten_is_erased_from_the_copy(mirror, folder, mon
     mirror.add([*chain(*told), *messages("pages", [None])])
     mirror.note_current()
     assert held() == (5, 5)
-    monkeypatch.setattr("pagetide.views.dashboard.mirror._ERASE_AFTER_S", 0)
+    monkeypatch.setattr("pagetide.dashboard.mirror.database._ERASE_AFTER_S", 0)
     mirror.note_current()
     assert held() == (0, 0)
 

@@ -6,11 +6,11 @@ import pytest
 from scipy import stats
 
 from pagetide.model.times import DAY, HOUR
-from pagetide.views.report.categories import categories
-from pagetide.views.report.groups import groupings
-from pagetide.views.report.knots import PeakShares, peaks, strata
-from pagetide.views.report.significance import anova, kruskal_wallis
-from pagetide.views.report.subjects import Subject
+from pagetide.report.categories import categories
+from pagetide.report.groups import groupings
+from pagetide.report.knots import PeakShares, peaks, strata
+from pagetide.report.significance import anova, kruskal_wallis
+from pagetide.report.subjects import Subject
 
 USUAL = Subject("", None, 10, 3.0, DAY, DAY, "medium", 30, DAY, 0.9, DAY, 0.7, (1, 1, 1, 1))
 EARLY, LATE = (3.0, 1.0, 0.5, 0.5), (0.5, 0.5, 1.0, 3.0)

@@ -4,15 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pagetide.dashboard.parameters import SelectionQuery
+from pagetide.dashboard.queries.selection import select
+from pagetide.dashboard.queries.selectors import rule_of, selectors_of
 from pagetide.devtools.simulation.prose import blurb
 from pagetide.devtools.simulation.site import simulate
 from pagetide.model.profiles import Outline, OutlineBlock
 from pagetide.model.times import DAY, HOUR
 from pagetide.model.urls import canonical_url
 from pagetide.rules.files import parse_rules
-from pagetide.views.dashboard.parameters import SelectionQuery
-from pagetide.views.dashboard.selection import select
-from pagetide.views.dashboard.selectors import rule_of, selectors_of
 from tests.support.pages import PROSE, Watch, html
 from tests.support.views import DEAL, FEED, NEWS, SHOP, START, analyzed, fetch, read_folder
 

@@ -10,7 +10,7 @@ import click
 from pagetide.analysis.job import Item
 from pagetide.analysis.run import CAN_FORK, JobFailed, analyze
 from pagetide.analysis.saved import Saved
-from pagetide.cli.input_options import read_inputs
+from pagetide.cli.options.inputs import read_inputs
 from pagetide.model.outputs import OutputTopic
 from pagetide.model.settings import Settings
 from pagetide.sources.reading import ReadOptions

@@ -2,25 +2,30 @@
 
 import os
 from importlib import import_module
-from pkgutil import iter_modules
+from pkgutil import walk_packages
 
 import click
 
 from pagetide.cli import commands
 
 
+def _modules() -> dict[str, str]:
+    found = walk_packages(commands.__path__, f"{commands.__name__}.")
+    return {each.name.rpartition(".")[2]: each.name for each in found if not each.ispkg}
+
+
 class _Commands(click.Group):
-    """Each module of `pagetide.cli.commands` holds one command, named `command`."""
+    """Each module in a package of `pagetide.cli.commands` holds one command, named `command`."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(module.name for module in iter_modules(commands.__path__))
+        return sorted(_modules())
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         # numpy's arrays are small here, and its idle threads would only burn CPU.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        if cmd_name not in self.list_commands(ctx):
+        if (module := _modules().get(cmd_name)) is None:
             return None
-        command: click.Command = import_module(f"{commands.__name__}.{cmd_name}").command
+        command: click.Command = import_module(module).command
         return command
 
 

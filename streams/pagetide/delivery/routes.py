@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from pagetide.delivery.receivers import Receiver, Service, Webhook
 from pagetide.kafka.client.filters import UrlPatterns
-from pagetide.local.tables import read_settings, several
+from pagetide.local.settings_files import read_settings, several
 from pagetide.model.names import composed
 from pagetide.model.records import Alert, AlertType, Notice
 from pagetide.model.times import parse_duration

@@ -19,7 +19,7 @@ from pagetide.fetching import hosts
 from pagetide.model.errors import BadInput
 from pagetide.model.limits import MAX_BODY_BYTES
 from pagetide.model.times import spell_duration
-from pagetide.sources.payloads import decode_payload
+from pagetide.sources.formats.payloads import decode_payload
 
 USER_AGENT = f"pagetide/{version('pagetide')} (page change monitor)"
 _HEADERS = {

@@ -13,8 +13,8 @@ from pagetide.fetching.sitemaps import read_sitemap, unzipped
 from pagetide.model.errors import BadInput
 from pagetide.model.limits import MAX_LABEL_LENGTH
 from pagetide.model.urls import canonical_url
-from pagetide.sources.columns import role_of
-from pagetide.sources.text import Layout
+from pagetide.sources.formats.columns import role_of
+from pagetide.sources.formats.text import Layout
 
 _SEPARATORS = "\t;,|"
 _INVISIBLE = " \t\r\n\u00a0\u200b\ufeff"

@@ -11,7 +11,7 @@ from urllib.request import getproxies_environment, proxy_bypass_environment  # t
 from msgspec import Struct
 
 from pagetide.fetching.hosts import host_of, host_pattern, patterns_for
-from pagetide.local.tables import read_settings, several
+from pagetide.local.settings_files import read_settings, several
 from pagetide.model.times import parse_duration
 from pagetide.model.toml_tables import BadField
 

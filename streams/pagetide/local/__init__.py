@@ -1,1 +1,1 @@
-"""What a long-running command keeps on its own disk, and the files that it follows."""
+"""What a command keeps on its own disk, the files that it follows, and where it listens."""

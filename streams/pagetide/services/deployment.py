@@ -6,9 +6,9 @@ from pagetide.kafka.admin.survey import Survey
 from pagetide.kafka.client.producer import Producer
 from pagetide.kafka.config import KafkaConfig
 from pagetide.kafka.errors import KafkaProblem
+from pagetide.local.reading import Origin, ViewProblem
 from pagetide.model.events import Feedback
 from pagetide.services.on_kafka import KafkaReader
-from pagetide.views.reading import Origin, ViewProblem
 
 # Someone is waiting for the answer.
 _TIMEOUT_S = 10.0

@@ -20,6 +20,7 @@ from pagetide.fetching.lists import Listing, is_file, page_url, read_list
 from pagetide.fetching.schedule import Schedule
 from pagetide.fetching.sites import Sites
 from pagetide.local.folders import FolderProblem
+from pagetide.local.reading import Message, ViewProblem, decode
 from pagetide.model.errors import BadInput
 from pagetide.model.events import Fetch
 from pagetide.model.names import counted
@@ -28,7 +29,6 @@ from pagetide.model.times import MINUTE, spell_duration
 from pagetide.model.urls import canonical_url
 from pagetide.services.pipeline import Owns, Pipeline
 from pagetide.services.running import in_thread, when_changed
-from pagetide.views.reading import Message, ViewProblem, decode
 
 log = logging.getLogger(__name__)
 

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from pagetide.delivery.notifier import Notifier
 from pagetide.delivery.queues import Queues
 from pagetide.delivery.routes import Route, Told, read_routes
+from pagetide.local.reading import Reader
 from pagetide.local.watched import WatchedFile
 from pagetide.model.names import counted
 from pagetide.services.pipeline import OpenReader
 from pagetide.services.running import in_thread
-from pagetide.views.reading import Reader
 
 log = logging.getLogger(__name__)
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from threading import Event as Stop
 from typing import Protocol
 
+from pagetide.local.reading import Reader
 from pagetide.model.events import Event
 from pagetide.model.outputs import OutputTopic
 from pagetide.model.records import Reject
-from pagetide.views.reading import Reader
 
 Owns = Callable[[str], bool]
 

@@ -17,8 +17,9 @@ from pagetide.model.events import Event
 from pagetide.model.limits import MAX_MESSAGE_BYTES
 from pagetide.model.records import Reject, Source
 from pagetide.sources.files import STANDARD_INPUT
-from pagetide.sources.formats import HEAD_LINES, read_text, refuse_packed
-from pagetide.sources.json_lines import decode_long_line
+from pagetide.sources.formats.detection import HEAD_LINES, read_text, refuse_packed
+from pagetide.sources.formats.json_lines import decode_long_line
+from pagetide.sources.formats.text import Line
 from pagetide.sources.reading import (
     Bad,
     Capture,
@@ -29,7 +30,6 @@ from pagetide.sources.reading import (
     Skip,
     UnknownFormat,
 )
-from pagetide.sources.text import Line
 
 _POLL_S = 0.2
 # A server goes on writing to a renamed log until it is told to open the new one.

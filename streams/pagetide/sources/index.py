@@ -18,7 +18,7 @@ from pagetide.model.events import Event, Feedback, Fetch, Forget, Visit
 from pagetide.model.limits import MAX_ORIGINAL_BYTES, MIB
 from pagetide.sources.compression import Damaged, Unpacked
 from pagetide.sources.files import InputFile
-from pagetide.sources.formats import read_file
+from pagetide.sources.formats.detection import read_file
 from pagetide.sources.reading import (
     Bad,
     Capture,

@@ -13,8 +13,8 @@ from pagetide.model.limits import MIB
 from pagetide.model.records import Reject, Source
 from pagetide.sources.compression import Damaged, Unpacked
 from pagetide.sources.files import find_files
+from pagetide.sources.formats.json_lines import decode_long_line
 from pagetide.sources.index import Index
-from pagetide.sources.json_lines import decode_long_line
 from pagetide.sources.reading import InputError, ReadOptions
 from pagetide.sources.tally import READ_BEFORE, Tally
 

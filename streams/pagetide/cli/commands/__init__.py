@@ -1,1 +1,1 @@
-"""One module for each subcommand."""
+"""One module for each subcommand, in a package for each group of them."""

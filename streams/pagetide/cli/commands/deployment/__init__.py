@@ -1,0 +1,1 @@
+"""The commands that run or use a deployment on Kafka."""

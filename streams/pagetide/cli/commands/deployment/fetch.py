@@ -1,0 +1,44 @@
+"""`pagetide fetch`"""
+
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from pagetide.cli.options.common import option
+from pagetide.cli.options.fetch import fetch_options
+from pagetide.cli.options.kafka import kafka_options
+from pagetide.cli.options.service import as_service, data_option, run, verbose_option
+from pagetide.kafka.config import KafkaConfig
+from pagetide.local.folders import locked
+from pagetide.services.fetch_part import FetchPart, FetchPlan
+from pagetide.services.on_kafka import KafkaPipeline
+
+
+@click.command()
+@fetch_options
+@option(
+    "--recrawl-budget",
+    type=click.FloatRange(0, min_open=True),
+    help="Fetches a day for all pages, as on the workers.  [default: twice what --every needs]",
+)
+@data_option("fetch", "this fetcher's schedule")
+@verbose_option
+@kafka_options
+def command(
+    pages: tuple[str, ...],
+    fetch_plan: FetchPlan,
+    recrawl_budget: float | None,
+    data: Path,
+    verbose: bool,
+    kafka: KafkaConfig,
+) -> None:
+    """Fetch pages for a deployment, as its recrawl hints say.
+
+    A FILE is a list of URLs: text, CSV or a sitemap. It is read again when it changes. Fetchers
+    with the same list share its hosts.
+    """
+    if not pages and not fetch_plan.options.allow:
+        raise click.UsageError("give a FILE or URL, or --allow to fetch the pages that are visited")
+    with as_service(verbose), locked(data), closing(KafkaPipeline(kafka)) as pipeline:
+        run([pipeline.run(), FetchPart(fetch_plan, pipeline, data).run()])

@@ -1,0 +1,1 @@
+"""The commands for trying pagetide out and for testing a deployment."""

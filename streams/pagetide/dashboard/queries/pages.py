@@ -1,0 +1,129 @@
+"""Pages, their content and their fetches."""
+
+from math import inf
+from typing import Any
+
+import msgspec
+
+from pagetide.dashboard import parameters, shapes
+from pagetide.dashboard.actions import Watched
+from pagetide.dashboard.queries.base import (
+    NotFound,
+    Tables,
+    between,
+    equal,
+    holding,
+    unpack,
+)
+from pagetide.dashboard.queries.figures import Edits, figures_of
+from pagetide.dashboard.queries.highlighting import mark
+from pagetide.dashboard.queries.selection import select
+from pagetide.dashboard.shapes import Listing
+from pagetide.model.profiles import Outline, Profile
+from pagetide.model.times import DAY, HOUR, MINUTE, to_datetime
+from pagetide.model.urls import canonical_url
+
+_ALERTS_OF_CHANGE = (
+    "FROM inbox a WHERE a.url = changes.url AND a.at = changes.at AND a.seq = changes.seq"
+)
+_PAGE_COLUMNS = (
+    "url, title, category, health, fetches, last_change, rate, rate_is_lower_bound, shape, knot, "
+    "visitors, peak, class, intent, changes, interval"
+)
+# A page with no knot shows its shape.
+_SORT_COLUMNS = {"title": ("name",), "knot": ("knot", "shape")}
+_MOST_STEPS = 160
+_STEPS_S = (1.0, MINUTE, 10 * MINUTE, HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR, DAY, 2 * DAY, 7 * DAY)
+_CHARTED_CHANGES = 500
+
+
+class PageQueries(Tables):
+    def pages(self, query: parameters.PagesQuery) -> Listing[shapes.PageRow]:
+        """The pages. Those that lack the value to sort by come last."""
+        conditions = holding(query.q)
+        conditions += equal(intent=query.intent, health=query.health, **{"class": query.class_})
+        columns = _SORT_COLUMNS.get(query.sort, (query.sort,))
+        order = "".join(f"{column} {query.order} NULLS LAST, " for column in columns) + "url"
+        listing = self._list("pages", _PAGE_COLUMNS, conditions, order, query, _page_row)
+        if self._actions.pages:
+            watched = self._actions.pages.watched([row.url for row in listing.items])
+            for row in listing.items:
+                row.watched = row.url in watched
+        return listing
+
+    def watched(self, query: parameters.PageQuery) -> Watched:
+        """Whether this server fetches a page. Only `pagetide watch` fetches any."""
+        url, pages = canonical_url(query.url), self._actions.pages
+        return Watched(url, bool(pages and pages.watched([url])))
+
+    def page(self, query: parameters.PageQuery) -> Profile:
+        """A page's profile."""
+        if profile := self._latest("pages", query.url, Profile):
+            return profile
+        raise NotFound(f"there is no profile of {query.url}")
+
+    def outline(self, query: parameters.PageQuery) -> Outline:
+        """A page's blocks in reading order, with their rates."""
+        if outline := self._latest("outlines", query.url, Outline):
+            return outline
+        raise NotFound(f"there is no outline of {query.url}")
+
+    def selection(self, query: parameters.SelectionQuery) -> shapes.Selection:
+        """The blocks that change near an interval, also as selectors and as a rule."""
+        return select(self.page(query), self.outline(query), query)
+
+    def figures(self, query: parameters.PageQuery) -> list[shapes.Figure]:
+        """The values of each figure that is edited in place, in the page's latest 500 changes."""
+        rows = self._db.execute(
+            "SELECT record, (SELECT max(at) FROM changes b WHERE b.url = a.url AND b.at < a.at "
+            "AND b.kind IN ('new', 'unchanged', 'invisible', 'visible')) "
+            "FROM changes a WHERE url = ? AND kind = 'visible' ORDER BY at DESC LIMIT ?",
+            (self._known(query.url), _CHARTED_CHANGES),
+        )
+        return figures_of([(unpack(record, Edits), before) for record, before in rows][::-1])
+
+    def changes(self, query: parameters.ChangesQuery) -> Listing[shapes.MarkedChange]:
+        """A page's change records, newest first, each with its alerts."""
+        url = self._known(query.url)
+        outline = self._latest("outlines", url, Outline)
+        muted = {b.path: b.muted for b in outline.blocks if b.muted} if outline else {}
+
+        def item(record: bytes, alerts: str) -> shapes.MarkedChange:
+            change = unpack(record, shapes.MarkedChange)
+            change.alerts = msgspec.json.decode(alerts)
+            change.marked = [mark(element, muted.get(element.path)) for element in change.elements]
+            return change
+
+        conditions = equal(url=url, kind=query.kind) + between(query.since, query.until)
+        if query.alerted is not None:
+            conditions.append((f"EXISTS (SELECT 1 {_ALERTS_OF_CHANGE}) = ?", query.alerted))
+        columns = f"record, (SELECT json_group_object(id, type) {_ALERTS_OF_CHANGE})"
+        return self._list("changes", columns, conditions, "at DESC, seq DESC", query, item)
+
+    def timeline(self, query: parameters.PageQuery) -> shapes.Timeline:
+        """A page's fetches by verdict, counted in steps of time."""
+        url = self._known(query.url)
+        (span_s,) = self._one("SELECT max(at) - min(at) FROM changes WHERE url = ?", url)
+        least_s = (span_s or 0) / _MOST_STEPS
+        step_s = next((s for s in _STEPS_S if s >= least_s), (least_s // DAY + 1) * DAY)
+        steps: dict[int, shapes.TimelineStep] = {}
+        for number, kind, fetches, alerts in self._db.execute(
+            "SELECT CAST(at / ? AS INT), kind, count(*), "
+            f"sum((SELECT count(*) {_ALERTS_OF_CHANGE})) "
+            "FROM changes WHERE url = ? GROUP BY 1, 2 ORDER BY 1",
+            (step_s, url),
+        ):
+            step = steps.setdefault(
+                number, shapes.TimelineStep(to_datetime(number * step_s), {}, 0)
+            )
+            step.verdicts[kind] = fetches
+            step.alerts += alerts
+        return shapes.Timeline(step_s, [*steps.values()])
+
+
+def _page_row(*columns: Any) -> shapes.PageRow:
+    row = shapes.PageRow(*columns)
+    row.last_change_at = columns[5] and to_datetime(columns[5])
+    row.rate_is_lower_bound = bool(row.rate_is_lower_bound)
+    row.interval_s = None if row.interval_s == inf else row.interval_s
+    return row
