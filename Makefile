@@ -32,8 +32,8 @@ test: setup
 
 # The parts that a new Python is likeliest to break: TLS, the worker, and the engine's results.
 test-newest: .venv/newest/ready
-	.venv/newest/bin/pytest streams tests/model tests/change tests/page/test_visible.py tests/page/test_kernel.py \
-		tests/engine/test_formats.py tests/kafka/test_config.py tests/kafka/worker/test_security.py
+	.venv/newest/bin/pytest streams tests/model tests/change tests/page/readers/test_visible.py tests/page/test_kernel.py \
+		tests/engine/state/test_formats.py tests/kafka/test_config.py tests/kafka/worker/test_security.py
 
 .venv/newest/ready: $(INSTALLED)
 	@if command -v python$(NEWEST) >/dev/null && python$(NEWEST) -c '' 2>/dev/null; then \

@@ -1,6 +1,11 @@
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = ["tests.support.browser", "tests.support.kafka", "tests.support.secured"]
+pytest_plugins = [
+    "tests.support.analyzed",
+    "tests.support.browser",
+    "tests.support.kafka",
+    "tests.support.secured",
+]
 
 settings.register_profile(
     "seeded",

@@ -13,6 +13,7 @@ from pagetide import BadInput
 from pagetide.devtools.simulation.site import simulate
 from pagetide.page import kernel
 from pagetide.page.body import Body
+from pagetide.page.readers.html import blocks
 
 TAGS = (
     "a a label b em s sup span div p li h2 td tr table pre br img iframe input button svg path "
@@ -74,7 +75,7 @@ def test_simulated_pages_read_the_same():
 
 @pytest.mark.parametrize("inner", ["<b>x</b>y", "<img src=a>"])
 def test_both_refuse_marks_past_the_limit(monkeypatch, inner):
-    monkeypatch.setattr(html_blocks, "MAX_READ_CHARACTERS", 1000)
+    monkeypatch.setattr(blocks, "MAX_READ_CHARACTERS", 1000)
     for compiled in (kernel.compiled, None):
         monkeypatch.setattr(kernel, "compiled", compiled)
         with pytest.raises(BadInput, match="characters when read"):
@@ -88,7 +89,7 @@ def test_it_keeps_no_object_also_when_it_refuses(monkeypatch):
         for _ in range(times):
             monkeypatch.undo()
             read(html)
-            monkeypatch.setattr(html_blocks, "MAX_READ_CHARACTERS", 800)
+            monkeypatch.setattr(blocks, "MAX_READ_CHARACTERS", 800)
             with pytest.raises(BadInput):
                 read(html)
         gc.collect()

@@ -1,6 +1,6 @@
 """Pages of several kinds, and the state that a release stored after watching them.
 
-The files in tests/engine/formats are never rewritten. Each was written by its own release:
+The files in tests/engine/state/formats are never rewritten. Each was written by its own release:
 
     python -m tests.support.stored
 """
@@ -16,7 +16,7 @@ from pagetide.engine.state import schema
 from pagetide.engine.state.store import MemoryStore
 from tests.support.pages import PROSE, Driver, at, html
 
-FORMATS = Path(__file__).parents[1] / "engine" / "formats"
+FORMATS = Path(__file__).parents[1] / "engine" / "state" / "formats"
 HOURS = 24
 LONG = "".join(f"<p>{blurb(Random(n))}</p>" for n in range(20))
 SHOP = (

@@ -1,7 +1,7 @@
 """Every release must open the state that each earlier one stored.
 
-A file in formats/ is never rewritten. A new format adds two: python -m tests.engine.test_formats
-and python -m tests.support.stored
+A file in formats/ is never rewritten. A new format adds two:
+python -m tests.engine.state.test_formats and python -m tests.support.stored
 """
 
 import pytest
@@ -174,7 +174,9 @@ def test_state_that_has_been_written_to_names_the_latest_format():
 
 
 def test_the_latest_fixture_has_every_kind_of_record():
-    types = {value.letter for value in vars(state).values() if isinstance(value, schema.RecordType)}
+    types = {
+        value.letter for value in vars(schema).values() if isinstance(value, schema.RecordType)
+    }
     plain = {schema.PATCH, schema.VISITOR, schema.QUEUE, schema.TIMER, schema.SITE_TIMER}
     assert {key[:1] for key in stored.load(schema.FORMAT).entries} == (types | plain) - {b""}
 

@@ -130,7 +130,7 @@ def test_further_events_give_the_records_of_an_undisturbed_run(count):
 
 
 def test_every_kind_of_record_has_its_place():
-    values = vars(state).values()
+    values = vars(schema).values()
     letters = {each.letter for each in values if isinstance(each, schema.RecordType)}
     letters |= {each for each in values if isinstance(each, bytes)}
     dealer = Redistribution(1, lambda _: 0)

@@ -4,6 +4,7 @@ import pytest
 
 from pagetide import BadInput, Fetch, Forget, Visit
 from pagetide.devtools.simulation.site import simulate
+from pagetide.engine.fetch import alerting
 from pagetide.engine.publish import description
 from pagetide.engine.shard import Shard
 from pagetide.engine.state import schema
@@ -109,7 +110,7 @@ def test_a_fault_of_our_own_rejects_the_event_and_leaves_the_state_as_it_was(mon
             driver.shard.apply(fetch, NOW)
     with monkeypatch.context() as patch:
         # The very last step, after all of the page's records have been rewritten.
-        patch.setattr(telling, "content_alert", lambda *_: {}["a visitor's id"])
+        patch.setattr(alerting, "content_alert", lambda *_: {}["a visitor's id"])
         with pytest.raises(BadInput, match="KeyError") as caught:
             faulty.shard.apply(fetches[2], NOW)
     assert caught.value.reason == "internal"

@@ -1,3 +1,5 @@
+"""Analyzed folders and their dashboards, as fixtures for the dashboard and the report."""
+
 import html
 
 import pytest
