@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from pagetide import Fetch, Settings
 from pagetide.engine.shard import Shard
 from pagetide.engine.state.store import MemoryStore
-from pagetide.sites.template import SiteReport
+from pagetide.sites.reports import SiteReport
 
 SIZES = (1000, 100_000)
 _BATCH = 200

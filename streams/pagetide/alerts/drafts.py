@@ -8,8 +8,8 @@ from xxhash import xxh3_128_hexdigest
 
 from pagetide.alerts import wording
 from pagetide.alerts.summaries import summary_of
-from pagetide.describe.excerpts import clip
 from pagetide.model.records import Alert, AlertElement, AlertType, Change, Label
+from pagetide.page.text import clip
 
 _HEALTH_SCORES: dict[AlertType, float] = {"failing": 0.7, "gone": 0.9, "recovered": 0.3}
 

@@ -6,27 +6,29 @@ from math import exp, log2
 from typing import NamedTuple
 
 from msgspec.structs import asdict
+from xxhash import xxh3_64_intdigest
 
 from pagetide.alerts import wording
 from pagetide.alerts.drafts import Draft, Finding
 from pagetide.audience.resonance import AudienceModel
 from pagetide.change.difference import Difference
+from pagetide.change.groups import Group, group_edits
 from pagetide.change.match.edits import NONE, Edit
 from pagetide.change.rates.history import History
 from pagetide.change.rates.tracks import Track
-from pagetide.describe.elements import MOST_ELEMENTS, Group, describe, group_edits
-from pagetide.describe.excerpts import spots
+from pagetide.change.spots import spots
+from pagetide.describe.elements import MOST_ELEMENTS, describe
 from pagetide.judge.decision import Decision
 from pagetide.judge.element_edits import ElementEdit
 from pagetide.judge.statistics import Past
 from pagetide.model.records import AlertElement, ElementChange
 from pagetide.page import marks
+from pagetide.page.layout import Layout
 from pagetide.page.text import split_words
 from pagetide.rules.conditions import Met
 from pagetide.rules.feedback import Mark
 from pagetide.rules.routing import NO_RULE, Router
 from pagetide.rules.rule import Rule
-from pagetide.sites import template
 
 # The words at which an edit has about two thirds of the weight that size can give.
 _SIZEABLE_WORDS = 12
@@ -130,26 +132,15 @@ class Findings:
             drafts.append(Draft(rule.key, findings, len(parts) - len(ranked)))
         return drafts
 
-    def outside_edits(self) -> list[template.OutsideEdit]:
-        """The edits outside the page's own content that matter, or would but for their place."""
-        items = (item for item in self.decided if item.change.lead in self._outside_keys)
-        ranked = sorted(items, key=lambda item: item.decision.noise is not None)
-        return [
-            template.OutsideEdit(
-                self._outside_keys[item.change.lead],
-                *template.anchors(self.difference, item.change),
-                self.element(item),
-            )
-            for item in ranked[: template.MOST_EDITS]
-        ]
-
     @cached_property
-    def _outside_keys(self) -> dict[Edit, int]:
+    def outside_keys(self) -> dict[Edit, int]:
+        """For each edit outside the page's own content that matters, or would but for its place:
+        a hash that is the same on every page that makes it."""
         return {
-            change.lead: template.edit_key(self.difference, change)
+            change.lead: _shared_key(self.difference, change)
             for change, _, _, decision in self.decided
             if (decision.noise is None or decision.matters_but_for_place)
-            and template.is_outside(*self.difference.side(change.lead))
+            and Layout.may_be_shared(*self.difference.side(change.lead))
             and any(self.router.recipients(edit, matters=True) for edit in change.edits)
         }
 
@@ -186,7 +177,7 @@ class Findings:
         if mark and mark.verdict == "matters" and not note:
             reason = f"This was {mark.reason} on {mark.given_at:%Y-%m-%d}."
         # What someone has asked for does not wait for the site.
-        key = 0 if mark or note else self._outside_keys.get(change.lead, 0)
+        key = 0 if mark or note else self.outside_keys.get(change.lead, 0)
         element = self.alert_element(item, group, mark)
         is_named = self.names_context(element)
         return Finding(element, importance, reason, item.past.is_return, key, is_named, note)
@@ -236,9 +227,21 @@ class Findings:
         else:
             # A rare edit matters whatever its resonance.
             importance = 0.1 + 0.3 * size + 0.2 * rarity + 0.4 * max(resonance, 0.75 * is_first)
-        is_outside = template.is_outside(layout, block)
+        is_outside = layout.may_be_shared(block)
         return importance * _OP_WEIGHT[first.op] * (_OUTSIDE_WEIGHT if is_outside else 1)
 
 
 def _count(text: str) -> int:
     return len(split_words(text[:_LONGEST_COUNTED]))
+
+
+def _shared_key(difference: Difference, change: ElementEdit) -> int:
+    before, after = change.before, change.after
+    parts: list[object] = [before, after]
+    if difference.is_title(change.lead):
+        # Each page has its own title, with the site's name in it.
+        edited = spots(before, after)
+        parts = [(before[s.start : s.stop], after[s.new_start : s.new_stop]) for s in edited]
+    elif difference.aspects[change.lead] != "text":
+        parts += difference.targets(change.lead)
+    return xxh3_64_intdigest(repr(parts).encode()) >> 1 or 1

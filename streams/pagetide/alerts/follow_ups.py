@@ -21,9 +21,9 @@ from pagetide.describe.elements import MOST_ELEMENTS
 from pagetide.judge.element_edits import Timing
 from pagetide.judge.statistics import LONGEST_FLIP, NEW_VALUE, OF_TIME, Memory
 from pagetide.model.records import AlertElement
+from pagetide.page.layout import Layout
 from pagetide.page.snapshot import Snapshot
 from pagetide.rules.rule import Rule
-from pagetide.sites import template
 
 _LEAST_WAIT = 3
 _IMPORTANCE = 0.9
@@ -185,7 +185,7 @@ class _Ledger:
                 self._timing.previous_at,
                 now.fetch + max(wait, _LEAST_WAIT),
                 list(rules),
-                template.is_outside(*findings.difference.side(item.change.lead)),
+                Layout.may_be_shared(*findings.difference.side(item.change.lead)),
                 findings.names_context(element),
             )
         )

@@ -5,8 +5,9 @@ import re
 from rapidfuzz.distance import Postfix, Prefix
 
 from pagetide.change.match.edits import are_alike
-from pagetide.describe.excerpts import clip, spots
+from pagetide.change.spots import spots
 from pagetide.model.records import ElementChange, Label
+from pagetide.page.text import clip
 from pagetide.page.tree import TITLE_PATHS
 
 _LONGEST_QUOTE = 70

@@ -13,7 +13,7 @@ from pagetide.engine.shard import Shard
 from pagetide.engine.state.schema import SITE_REPORT
 from pagetide.model.limits import MIB
 from pagetide.model.settings import Settings
-from pagetide.sites.template import SiteReport
+from pagetide.sites.reports import SiteReport
 
 _NAME = "site-reports"
 # A report's position in the input, and its length.

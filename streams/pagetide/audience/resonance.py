@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from pagetide.audience.revisits import Counts, Habit, MeanCurve
 from pagetide.change.rates.tracks import Track
-from pagetide.judge.evidence import HIGH_CHURN
 from pagetide.model.profiles import Knot, KnotBins, PageResonance, Shape
 from pagetide.model.times import HOUR, spell_duration
 
+# The one reason to mute an element that an audience can overrule.
+NEW_AT_EVERY_FETCH = "new at every fetch"
 # From here an element's rate is the audience's.
 RESONANT = 0.5
 
@@ -81,7 +82,7 @@ class AudienceModel(NamedTuple):
 
     def muted(self, track: Track | None, noise: str | None, wants_churn: bool) -> str | None:
         """Why an element raises no alerts as things stand, given why its latest edit was noise."""
-        if noise not in (None, HIGH_CHURN):
+        if noise not in (None, NEW_AT_EVERY_FETCH):
             return noise
         if track and (reason := self.misses(track)):
             return reason

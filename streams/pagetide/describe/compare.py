@@ -1,7 +1,8 @@
 """Comparing two versions that have no history."""
 
 from pagetide.change.difference import Difference
-from pagetide.describe.elements import MOST_ELEMENTS, comparison_of, describe, group_edits
+from pagetide.change.groups import group_edits
+from pagetide.describe.elements import MOST_ELEMENTS, comparison_of, describe
 from pagetide.model.records import Comparison
 from pagetide.page.body import Body, probed_title
 

@@ -1,56 +1,22 @@
 """From edited blocks to the elements that records name."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
-from typing import NamedTuple
-
 from msgspec.structs import replace
 
 from pagetide.change.difference import Difference
+from pagetide.change.groups import Group
 from pagetide.change.match.edits import NONE, Edit
 from pagetide.change.measures.words import WordMeasures
-from pagetide.describe.excerpts import clip, excerpts
+from pagetide.describe.excerpts import excerpts
 from pagetide.describe.spans import formatted_words, linked_words
 from pagetide.model.records import Comparison, ElementChange, Label
-from pagetide.page import marks
+from pagetide.page.marks import shown_text
 from pagetide.page.snapshot import FEEDS, Snapshot
+from pagetide.page.text import clip
 
 MOST_ELEMENTS = 200
 _LONGEST_TARGET = 500
 _LONGEST_CONTEXT = 200
 _LONGEST_SEARCHED = 20_000
-
-
-class Group(NamedTuple):
-    """One element and its edits: several, where a whole element came, went or moved."""
-
-    node: int
-    edits: Sequence[Edit]
-
-
-def group_edits(
-    difference: Difference, edits: Sequence[Edit], apart: Mapping[Edit, Hashable] | None = None
-) -> Iterator[Group]:
-    """Edits that differ in `apart` stay in different groups."""
-    index = 0
-    while index < len(edits):
-        first = edits[index]
-        tree, block = difference.side(first)
-        size = 1
-        while first.op != "changed" and index + size < len(edits):
-            edit = edits[index + size]
-            if edit.op != first.op or difference.side(edit)[1] != block + size:
-                break
-            if apart is not None and apart.get(edit) != apart.get(first):
-                break
-            size += 1
-        start, stop = block, block + size
-        while block < stop:
-            node, end = tree.widest(block, stop)
-            if first.op == "changed":
-                node = tree.owner(block)
-            yield Group(node, edits[index + block - start : index + end - start])
-            block = end
-        index += size
 
 
 def describe(difference: Difference, group: Group) -> ElementChange:
@@ -100,12 +66,6 @@ def _add_part(element: ElementChange, difference: Difference, edit: Edit) -> Non
     else:
         part, element.format_before, element.format_after = formatted_words(text, was, now)
     element.part = clip(part, _LONGEST_CONTEXT) or None
-
-
-def shown_text(page: Snapshot, block: int) -> str:
-    """A block's text, or an image's alt."""
-    image = marks.image(page.marks[block])
-    return image.text if image else page.texts[block]
 
 
 def _shown(page: Snapshot, blocks: list[int]) -> str:

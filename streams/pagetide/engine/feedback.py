@@ -14,7 +14,8 @@ from pagetide.model.events import Feedback
 from pagetide.model.profiles import GivenFeedback
 from pagetide.page.layout import Layout
 from pagetide.rules.feedback import MOST_MARKS, Mark, new_mark
-from pagetide.sites.template import SiteReport, site_of
+from pagetide.sites.reports import SiteReport
+from pagetide.sites.template import site_of
 
 
 def apply_feedback(page: Page, feedback: Feedback) -> SiteReport | None:

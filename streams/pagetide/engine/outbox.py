@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pagetide.model.outputs import Output, OutputTopic, Record
 from pagetide.model.records import Alert
 from pagetide.model.versions import VersionPart
-from pagetide.sites.template import SiteReport
+from pagetide.sites.reports import SiteReport
 
 _ELEMENT_BYTES = 300
 

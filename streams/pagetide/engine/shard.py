@@ -30,8 +30,8 @@ from pagetide.model.outputs import Output
 from pagetide.model.settings import Settings
 from pagetide.model.times import spell_duration
 from pagetide.rules.index import RuleIndex, index_of
+from pagetide.sites.reports import SiteReport
 from pagetide.sites.site_changes import FIRST_WAIT_S
-from pagetide.sites.template import SiteReport
 
 # A tick stops publishing at about this much, and the next one goes on.
 _TICK_BYTES = 32 * MIB

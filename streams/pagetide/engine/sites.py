@@ -21,8 +21,8 @@ from pagetide.engine.state.schema import (
     page_id,
 )
 from pagetide.sites import site_changes
+from pagetide.sites.reports import OutsideEdit, Sighting, SiteReport
 from pagetide.sites.site_changes import SiteChange
-from pagetide.sites.template import OutsideEdit, Sighting, SiteReport
 
 SAMPLED_PAGES = 64
 MOST_CHANGES = 16

@@ -14,7 +14,8 @@ from pagetide.engine.state.schema import CARD, COOLDOWNS, HEAD, MARKS, PAGE_RECO
 from pagetide.engine.visits import Visitors
 from pagetide.model.outputs import COMPACTED
 from pagetide.model.settings import Settings
-from pagetide.sites.template import SiteReport, site_of
+from pagetide.sites.reports import SiteReport
+from pagetide.sites.template import site_of
 
 # These bound one tick's work, so that it never holds up the input.
 _CARDS_A_SECOND = 20

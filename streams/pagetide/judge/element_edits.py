@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from pagetide.change.difference import Difference
+from pagetide.change.groups import group_edits
 from pagetide.change.match.edits import NONE, Edit
 from pagetide.change.rates.history import Moment, Step
-from pagetide.describe.elements import group_edits
 from pagetide.judge.rearranged import Rearrangement
 from pagetide.judge.targets import TargetEdit, target_edit
 from pagetide.values.clocks import When

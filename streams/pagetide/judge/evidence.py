@@ -10,6 +10,8 @@ audience   how the element's rate stands to that of the page's visitors
 
 from typing import Literal, NamedTuple
 
+from pagetide.audience.resonance import NEW_AT_EVERY_FETCH
+
 Group = Literal["same", "place", "transient", "audience"]
 
 
@@ -21,7 +23,6 @@ class Fact(NamedTuple):
     is_against: bool = True
 
 
-HIGH_CHURN = "new at every fetch"
 FACTS: dict[str, Fact] = {
     "typography": Fact("same", "spacing or typography"),
     "formatting": Fact("same", "formatting"),
@@ -58,7 +59,7 @@ FACTS: dict[str, Fact] = {
     "price": Fact("place", "a price", is_against=False),
     "notice": Fact("place", "marked up as a notice", is_against=False),
     "busy_list": Fact("place", "an item of a list that keeps changing", is_against=False),
-    "churn": Fact("transient", HIGH_CHURN),
+    "churn": Fact("transient", NEW_AT_EVERY_FETCH),
     "flipping": Fact("transient", "values that keep coming back"),
     "rotating_picture": Fact("transient", "a picture that keeps changing"),
     "rolling_figure": Fact("transient", "a counter"),

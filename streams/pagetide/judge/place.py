@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from pagetide.change.difference import Difference
-from pagetide.describe.excerpts import spots
+from pagetide.change.spots import spots
 from pagetide.judge import word_lists
 from pagetide.judge.element_edits import ElementEdit
 from pagetide.judge.statistics import BRIEF, Past

@@ -59,6 +59,10 @@ class Layout(Tree):
         region = self.region(block)
         return region.landmark is None and block in self._content_span
 
+    def may_be_shared(self, block: int) -> bool:
+        """Whether the site's other pages may show it too: boilerplate, or the title."""
+        return self.page.marks[block] == "title" or not self.is_content(block)
+
     def is_in_landmark(self, node: int) -> bool:
         return self._region_of(node).landmark is not None
 

@@ -8,7 +8,7 @@ import re
 from itertools import groupby
 from typing import NamedTuple
 
-from pagetide.page.snapshot import FACT
+from pagetide.page.snapshot import FACT, Snapshot
 from pagetide.page.text import tidy
 
 # Control characters, which are taken out of the text and links between them.
@@ -98,3 +98,9 @@ def linked_length(marks: str) -> int:
     if LINK not in marks or marks.startswith(IMAGE + SPAN):
         return 0
     return sum(map(len, _LINKED_TEXT.findall(marks)))
+
+
+def shown_text(page: Snapshot, block: int) -> str:
+    """A block's text, or an image's alt."""
+    picture = image(page.marks[block])
+    return picture.text if picture else page.texts[block]

@@ -18,13 +18,13 @@ from xxhash import xxh32_intdigest
 from pagetide.change.difference import Difference
 from pagetide.change.match.edits import NONE, Edit, are_alike
 from pagetide.change.rates.history import History, Step
-from pagetide.describe.elements import shown_text
-from pagetide.describe.excerpts import clip
 from pagetide.model.errors import BadInput
 from pagetide.model.events import Feedback
 from pagetide.page import skeleton
 from pagetide.page.layout import Layout
+from pagetide.page.marks import shown_text
 from pagetide.page.snapshot import BODY
+from pagetide.page.text import clip
 
 MOST_MARKS = 200
 REASONS = {"noise": "marked as noise", "matters": "marked as mattering"}

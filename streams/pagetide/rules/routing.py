@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pagetide.change.difference import Difference
 from pagetide.change.match.edits import NONE, Edit
-from pagetide.describe.excerpts import spots
+from pagetide.change.spots import spots
 from pagetide.page.snapshot import Scope
 from pagetide.rules.feedback import Mark
 from pagetide.rules.rule import Rule

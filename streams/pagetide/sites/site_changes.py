@@ -19,7 +19,7 @@ from pagetide.alerts.drafts import Draft, Occasion, content_alert, record_id
 from pagetide.alerts.summaries import summary_of
 from pagetide.model.records import Alert, ElementChange, Notice
 from pagetide.model.times import DAY, HOUR, MINUTE
-from pagetide.sites.template import OutsideEdit, RuleFault, Sighting
+from pagetide.sites.reports import OutsideEdit, RuleFault, Sighting
 
 # How long the first page to make an edit waits for others.
 FIRST_WAIT_S = MINUTE

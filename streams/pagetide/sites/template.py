@@ -9,17 +9,14 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from ada_url import URL, HostType
-from msgspec import Struct
-from xxhash import xxh3_64_intdigest, xxh32_intdigest
+from xxhash import xxh32_intdigest
 
-from pagetide.alerts.drafts import Draft, Occasion
+from pagetide.alerts.findings import Findings
 from pagetide.change.difference import Difference
 from pagetide.change.match.edits import NONE
-from pagetide.describe.excerpts import spots
 from pagetide.judge.element_edits import ElementEdit
-from pagetide.model.records import ElementChange
 from pagetide.page.layout import Layout
-from pagetide.rules.feedback import Mark
+from pagetide.sites.reports import OutsideEdit
 
 if TYPE_CHECKING:
     from publicsuffixlist import PublicSuffixList
@@ -29,52 +26,6 @@ MOST_BLOCKS = 512
 # Every page has this among its hashes. It anchors an edit that has no neighbour.
 ANY_PAGE = 0
 _TITLE_PARTS = re.compile(r" [-–—|·•:»/] |: |｜")
-
-
-class OutsideEdit(Struct, array_like=True, frozen=True):
-    """`key` is the same on every page that makes this edit. Pages that may make it have one of
-    the `replaced` hashes or, failing that, one of the `neighbours`."""
-
-    key: int
-    replaced: list[int]
-    neighbours: list[int]
-    element: ElementChange | None = None
-
-
-class RuleFault(Struct, array_like=True, frozen=True):
-    """A rule that does not work on a page. `type` is that of its notice."""
-
-    type: str
-    rule: str
-    team: str | None
-    detail: str
-
-
-class Sighting(Struct, array_like=True, frozen=True):
-    """Edits that a page made after `after` and by `until`. `drafts` are alerts on nothing but such
-    edits, which the site is to send or to replace by a notice. A sighting of a `fault` has
-    one edit, which stands for it."""
-
-    occasion: Occasion
-    after: float
-    until: float
-    fetch_interval_s: float
-    edits: list[OutsideEdit]
-    drafts: list[Draft]
-    fault: RuleFault | None = None
-
-
-class SiteReport(Struct, array_like=True, frozen=True):
-    """`blocks` is None where they are as before. A report with nothing in it says that the page
-    was forgotten."""
-
-    site: str
-    url: str
-    at: float = 0.0
-    blocks: list[int] | None = None
-    sightings: list[Sighting] = []
-    # The page's feedback for its whole site. Such a report goes to every partition.
-    marks: list[Mark] | None = None
 
 
 @lru_cache(maxsize=4096)
@@ -96,10 +47,6 @@ def _suffixes() -> "PublicSuffixList":
     return PublicSuffixList()
 
 
-def is_outside(layout: Layout, block: int) -> bool:
-    return layout.page.marks[block] == "title" or not layout.is_content(block)
-
-
 def block_hashes(layout: Layout) -> list[int]:
     """Of the texts outside the page's own content. Past the cap, the same ones on every page."""
     page, content = layout.page, set(layout.content)
@@ -108,23 +55,22 @@ def block_hashes(layout: Layout) -> list[int]:
     return sorted({ANY_PAGE, *map(_hash, texts - {""})})[:MOST_BLOCKS]
 
 
-def fault_key(fault: RuleFault) -> int:
-    return xxh3_64_intdigest(repr(fault).encode()) >> 1 or 1
+def outside_edits(findings: Findings) -> list[OutsideEdit]:
+    """A fetch's edits that may be the template's, those that matter first."""
+    keys = findings.outside_keys
+    items = (item for item in findings.decided if item.change.lead in keys)
+    ranked = sorted(items, key=lambda item: item.decision.noise is not None)
+    return [
+        OutsideEdit(
+            keys[item.change.lead],
+            *_anchors(findings.difference, item.change),
+            findings.element(item),
+        )
+        for item in ranked[:MOST_EDITS]
+    ]
 
 
-def edit_key(difference: Difference, change: ElementEdit) -> int:
-    before, after = change.before, change.after
-    parts: list[object] = [before, after]
-    if difference.is_title(change.lead):
-        # Each page has its own title, with the site's name in it.
-        edited = spots(before, after)
-        parts = [(before[s.start : s.stop], after[s.new_start : s.new_stop]) for s in edited]
-    elif difference.aspects[change.lead] != "text":
-        parts += difference.targets(change.lead)
-    return xxh3_64_intdigest(repr(parts).encode()) >> 1 or 1
-
-
-def anchors(difference: Difference, change: ElementEdit) -> tuple[list[int], list[int]]:
+def _anchors(difference: Difference, change: ElementEdit) -> tuple[list[int], list[int]]:
     """The hashes of what an edit replaced, and of its neighbours outside the content."""
     if difference.is_title(change.lead):
         were, are = (set(_TITLE_PARTS.split(text)) for text in (change.before, change.after))

@@ -13,9 +13,9 @@ from msgspec.structs import replace
 from xxhash import xxh32_intdigest
 
 from pagetide.change.difference import Difference
+from pagetide.change.groups import Group, group_edits
 from pagetide.change.match.edits import NONE, Edit, Match, are_alike
 from pagetide.change.rates.tracks import Track
-from pagetide.describe.elements import Group, group_edits
 from pagetide.page.snapshot import BODY
 from pagetide.page.tree import Tree
 

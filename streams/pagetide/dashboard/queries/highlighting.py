@@ -6,8 +6,8 @@ from itertools import accumulate
 
 from rapidfuzz.distance import Indel
 
+from pagetide.change.spots import spots
 from pagetide.dashboard.shapes import Marked, Span
-from pagetide.describe.excerpts import spots
 from pagetide.model.records import ElementChange
 
 _PIECE = re.compile(r"[^\W_]+|.", re.DOTALL)

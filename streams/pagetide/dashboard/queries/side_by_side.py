@@ -5,8 +5,8 @@ from bisect import bisect_left
 from pagetide.change.difference import Difference
 from pagetide.dashboard.queries.highlighting import mark_texts
 from pagetide.dashboard.shapes import Row, VersionBlock
-from pagetide.describe.elements import shown_text
 from pagetide.page import marks
+from pagetide.page.marks import shown_text
 from pagetide.page.snapshot import Snapshot
 from pagetide.page.tree import Tree
 

@@ -17,7 +17,7 @@ from pagetide.page.body import Body
 from pagetide.rules import routing
 from pagetide.rules.rule import rule_key
 from pagetide.sites import template
-from pagetide.sites.template import OutsideEdit, Sighting, SiteReport
+from pagetide.sites.reports import OutsideEdit, Sighting, SiteReport
 
 _HEALTH: dict[Kind, Health] = {"failed": "failing", "gone": "gone"}
 
@@ -93,7 +93,7 @@ def content_alerts(
         window = occasion, taken.previous_at or at - head.pace_s, at, head.pace_s
         sightings += [Sighting(*window, taken.outside_edits, held)] if taken.outside_edits else []
         for fault in taken.faults:
-            edit = OutsideEdit(template.fault_key(fault), [], [])
+            edit = OutsideEdit(fault.key, [], [])
             sightings.append(Sighting(*window, [edit], [], fault))
     if blocks is None and not sightings:
         return alerts, None

@@ -31,7 +31,7 @@ from pagetide.model.records import Comparison
 from pagetide.page.body import Body, probed_title
 from pagetide.page.layout import Layout
 from pagetide.rules import feedback
-from pagetide.sites.template import OutsideEdit, RuleFault
+from pagetide.sites.reports import OutsideEdit, RuleFault
 
 # The trend is rewritten after this many quiet fetches, rather than after each.
 _MOST_QUIET = 12

@@ -7,7 +7,7 @@ from pagetide.engine.fetch.baselines import Taken
 from pagetide.engine.page import Page
 from pagetide.engine.state.schema import CONTENT, Head
 from pagetide.page.body import Body
-from pagetide.sites.template import RuleFault
+from pagetide.sites.reports import RuleFault
 
 
 def matching(page: Page, head: Head) -> set[str]:

@@ -14,7 +14,7 @@ from pagetide.engine.state.schema import HEAD, URL, Head
 from pagetide.model.events import Fetch
 from pagetide.model.records import Alert, Change, Comparison
 from pagetide.page.body import Body
-from pagetide.sites.template import SiteReport
+from pagetide.sites.reports import SiteReport
 
 _PACES_KEPT = 16
 

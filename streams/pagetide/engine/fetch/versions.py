@@ -29,7 +29,8 @@ from pagetide.page.snapshot import Scope, Snapshot
 from pagetide.rules import conditions, feedback, routing
 from pagetide.rules.feedback import Mark
 from pagetide.rules.rule import Rule
-from pagetide.sites.template import OutsideEdit
+from pagetide.sites.reports import OutsideEdit
+from pagetide.sites.template import outside_edits
 
 
 class Wishes(NamedTuple):
@@ -132,7 +133,7 @@ def next_version(
         Content(difference.new.page, past, memory, scopes, extremes=extremes),
         follow_ups.after_fetch(untold, findings, memory, timing),
         drafts,
-        findings.outside_edits(),
+        outside_edits(findings),
         is_file or any(item.by_history.noise is None for item in decided),
         marks,
         list(router.slow),

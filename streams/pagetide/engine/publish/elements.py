@@ -11,15 +11,15 @@ from pagetide.audience.gaps import bin_of, edges
 from pagetide.audience.resonance import AudienceModel
 from pagetide.change.rates.block_rates import tracks_of
 from pagetide.change.rates.tracks import Track
-from pagetide.describe.elements import shown_text
-from pagetide.describe.excerpts import clip
 from pagetide.engine.state.schema import Content, Digest, Sample
 from pagetide.model.profiles import ElementProfile, IntervalShare, OutlineBlock
 from pagetide.model.times import to_datetime
 from pagetide.page import marks
 from pagetide.page.context import Contexts
 from pagetide.page.layout import Layout
+from pagetide.page.marks import shown_text
 from pagetide.page.snapshot import BODY
+from pagetide.page.text import clip
 from pagetide.rules import routing
 from pagetide.rules.feedback import Mark
 from pagetide.rules.rule import Rule

@@ -35,8 +35,8 @@ from pagetide.judge.statistics import Memory
 from pagetide.page.snapshot import Scope, Snapshot
 from pagetide.rules.conditions import Extremes
 from pagetide.rules.feedback import Mark
+from pagetide.sites.reports import SiteReport
 from pagetide.sites.site_changes import SiteChange
-from pagetide.sites.template import SiteReport
 
 FORMAT = 2
 ID_BYTES = 12

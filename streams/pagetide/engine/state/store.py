@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 from sortedcontainers import SortedDict
 
 from pagetide.model.outputs import Output
-from pagetide.sites.template import SiteReport
+from pagetide.sites.reports import SiteReport
 
 # Keys that start with this byte are the driver's own; the engine never touches them.
 DRIVER_PREFIX = b"_"

@@ -22,7 +22,7 @@ from pagetide.model.events import Event
 from pagetide.model.limits import MIB
 from pagetide.model.outputs import Output
 from pagetide.model.records import Alert, Notice, Reject, Source
-from pagetide.sites.template import SiteReport
+from pagetide.sites.reports import SiteReport
 
 _FORWARDED_PACK_BYTES = MIB // 2
 

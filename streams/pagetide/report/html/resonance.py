@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import astuple
 
-from pagetide.describe.excerpts import clip
 from pagetide.model.times import DAY, spell_duration
+from pagetide.page.text import clip
 from pagetide.report.categories import BIN_NAMES, Category
 from pagetide.report.groups import MEASURES, Grouping, Mean
 from pagetide.report.html.markup import (

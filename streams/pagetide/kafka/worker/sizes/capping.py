@@ -4,10 +4,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from pagetide.describe.excerpts import clip
 from pagetide.model.outputs import Record, encode_record
 from pagetide.model.profiles import Outline, Profile
 from pagetide.model.records import Alert, Change, Notice, Reject
+from pagetide.page.text import clip
 
 # The lists that may be cut, the first to go first, each with the field that counts the rest.
 _LISTS: dict[type, dict[str, str | None]] = {

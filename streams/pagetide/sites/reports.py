@@ -1,0 +1,60 @@
+"""What a page sends to its site."""
+
+from msgspec import Struct
+from xxhash import xxh3_64_intdigest
+
+from pagetide.alerts.drafts import Draft, Occasion
+from pagetide.model.records import ElementChange
+from pagetide.rules.feedback import Mark
+
+
+class OutsideEdit(Struct, array_like=True, frozen=True):
+    """`key` is the same on every page that makes this edit. Pages that may make it have one of
+    the `replaced` hashes or, failing that, one of the `neighbours`."""
+
+    key: int
+    replaced: list[int]
+    neighbours: list[int]
+    element: ElementChange | None = None
+
+
+class RuleFault(Struct, array_like=True, frozen=True):
+    """A rule that does not work on a page. `type` is that of its notice."""
+
+    type: str
+    rule: str
+    team: str | None
+    detail: str
+
+    @property
+    def key(self) -> int:
+        """It is stored, and is part of the notice's id, so this spelling must stay."""
+        fields = f"type={self.type!r}, rule={self.rule!r}, team={self.team!r}"
+        return xxh3_64_intdigest(f"RuleFault({fields}, detail={self.detail!r})".encode()) >> 1 or 1
+
+
+class Sighting(Struct, array_like=True, frozen=True):
+    """Edits that a page made after `after` and by `until`. `drafts` are alerts on nothing but such
+    edits, which the site is to send or to replace by a notice. A sighting of a `fault` has
+    one edit, which stands for it."""
+
+    occasion: Occasion
+    after: float
+    until: float
+    fetch_interval_s: float
+    edits: list[OutsideEdit]
+    drafts: list[Draft]
+    fault: RuleFault | None = None
+
+
+class SiteReport(Struct, array_like=True, frozen=True):
+    """`blocks` is None where they are as before. A report with nothing in it says that the page
+    was forgotten."""
+
+    site: str
+    url: str
+    at: float = 0.0
+    blocks: list[int] | None = None
+    sightings: list[Sighting] = []
+    # The page's feedback for its whole site. Such a report goes to every partition.
+    marks: list[Mark] | None = None
