@@ -1,4 +1,4 @@
-"""Settings files in TOML: a list of tables, with secrets taken from variables."""
+"""Reading the files of rules, routes and sites. The last two take secrets from variables."""
 
 import os
 import re
@@ -8,12 +8,29 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from pagetide.model.toml_tables import BadField, decode_toml, read_array
+from pagetide.model.toml_tables import BadField, read_array
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _FIELD = re.compile(r"`\$\.(\w+)|unknown field `(\w+)")
+_UTF16_BOMS = (b"\xff\xfe", b"\xfe\xff")
+
 S = TypeVar("S", bound=msgspec.Struct)
 T = TypeVar("T")
+
+
+def read_file(path: Path, parse: Callable[[str], T]) -> T:
+    """What `parse` makes of a file as editors save it. Raises ValueError, with the file's name."""
+    try:
+        raw = path.read_bytes()
+        return parse(raw.decode("utf-16" if raw.startswith(_UTF16_BOMS) else "utf-8-sig"))
+    except OSError as error:
+        problem = error.strerror
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        problem = f"line {line}: it is not UTF-8; save the file in that encoding"
+    except ValueError as error:
+        problem = str(error)
+    raise ValueError(f"{path}: {problem}")
 
 
 def read_settings(path: Path, name: str, shape: type[S], build: Callable[[S], T]) -> list[T]:
@@ -31,12 +48,7 @@ def read_settings(path: Path, name: str, shape: type[S], build: Callable[[S], T]
                 problem = f"unknown key; a {name} has {keys}"
             raise BadField(field, problem[0].lower() + problem[1:]) from None
 
-    try:
-        return read_array(decode_toml(path.read_bytes()), name, check)
-    except OSError as error:
-        raise ValueError(f"{path}: {error.strerror}") from None
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+    return read_file(path, lambda text: read_array(text, name, check))
 
 
 def several(value: str | list[str]) -> list[str]:

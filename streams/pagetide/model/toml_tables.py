@@ -14,7 +14,6 @@ _HINTS = {
     r'".*\\': "put a value that has backslashes in single quotes",
     "^```": "remove the Markdown fence",
 }
-_UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
 class BadField(ValueError):
@@ -23,15 +22,6 @@ class BadField(ValueError):
     def __init__(self, field: str | None, message: str) -> None:
         super().__init__(f"{field}: {message}" if field else message)
         self.field = field
-
-
-def decode_toml(raw: bytes) -> str:
-    """The text of a file as editors save it. Raises ValueError."""
-    try:
-        return raw.decode("utf-16" if raw.startswith(_UTF16_MARKS) else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = raw.count(b"\n", 0, error.start) + 1
-        raise ValueError(f"line {line}: it is not UTF-8; save the file in that encoding") from None
 
 
 def read_array(text: str, name: str, check: Callable[[dict[str, Any]], T]) -> list[T]:

@@ -8,9 +8,9 @@ from typing import Any
 import click
 
 from pagetide.cli.progress import printable
+from pagetide.local.settings_files import read_file
 from pagetide.model.settings import Settings
 from pagetide.model.times import parse_duration
-from pagetide.model.toml_tables import decode_toml
 from pagetide.rules.files import parse_rules
 
 Command = Callable[..., Any]
@@ -60,10 +60,9 @@ def duration(default: float | str, help: str) -> dict[str, Any]:
 def rules_text(file: Path) -> str:
     """The text of a rules file that has no mistake. Raises ValueError."""
     try:
-        parse_rules(text := decode_toml(file.read_bytes()))
-    except (ValueError, OSError) as error:
-        raise ValueError(printable(f"{file}: {error}")) from None
-    return text
+        return read_file(file, lambda text: (text, parse_rules(text)))[0]
+    except ValueError as error:
+        raise ValueError(printable(str(error))) from None
 
 
 def read_rules(file: Path) -> str:

@@ -16,7 +16,7 @@ from pagetide.kafka.errors import KafkaProblem, Refused
 from pagetide.kafka.topics import CONSUMED, COPARTITIONED, STATE
 from pagetide.kafka.worker.commit import Transactions
 from pagetide.kafka.worker.crashes import Crashes
-from pagetide.kafka.worker.faust_app.internals import App
+from pagetide.kafka.worker.faust_app.protocols import Membership
 from pagetide.kafka.worker.monitoring.logs import traceback_without_values
 from pagetide.kafka.worker.partition import Partition, Restoring, Shared, Start
 from pagetide.kafka.worker.record_batches import Interrupted
@@ -38,7 +38,7 @@ class Surroundings(NamedTuple):
     """What an assignment needs of its worker. `flowing` is set once the rebalance is over. `teach`
     gives the running partitions the rules and summaries. `fail` takes what no restart mends."""
 
-    app: App
+    app: Membership
     topics: TopicWatch
     folder: StateFolder
     flowing: asyncio.Event

@@ -6,8 +6,8 @@ from pathlib import Path
 from pagetide.kafka.config import KafkaConfig
 from pagetide.kafka.errors import KafkaProblem
 from pagetide.kafka.rule_topic import RuleTopic
+from pagetide.local.settings_files import read_file
 from pagetide.local.watched import WatchedFile
-from pagetide.model.toml_tables import decode_toml
 from pagetide.rules.files import parse_rules
 from pagetide.rules.index import RuleIndex
 
@@ -41,10 +41,9 @@ class LiveRules:
         """Tell whether its rules are new."""
         before = self._of_file
         try:
-            self._of_file = parse_rules(decode_toml(file.read_bytes()))
-        except (OSError, ValueError) as error:
-            why = getattr(error, "strerror", None) or error
-            log.error("%s: %s. Its earlier rules stay in force", file, why)
+            self._of_file = read_file(file, parse_rules)
+        except ValueError as error:
+            log.error("%s. Its earlier rules stay in force", error)
         return self._of_file != before
 
     def _reindex(self) -> None:

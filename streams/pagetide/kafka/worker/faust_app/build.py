@@ -5,13 +5,8 @@ from collections.abc import Awaitable, Callable
 import faust
 
 from pagetide.kafka.topics import CONSUMED, STATE, worker_group
-from pagetide.kafka.worker.faust_app.internals import (
-    App,
-    Owner,
-    RecordBatchSchema,
-    StateTable,
-    Tables,
-)
+from pagetide.kafka.worker.faust_app.internals import App, RecordBatchSchema, StateTable, Tables
+from pagetide.kafka.worker.faust_app.protocols import Membership, Owner
 from pagetide.kafka.worker.faust_app.settings import faust_settings
 from pagetide.kafka.worker.options import WorkerOptions
 from pagetide.kafka.worker.record_batches import RecordBatch
@@ -19,7 +14,7 @@ from pagetide.kafka.worker.record_batches import RecordBatch
 Apply = Callable[[str, RecordBatch], Awaitable[None]]
 
 
-def build_app(options: WorkerOptions, owner: Owner, apply: Apply) -> App:
+def build_app(options: WorkerOptions, owner: Owner, apply: Apply) -> Membership:
     """`apply` gets each record batch of input, with the short name of its topic."""
     config = options.kafka
     app = App(

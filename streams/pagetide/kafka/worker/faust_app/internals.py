@@ -15,7 +15,7 @@ from collections.abc import (
     Mapping,
 )
 from contextlib import suppress
-from typing import Any, Protocol, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import faust
 from aiokafka import AIOKafkaConsumer, TopicPartition
@@ -32,6 +32,7 @@ from mode.utils.queues import FlowControlEvent
 
 from pagetide.kafka.cluster import Place
 from pagetide.kafka.worker.decoding import Record, records_of
+from pagetide.kafka.worker.faust_app.protocols import Owner
 from pagetide.kafka.worker.record_batches import Interrupted, RecordBatch
 from pagetide.model.limits import MIB
 
@@ -43,27 +44,6 @@ _READ_BYTES = 2 * MIB
 _RECORD_BYTES = 200
 _QUEUED_RECORD_BATCHES = 2
 _WAIT_S = 0.05
-
-
-class Owner(Protocol):
-    """The worker, as Faust sees it. Only `revoked` may raise."""
-
-    async def assigned(self, epoch: int, places: Iterable[Place]) -> bool:
-        """Fence and open the partitions, and tell whether that worked."""
-
-    def restored_to(self, partition: int) -> int:
-        """The next changelog offset that a partition needs."""
-
-    def restore(self, record_batch: RecordBatch) -> None: ...
-
-    async def restored(self) -> Mapping[Place, int]:
-        """Where the inputs go on."""
-
-    def resumed(self) -> None: ...
-
-    async def revoked(self) -> None: ...
-
-    def fail(self, error: BaseException) -> None: ...
 
 
 class _FlowControl(FlowControlEvent):
@@ -328,7 +308,7 @@ class RecordBatchSchema(faust.Schema[bytes, Any]):
 
 
 class App(faust.App):
-    """A Faust app that sends nothing itself, and tells `owner` what happens to its partitions."""
+    """The Membership. It sends nothing itself, and tells `owner` what happens to its partitions."""
 
     owner: Owner
 
@@ -339,7 +319,6 @@ class App(faust.App):
         self.transport.Consumer = _Consumer  # type: ignore[misc]
 
     def rejoin(self) -> None:
-        """Go through a rebalance, as if the group had asked for one."""
         reader = self._reader
         reader.thread_loop.call_soon_threadsafe(
             reader._ensure_consumer()._coordinator.request_rejoin
@@ -353,19 +332,16 @@ class App(faust.App):
         return {tp: max(0, committed.offset) for tp, committed in found.items()}
 
     def report(self, offsets: Mapping[Place, int]) -> Awaitable[None]:
-        """Commit offsets to the group. Faust's own commit ends the app on any failure."""
+        """Faust's own commit ends the app on any failure."""
         return self._reader.run(lambda kafka: kafka.commit(_assigned(kafka, offsets)))
 
     def halt(self, places: Iterable[Place]) -> Awaitable[None]:
-        """Stop reading these until the next `seek`. Faust restores and positions partitions only
-        in a rebalance, so this and the next two let one partition start again without."""
         return self._reader.run(lambda _: self._reader.halt(places))
 
     def seek(self, offsets: Mapping[Place, int], attempt: int) -> Awaitable[None]:
         return self._reader.run(lambda kafka: self._reader._seek_wait(kafka, offsets, attempt))
 
     async def read(self, place: Place, start: int, end: int) -> AsyncIterator[RecordBatch]:
-        """Of a changelog, which Faust has paused."""
         reader, wanted = self._reader, {TP(*place)}
         await self.seek({place: start}, 0)
         while start < end:
