@@ -62,13 +62,13 @@ async def bare_cpu_s(urls: list[str]) -> float:
 def measure(kafka: KafkaConfig, fetcher: psutil.Process) -> tuple[float, float, int]:
     """Events a second, CPU time for each, and the peak of memory from the start."""
     admin, places = connect(kafka), [(kafka.topic("fetches"), n) for n in range(PARTITIONS)]
-    marks: list[tuple[float, int, float]] = []
+    samples: list[tuple[float, int, float]] = []
     peak = 0
     for _ in range(_LONGEST_S * 5):
         peak = max(peak, fetcher.memory_info().rss)
         if (count := sum(log_offsets(admin, places, "latest").values())) >= _WARM_UP:
-            marks.append((time.monotonic(), count, sum(fetcher.cpu_times()[:2])))
-            seconds, events, cpu_s = (b - a for a, b in zip(marks[0], marks[-1], strict=True))
+            samples.append((time.monotonic(), count, sum(fetcher.cpu_times()[:2])))
+            seconds, events, cpu_s = (b - a for a, b in zip(samples[0], samples[-1], strict=True))
             if seconds >= _MEASURED_S:
                 return events / seconds, cpu_s / events, peak
         time.sleep(0.2)

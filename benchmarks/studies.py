@@ -15,7 +15,7 @@ from typing import Any
 
 import turbohtml
 
-from pagetide.devtools.simulation.site import Site, simulate
+from pagetide.devtools.simulation.site import SimulatedSite, simulate
 
 KNOT_TOLERANCE = 0.25
 WEEKS = 5
@@ -26,7 +26,7 @@ def read(path: Path) -> Iterator[dict[str, Any]]:
         yield from map(json.loads, lines)
 
 
-def analyze(site: Site, out: Path, *, with_visits: bool = True) -> None:
+def analyze(site: SimulatedSite, out: Path, *, with_visits: bool = True) -> None:
     site.write(out / "input")
     names = ["fetches.jsonl", "visits.jsonl"][: 1 + with_visits]
     files = [out / "input" / name for name in names]
@@ -42,7 +42,7 @@ def target_is_first(profile: dict[str, Any], html: str, selector: str) -> bool:
     return any(tree.select_one(element["path"]) in inside for element in best)
 
 
-def score_profiles(site: Site, out: Path) -> dict[str, float]:
+def score_profiles(site: SimulatedSite, out: Path) -> dict[str, float]:
     """The share of pages for which each estimate is right."""
     profiles = {profile["url"]: profile for profile in read(out / "pages.jsonl")}
     right: Counter[str] = Counter()
@@ -56,7 +56,7 @@ def score_profiles(site: Site, out: Path) -> dict[str, float]:
     return {name: count / len(site.pages) for name, count in right.items()}
 
 
-def score_alerts(site: Site, out: Path) -> dict[str, tuple[int, int]]:
+def score_alerts(site: SimulatedSite, out: Path) -> dict[str, tuple[int, int]]:
     """After the first week: how many of each kind of change were in an alert, and of how many."""
     alerted: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for alert in read(out / "alerts.jsonl"):

@@ -4,7 +4,7 @@ import pytest
 
 import pagetide
 from pagetide.delivery.routes import read_routes
-from pagetide.fetching.sites import Site, Sites
+from pagetide.fetching.sites import SiteOptions, Sites
 from pagetide.rules.files import parse_rules
 from tests.support.programs import doc_blocks
 
@@ -38,5 +38,5 @@ def test_the_manuals_sites_and_routes_are_valid(tmp_path, monkeypatch):
         monkeypatch.setenv(name, "json://chat.example")
     for page in ("fetching.md", "notify.md"):
         (tmp_path / page).write_text(*doc_blocks(page, "toml"))
-    assert Sites(Site(), tmp_path / "fetching.md").of("de.shop.example.org").delay_s == 5
+    assert Sites(SiteOptions(), tmp_path / "fetching.md").of("de.shop.example.org").delay_s == 5
     assert [route.digest_s for route in read_routes(tmp_path / "notify.md")] == [None, None, 86400]

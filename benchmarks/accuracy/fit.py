@@ -1,9 +1,9 @@
-"""Fitting the facts' weights to labelled fetches.
+"""Fitting the features' weights to labelled fetches.
 
 Labels are of fetches, and a fetch alerts if any one of its edits matters. So this is logistic
 regression on the highest-scoring edit of each fetch, which scikit-learn does not offer. Each weight
-keeps the sign of its fact, and is pulled towards a start that is the same for its whole group. No
-weight that was set by hand goes in.
+keeps the sign of its feature, and is pulled towards a start that is the same for its whole group.
+No weight that was set by hand goes in.
 """
 
 import numpy as np
@@ -13,7 +13,7 @@ from scipy.special import expit
 
 from benchmarks.accuracy.labelled import Run
 from pagetide.judge.decision import BIAS, guarantee
-from pagetide.judge.evidence import FACTS
+from pagetide.judge.evidence import FEATURES
 
 MISS_COST = 3.0
 # A page's real changes weigh no more than so many, and likewise its other fetches.
@@ -21,13 +21,13 @@ MOST_OF_A_PAGE = 30
 PULL = 0.1
 _STARTS = {"same": 6.0, "place": 3.0, "transient": 6.0, "audience": 6.0}
 _START_BIAS = 3.0
-_NAMES = [BIAS, *FACTS]
+_NAMES = [BIAS, *FEATURES]
 
 
 def fit(run: Run) -> dict[str, float]:
     rows, fetch_of_row, labels, costs = _examples(run)
-    signs = [-1 if fact.is_against else 1 for fact in FACTS.values()]
-    start = np.array([_START_BIAS, *(_STARTS[fact.group] for fact in FACTS.values())])
+    signs = [-1 if feature.is_against else 1 for feature in FEATURES.values()]
+    start = np.array([_START_BIAS, *(_STARTS[feature.group] for feature in FEATURES.values())])
     start[1:] *= signs
     firsts = np.flatnonzero(np.diff(fetch_of_row, prepend=-1))
 
@@ -61,8 +61,8 @@ def _examples(run: Run) -> tuple[NDArray[np.float64], ...]:
         for label, cost in ((1, MISS_COST), (-1, 1.0)):
             alike = [outcome for outcome in usable if (outcome.at in page.must) == (label > 0)]
             for outcome in alike:
-                for facts in sorted({evidence.facts for evidence in outcome.evidence}):
-                    strengths = {BIAS: 1.0, **dict(facts)}
+                for features in sorted({evidence.features for evidence in outcome.evidence}):
+                    strengths = {BIAS: 1.0, **dict(features)}
                     rows.append([strengths.get(name, 0.0) for name in _NAMES])
                     fetch_of_row.append(len(labels))
                 labels.append(label)

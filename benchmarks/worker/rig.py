@@ -12,7 +12,7 @@ from confluent_kafka import Producer
 from prometheus_client.parser import text_string_to_metric_families
 
 from pagetide.devtools.launch import LocalWorker
-from pagetide.kafka.admin.progress import Progress
+from pagetide.kafka.admin.progress import WorkerProgress
 from pagetide.kafka.cluster import connect, log_offsets
 from pagetide.kafka.config import KafkaConfig, producer_settings
 from pagetide.kafka.topics import FETCHES, VISITS, delete_topics, ensure_topics, partition_for
@@ -65,7 +65,7 @@ class Deployment:
             for worker in workers:
                 worker.check()
 
-        Progress(self.config).wait(watch=watch)
+        WorkerProgress(self.config).wait(watch=watch)
 
     def profiles(self) -> int:
         """How many have been published, and a few more for the transactions' markers."""
@@ -94,7 +94,7 @@ class Deployment:
                 worker.check()
                 peak = max(peak, process.memory_info().rss)
 
-            Progress(self.config).wait(watch=watch)
+            WorkerProgress(self.config).wait(watch=watch)
             written = metric(worker, "pagetide_changelog_bytes_total")
         return Cost(children_cpu_s() - before, peak / 1e6, written)
 

@@ -12,7 +12,7 @@ from pagetide.devtools.broker import LocalBroker, new_cluster_id
 from pagetide.devtools.processes import LOOPBACK, free_port
 from pagetide.devtools.simulation.prose import blurb, headline
 from pagetide.devtools.simulation.site import simulate
-from pagetide.kafka.admin.progress import Progress
+from pagetide.kafka.admin.progress import WorkerProgress
 from pagetide.kafka.cluster import connect, log_offsets
 from pagetide.kafka.config import KafkaConfig
 from pagetide.kafka.topics import STATE, TOPICS, ensure_topics
@@ -52,7 +52,7 @@ class Deployment:
             ensure_topics(self.config, PARTITIONS, len(self.brokers))
             configure(self.config, TOPICS, KAFKAS_DEFAULT_SIZE)
             configure(self.config, [STATE], SPLITS_STATE)
-            self.progress, self._admin = Progress(self.config), connect(self.config)
+            self.progress, self._admin = WorkerProgress(self.config), connect(self.config)
             cleanup.callback(lambda: [worker.stop(timeout_s=0) for worker in self.workers])
             self.add_worker()
             self.add_worker()

@@ -65,7 +65,7 @@ def test_an_alert_shows_each_kind_of_difference():
 def test_only_a_long_run_shows_progress(monkeypatch, capsys):
     clock = iter([0, 1, 30, 31])
     monkeypatch.setattr(progress, "time", type("Clock", (), {"monotonic": lambda: next(clock)}))
-    with progress.Progress("Reading") as bar:
+    with progress.ProgressBar("Reading") as bar:
         for share in (0.1, 0.25, 0.3):
             bar.update(share)
     assert capsys.readouterr() == ("", "Reading: 25%, about 2 min left\n")

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pagetide.change.difference import Difference
-from pagetide.dashboard.queries.figures import Edits, figures_of
+from pagetide.dashboard.queries.figures import ChangeElements, figures_of
 from pagetide.dashboard.queries.side_by_side import rows_of
 from pagetide.page.body import Body
 from tests.support.stories import BUSY, LINKED, POGO, PRICES, TERMS
@@ -136,7 +136,7 @@ def test_a_figures_values(texts, values):
             "after": texts[day + 1],
         }
         record = {"fetched_at": START + timedelta(day + 1), "elements": [element]}
-        return msgspec.convert(record, Edits), (START + timedelta(day)).timestamp()
+        return msgspec.convert(record, ChangeElements), (START + timedelta(day)).timestamp()
 
     found = figures_of(map(change, range(len(texts) - 1)))
     assert [[value for _, value in each.values] for each in found] == [values] * bool(values)

@@ -10,7 +10,7 @@ import pytest
 
 from pagetide.delivery.courier import Courier
 from pagetide.delivery.messages import site_of_record
-from pagetide.delivery.queues import Entry, Queues
+from pagetide.delivery.queues import QueuedRecord, Queues
 from pagetide.delivery.receivers import Service, Webhook
 from pagetide.delivery.routes import Route
 from pagetide.model.outputs import encode_record
@@ -39,7 +39,9 @@ class Clocked:
 
     def add(self, *alerts, muted=()):
         key = self.route.key
-        entries = [(key, Entry(0, "alerts", encode_record(a), site_of_record(a))) for a in alerts]
+        entries = [
+            (key, QueuedRecord(0, "alerts", encode_record(a), site_of_record(a))) for a in alerts
+        ]
         self.queues.add(entries, {key: Counter(muted)}, {}, self.now)
 
     def run(self, seconds, step=1):

@@ -11,7 +11,7 @@ from pagetide import Engine
 from pagetide.fetching.fetcher import Fetcher, FetchOptions
 from pagetide.fetching.http import Client
 from pagetide.fetching.schedule import Schedule
-from pagetide.fetching.sites import Site, Sites
+from pagetide.fetching.sites import SiteOptions, Sites
 from tests.support.kafka import wait_until
 
 # Tests reach nothing but loopback, so one of its addresses plays the public internet.
@@ -38,7 +38,7 @@ class Rig:
     def __init__(self, folder, urls, *, names=None, sites=None, site=None, hints=False, **options):
         self.fetches, self.records, self.hints, self.engine = [], [], hints, Engine()
         self._folder, self._urls, self._names = folder, urls, names or {}
-        self._sites = Sites(site or Site(delay_s=0, timeout_s=20, proxy=""), sites)
+        self._sites = Sites(site or SiteOptions(delay_s=0, timeout_s=20, proxy=""), sites)
         self._options = FetchOptions(**options)
         self._started = threading.Event()
         self._thread = threading.Thread(target=lambda: asyncio.run(self._run()))

@@ -8,8 +8,8 @@ import zstandard
 
 from pagetide import Alert
 from pagetide.devtools.processes import free_port
-from pagetide.fetching.sites import Site, Sites
-from pagetide.fetching.timing import Budget
+from pagetide.fetching.sites import SiteOptions, Sites
+from pagetide.fetching.timing import HintAllowance
 from pagetide.model.limits import MAX_BODY_BYTES
 from pagetide.model.profiles import RecrawlHint
 from tests.fetching.rig import Rig
@@ -41,7 +41,7 @@ def test_a_host_gets_one_request_at_a_time_with_a_rest_and_holds_up_no_other(tmp
 
     with Web(otherwise=slow) as busy, Web(otherwise=PAGE) as other:
         urls = [*(f"{busy.url}/{n}" for n in range(5)), f"{other.url}/"]
-        with Rig(tmp_path, urls, site=Site(delay_s=0.1, proxy="")) as rig:
+        with Rig(tmp_path, urls, site=SiteOptions(delay_s=0.1, proxy="")) as rig:
             order = [fetch.url for fetch in rig.wait(6)]
     assert busy.paths()[0] == "/robots.txt"
     assert all(b.at - a.at >= 0.2 for a, b in pairwise(busy.asked))
@@ -130,7 +130,7 @@ def test_a_hint_brings_a_fetch_forward_and_never_past_every(tmp_path):
 
 
 def test_hints_at_most_double_the_fetches():
-    budget = Budget(3600, None, 0)
+    budget = HintAllowance(3600, None, 0)
     granted = sum(budget.spend(1, 100, second) for second in range(36_000))
     assert granted == pytest.approx(120 + 100 * 10, abs=2)
 
@@ -183,7 +183,7 @@ def test_each_failure_is_an_event_and_its_alert_names_the_cause(tmp_path):
             "http://nowhere.test/": "the name nowhere.test was not found",
             f"https://{plain.host}/": "TLS failed",
         }
-        with Rig(tmp_path, causes, site=Site(0, 1, ""), hints=True) as rig:
+        with Rig(tmp_path, causes, site=SiteOptions(0, 1, ""), hints=True) as rig:
             rig.wait(len(causes))
     told = {alert.url: alert.summary for alert in rig.records if isinstance(alert, Alert)}
     for url, cause in causes.items():
@@ -233,7 +233,7 @@ def test_a_site_may_have_a_proxy_and_leave_out_robots_txt(tmp_path):
 def test_a_mistake_in_the_sites_file_is_named_with_its_line(tmp_path, line, cause):
     (file := tmp_path / "sites.toml").write_text(f'[[site]]\nhost = "example.org"\n{line}\n')
     with pytest.raises(ValueError, match=f"line 3: {cause}"):
-        Sites(Site(), file)
+        Sites(SiteOptions(), file)
 
 
 def test_a_page_fetched_by_another_fetcher_is_not_fetched_again_at_once(tmp_path):

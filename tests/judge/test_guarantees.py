@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from pagetide.devtools.simulation.prose import advertisement, blurb, headline
 from pagetide.engine import page
 from pagetide.judge.decision import BIAS, Model, shipped_model
-from pagetide.judge.evidence import FACTS
+from pagetide.judge.evidence import FEATURES
 from tests.support.pages import PROSE, Watch, html
 
 MENU = "<nav><a href=/>Home</a> <a href=/shop>Shop</a></nav>"
@@ -29,7 +29,7 @@ quick = settings(max_examples=40)
 
 @pytest.fixture(scope="module", autouse=True, params=["shipped", "hostile"])
 def weights(request):
-    hostile = {name: -50.0 * fact.is_against for name, fact in FACTS.items()} | {BIAS: 0.1}
+    hostile = {name: -50.0 * feature.is_against for name, feature in FEATURES.items()} | {BIAS: 0.1}
     model = shipped_model() if request.param == "shipped" else Model(hostile)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(page, "shipped_model", lambda: model)

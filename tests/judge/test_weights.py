@@ -8,7 +8,7 @@ from benchmarks.accuracy.labelled import read_sites, run_site, tally
 from pagetide import Fetch
 from pagetide.devtools.simulation.prose import town
 from pagetide.judge.decision import BIAS, shipped_model
-from pagetide.judge.evidence import FACTS
+from pagetide.judge.evidence import FEATURES
 from pagetide.model.codec import encode_event
 from scripts import time_phrases
 from tests.support.pages import PROSE, URL, at
@@ -16,7 +16,7 @@ from tests.support.pages import PROSE, URL, at
 
 def test_each_fact_has_a_weight_of_its_sign():
     signs = {name: weight < 0 for name, weight in shipped_model().weights.items()}
-    assert signs == {BIAS: False} | {name: fact.is_against for name, fact in FACTS.items()}
+    assert signs == {BIAS: False} | {name: feature.is_against for name, feature in FEATURES.items()}
 
 
 def test_the_time_phrases_are_those_of_the_pinned_cldr():

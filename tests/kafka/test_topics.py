@@ -4,7 +4,7 @@ import pytest
 from confluent_kafka import Producer
 from confluent_kafka.admin import NewTopic
 
-from pagetide.kafka.admin.progress import Progress
+from pagetide.kafka.admin.progress import WorkerProgress
 from pagetide.kafka.cluster import connect
 from pagetide.kafka.config import client_settings, producer_settings
 from pagetide.kafka.errors import KafkaProblem, Refused
@@ -46,7 +46,7 @@ def test_new_topics_lose_none_of_a_quick_producers_first_messages(kafka):
             producer.produce(kafka.topic("fetches"), b"", partition=partition)
         time.sleep(0.002)
     producer.flush(30)
-    assert Progress(kafka).lag() == 50 * count
+    assert WorkerProgress(kafka).lag() == 50 * count
 
 
 def test_inputs_with_different_counts_are_refused(kafka):
@@ -70,6 +70,6 @@ def test_partitions_are_those_of_a_murmur2_producer_and_unread_input_is_lag(kafk
     assert [partition_for(m.key().decode(), count) for m in messages] == [
         m.partition() for m in messages
     ]
-    assert Progress(kafka).lag() == len(messages) == 100
+    assert WorkerProgress(kafka).lag() == len(messages) == 100
     with pytest.raises(KafkaProblem, match="is `pagetide worker` running"):
-        Progress(kafka).wait(stall_s=0.1)
+        WorkerProgress(kafka).wait(stall_s=0.1)

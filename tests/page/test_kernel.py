@@ -23,7 +23,7 @@ ATTRIBUTES = (
     'href=/a href=/b href="" href src=/p.png alt=A class=card class="" id=top role=main hidden '
     "disabled type=submit value=Go style=text-decoration:line-through shadowrootmode=open for=top"
 ).split()
-# Spaces, characters that draw nothing, the separators of marks, and ones that compose.
+# Spaces, characters that draw nothing, the separators of traits, and ones that compose.
 TEXT = st.text(
     "ab \n\x1c\x85\xa0\u2003\xad\u200b\ufeff\1\2\3e\u0301\u1100\u1161é手\U0001f600", max_size=6
 )
@@ -74,7 +74,7 @@ def test_simulated_pages_read_the_same():
 
 
 @pytest.mark.parametrize("inner", ["<b>x</b>y", "<img src=a>"])
-def test_both_refuse_marks_past_the_limit(monkeypatch, inner):
+def test_both_refuse_traits_past_the_limit(monkeypatch, inner):
     monkeypatch.setattr(blocks, "MAX_READ_CHARACTERS", 1000)
     for compiled in (kernel.compiled, None):
         monkeypatch.setattr(kernel, "compiled", compiled)

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 import pytest
 
 from pagetide import Fetch, Settings, to_json
-from pagetide.delivery.queues import Entry, Queues
+from pagetide.delivery.queues import QueuedRecord, Queues
 from pagetide.engine.shard import Shard
 from pagetide.fetching.schedule import Schedule
 from pagetide.model.outputs import encode_record
@@ -44,7 +44,7 @@ def write_watched(data):
             shard.apply(fetch, now)
         store.commit(batch := shard.drain())
     with closing(Queues(data / "deliveries.sqlite")) as queues:
-        entry = Entry(0, "alerts", encode_record(batch.outputs[-1].record), "127.0.0.1:9")
+        entry = QueuedRecord(0, "alerts", encode_record(batch.outputs[-1].record), "127.0.0.1:9")
         queues.add([("a receiver", entry)], {}, {"local alerts notices": len(batch.outputs)}, now)
     with closing(Schedule(data / "schedule.sqlite")) as schedule:
         schedule.set_listed({URL: None}, now)

@@ -8,7 +8,7 @@ import pytest
 
 from pagetide import Visit
 from pagetide.sources import following
-from pagetide.sources.following import Follower, Position, Stopped
+from pagetide.sources.following import LogFollower, Position, Stopped
 from pagetide.sources.reading import InputError, ReadOptions
 
 LINE = '192.0.2.1 - - [05/Jan/2026:10:00:00 +0000] "GET /{} HTTP/1.1" 200 9 "-" "Mozilla/5.0"\n'
@@ -37,7 +37,7 @@ def follow(log, script=(), position=None):
             raise Stopped
 
     options = ReadOptions(site="https://example.org")
-    follower = Follower(str(log), options, position or Position(), pause, notes.append)
+    follower = LogFollower(str(log), options, position or Position(), pause, notes.append)
     with suppress(Stopped):
         for finding, _ in follower.findings():
             found += finding.url.rpartition("/")[2] if isinstance(finding, Visit) else "!"

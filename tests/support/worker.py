@@ -7,7 +7,7 @@ from confluent_kafka import Producer
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 
 from pagetide.cli.commands.deployment.worker import command
-from pagetide.kafka.admin.progress import Progress
+from pagetide.kafka.admin.progress import WorkerProgress
 from pagetide.kafka.cluster import connect
 from pagetide.kafka.config import producer_settings
 from pagetide.kafka.worker.options import WorkerOptions
@@ -78,7 +78,7 @@ def send(config, topic, *values, partition=0, headers=None):
 
 
 def applied(config, *workers):
-    Progress(config).wait(watch=lambda _: [worker.check() for worker in workers])
+    WorkerProgress(config).wait(watch=lambda _: [worker.check() for worker in workers])
 
 
 def records(config, topic):

@@ -14,7 +14,7 @@ from pagetide.page.text import clip
 _HEALTH_SCORES: dict[AlertType, float] = {"failing": 0.7, "gone": 0.9, "recovered": 0.3}
 
 
-class Occasion(Struct, array_like=True, frozen=True):
+class FetchReference(Struct, array_like=True, frozen=True):
     """The fetch that an alert is about. `id` is that of its change record."""
 
     id: str
@@ -25,7 +25,7 @@ class Occasion(Struct, array_like=True, frozen=True):
     label: Label | None
 
     @classmethod
-    def of(cls, change: Change, title: str | None) -> "Occasion":
+    def of(cls, change: Change, title: str | None) -> "FetchReference":
         title = title and clip(title, wording.LONGEST_TITLE)
         return cls(change.id, change.url, change.fetched_at, change.seq or 0, title, change.label)
 
@@ -77,32 +77,34 @@ def record_id(*parts: str | int | datetime) -> str:
     return xxh3_128_hexdigest("\n".join(map(str, parts)).encode())
 
 
-def health_alert(occasion: Occasion, type_: AlertType, words: tuple[str, str], key: str) -> Alert:
+def health_alert(
+    fetch: FetchReference, type_: AlertType, words: tuple[str, str], key: str
+) -> Alert:
     """`words` are its summary and its reason."""
-    return occasion.alert(type_, key, words[0], _HEALTH_SCORES[type_], words[1])
+    return fetch.alert(type_, key, words[0], _HEALTH_SCORES[type_], words[1])
 
 
-def content_alert(occasion: Occasion, draft: Draft) -> Alert:
+def content_alert(fetch: FetchReference, draft: Draft) -> Alert:
     """A draft with nothing in it is of a file that has no text."""
     if draft.unjudged and not draft.findings:
         summary, reason = (
             f"{draft.unjudged:,} changes that could not be judged one by one",
             wording.unjudged(draft.unjudged),
         )
-        alert = occasion.alert("content", draft.rule, summary, 0.5, reason)
+        alert = fetch.alert("content", draft.rule, summary, 0.5, reason)
         alert.elements_omitted = draft.unjudged
         return alert
     if not draft.findings:
         reason = "Its bytes differ, and it has no text to compare."
-        return occasion.alert("content", draft.rule, "The file changed", 0.5, reason)
+        return fetch.alert("content", draft.rule, "The file changed", 0.5, reason)
     findings = sorted(draft.findings, key=lambda finding: -finding.importance)
     omitted = draft.omitted + draft.unjudged
     top, count = findings[0], len(findings) + omitted
     # Each further element adds a little.
     score = top.importance + (1 - top.importance) * 0.5 * (1 - exp(-(count - 1) / 10))
-    label = _label(findings, occasion.label)
+    label = _label(findings, fetch.label)
     summary = summary_of(top.element, count, label, with_context=top.names_context, note=top.note)
-    alert = occasion.alert("content", draft.rule, summary, round(score, 3), top.reason)
+    alert = fetch.alert("content", draft.rule, summary, round(score, 3), top.reason)
     alert.label, alert.elements_omitted = label, omitted
     if draft.unjudged:
         alert.reason += f" {wording.unjudged(draft.unjudged)}"

@@ -20,13 +20,13 @@ from pagetide.change.spots import spots
 from pagetide.describe.elements import MOST_ELEMENTS, describe
 from pagetide.judge.decision import Decision
 from pagetide.judge.element_edits import ElementEdit
-from pagetide.judge.statistics import Past
+from pagetide.judge.statistics import EditHistory
 from pagetide.model.records import AlertElement, ElementChange
-from pagetide.page import marks
+from pagetide.page import traits
 from pagetide.page.layout import Layout
 from pagetide.page.text import split_words
-from pagetide.rules.conditions import Met
-from pagetide.rules.feedback import Mark
+from pagetide.rules.conditions import MetCondition
+from pagetide.rules.feedback import FeedbackMark
 from pagetide.rules.routing import NO_RULE, Router
 from pagetide.rules.rule import Rule
 
@@ -42,11 +42,11 @@ _OP_WEIGHT = {"changed": 1.0, "added": 1.0, "removed": 0.7, "moved": 0.3}
 _OUTSIDE_WEIGHT = 0.6
 
 
-class Decided(NamedTuple):
+class JudgedEdit(NamedTuple):
     """One edit with its decision by the page's history, and the one with the audience too."""
 
     change: ElementEdit
-    past: Past
+    edit_history: EditHistory
     by_history: Decision
     decision: Decision
 
@@ -58,23 +58,23 @@ class Findings:
         self,
         difference: Difference,
         history: History,
-        decided: list[Decided],
+        judged: list[JudgedEdit],
         router: Router,
         audience: AudienceModel,
     ) -> None:
-        self.difference, self.decided = difference, decided
+        self.difference, self.judged = difference, judged
         self._history, self.router = history, router
         self._audience = audience
         self._described: dict[tuple[Edit, int], ElementChange] = {}
 
     def elements(self) -> tuple[list[ElementChange], int]:
         """The change record's elements, and how many its cap left out: noise first."""
-        decided = self.decided
-        ranked = sorted(range(len(decided)), key=lambda n: decided[n].by_history.noise is not None)
+        judged = self.judged
+        ranked = sorted(range(len(judged)), key=lambda n: judged[n].by_history.noise is not None)
         kept = sorted(ranked[:MOST_ELEMENTS])
-        return [self.element(decided[n]) for n in kept], len(decided) - len(kept)
+        return [self.element(judged[n]) for n in kept], len(judged) - len(kept)
 
-    def element(self, item: Decided, part: Group | None = None) -> ElementChange:
+    def element(self, item: JudgedEdit, part: Group | None = None) -> ElementChange:
         """Of an edit, or of the part of it that a rule selects."""
         group = part or Group(item.change.node, item.change.edits)
         if (element := self._described.get(key := (group.edits[0], len(group.edits)))) is None:
@@ -93,7 +93,7 @@ class Findings:
         return element
 
     def alert_element(
-        self, item: Decided, part: Group | None = None, mark: Mark | None = None
+        self, item: JudgedEdit, part: Group | None = None, mark: FeedbackMark | None = None
     ) -> AlertElement:
         """`mark` is the feedback of the team that it is for. No other team's shows in it."""
         resonance = self._audience.resonance(self._track(item.change))
@@ -106,13 +106,13 @@ class Findings:
             element.evidence = [mark.reason, *element.evidence[:2]]
         return element
 
-    def drafts(self, met: list[Met]) -> list[Draft]:
+    def drafts(self, met: list[MetCondition]) -> list[Draft]:
         """One for each rule that hears of an edit, unless its edits are smaller than it asks."""
-        heard: dict[Rule, list[tuple[Decided, Group]]] = {}
-        for item in self.decided:
+        heard: dict[Rule, list[tuple[JudgedEdit, Group]]] = {}
+        for item in self.judged:
             for rule, group in self._routes(item):
                 heard.setdefault(rule, []).append((item, group))
-        items = {edit: item for item in self.decided for edit in item.change.edits} if met else {}
+        items = {edit: item for item in self.judged for edit in item.change.edits} if met else {}
         told = {(rule.team, edit) for rule, edit, _ in met}
         for rule in [rule for rule in heard if not rule.name] if met else ():
             # What a condition tells needs no alert without a rule as well.
@@ -138,19 +138,19 @@ class Findings:
         a hash that is the same on every page that makes it."""
         return {
             change.lead: _shared_key(self.difference, change)
-            for change, _, _, decision in self.decided
+            for change, _, _, decision in self.judged
             if (decision.noise is None or decision.matters_but_for_place)
             and Layout.may_be_shared(*self.difference.side(change.lead))
             and any(self.router.recipients(edit, matters=True) for edit in change.edits)
         }
 
-    def _marks_on(self, edits: Sequence[Edit]) -> list[Mark]:
+    def _marks_on(self, edits: Sequence[Edit]) -> list[FeedbackMark]:
         """Those that cover all of an element, with the one that has no team last."""
         marks = [self.router.marks.get(edit, {}) for edit in edits] if self.router.marks else [{}]
         whole = (mark for team, mark in marks[0].items() if all(team in each for each in marks))
         return sorted(whole, key=lambda mark: mark.team is None)
 
-    def _routes(self, item: Decided) -> Iterator[tuple[Rule, Group]]:
+    def _routes(self, item: JudgedEdit) -> Iterator[tuple[Rule, Group]]:
         change, matters = item.change, item.decision.noise is None
         if self.router.is_plain:
             yield from [(NO_RULE, Group(change.node, change.edits))] if matters else ()
@@ -164,7 +164,7 @@ class Findings:
 
     def _finding(
         self,
-        item: Decided,
+        item: JudgedEdit,
         group: Group,
         importance: float,
         rule: Rule,
@@ -180,7 +180,9 @@ class Findings:
         key = 0 if mark or note else self.outside_keys.get(change.lead, 0)
         element = self.alert_element(item, group, mark)
         is_named = self.names_context(element)
-        return Finding(element, importance, reason, item.past.is_return, key, is_named, note)
+        return Finding(
+            element, importance, reason, item.edit_history.is_return, key, is_named, note
+        )
 
     def names_context(self, element: ElementChange) -> bool:
         """The page's own heading is worth naming only beside a bare figure."""
@@ -194,10 +196,10 @@ class Findings:
         block = change.lead.new
         return None if block == NONE else self._history.tracks.get(self._history.lists[block])
 
-    def words(self, item: Decided, edits: Sequence[Edit]) -> int:
+    def words(self, item: JudgedEdit, edits: Sequence[Edit]) -> int:
         return sum(self._words(item, edit) for edit in edits)
 
-    def _words(self, item: Decided, edit: Edit) -> int:
+    def _words(self, item: JudgedEdit, edit: Edit) -> int:
         """A replaced word counts once. A link or an image counts as a word."""
         before, after = self.difference.texts(edit)
         if edit.op != "changed" or before == after:
@@ -209,14 +211,18 @@ class Findings:
             for s in spots(before, after)
         )
 
-    def _importance(self, item: Decided, group: Group, words: int) -> float:
+    def _importance(self, item: JudgedEdit, group: Group, words: int) -> float:
         change, first, audience = item.change, group.edits[0], self._audience
         size = 1 - exp(-words / _SIZEABLE_WORDS)
         # Ranks and row numbers are figures too, but say little.
         if change.kind == "figure" and (len(change.after) > 3 or not change.after[0].isdigit()):
             size = max(size, _FIGURE_SIZE)
         layout, block = self.difference.side(first)
-        if first.op != "moved" and words > 1 and marks.look(layout.page.marks[block]) in _HEADINGS:
+        if (
+            first.op != "moved"
+            and words > 1
+            and traits.look(layout.page.traits[block]) in _HEADINGS
+        ):
             size = max(size, _HEADING_SIZE)
         track = self._track(change)
         fetches_apart = max(audience.pace_s(track) / max(audience.fetch_interval_s, 1.0), 1.0)

@@ -1,7 +1,8 @@
 """Muted changes that may still have to be told.
 
-An edit that was muted only because its value was not expected to last is kept as untold, with the
-text that subscribers last heard of. If the value outlasts those that made it look like noise, a
+An edit that was muted only because its value was not expected to last is kept as a pending
+follow-up, with the text that subscribers last heard of.
+If the value outlasts those that made it look like noise, a
 follow-up alert tells it after all.
 """
 
@@ -14,12 +15,12 @@ from xxhash import xxh32_intdigest
 
 from pagetide.alerts import wording
 from pagetide.alerts.drafts import Finding
-from pagetide.alerts.findings import Decided, Findings
+from pagetide.alerts.findings import Findings, JudgedEdit
 from pagetide.change.match.edits import NONE
 from pagetide.change.rates.history import Moment
 from pagetide.describe.elements import MOST_ELEMENTS
 from pagetide.judge.element_edits import Timing
-from pagetide.judge.statistics import LONGEST_FLIP, NEW_VALUE, OF_TIME, Memory
+from pagetide.judge.statistics import LONGEST_FLIP, NEW_VALUE, OF_TIME, PageStatistics
 from pagetide.model.records import AlertElement
 from pagetide.page.layout import Layout
 from pagetide.page.snapshot import Snapshot
@@ -29,7 +30,7 @@ _LEAST_WAIT = 3
 _IMPORTANCE = 0.9
 
 
-class Untold(Struct, array_like=True, frozen=True):
+class PendingFollowUp(Struct, array_like=True, frozen=True):
     """`told` and `shown` are hashes of the value last told and of the present one, or 0 for none.
     `rules` are the keys of those that would have alerted."""
 
@@ -48,33 +49,37 @@ class Untold(Struct, array_like=True, frozen=True):
 
 
 def after_fetch(
-    untold: list[Untold], findings: Findings, memory: Memory, timing: Timing
-) -> list[Untold]:
-    """What is untold after a fetch's edits."""
-    if not untold and not any(item.decision.matters_if_it_stays for item in findings.decided):
+    pending: list[PendingFollowUp], findings: Findings, statistics: PageStatistics, timing: Timing
+) -> list[PendingFollowUp]:
+    """The pending follow-ups after a fetch's edits."""
+    if not pending and not any(item.decision.matters_if_it_stays for item in findings.judged):
         return []
-    ledger = _Ledger(untold, findings, memory, timing)
+    ledger = _PendingUpdate(pending, findings, statistics, timing)
     # Removals come first, so that what takes an item's place finds it.
-    for item in sorted(findings.decided, key=lambda item: item.change.lead.new != NONE):
+    for item in sorted(findings.judged, key=lambda item: item.change.lead.new != NONE):
         if item.change.step:
             ledger.note(item, item.change.step.track)
     return ledger.entries()
 
 
-def due(untold: list[Untold], page: Snapshot, now: Moment) -> tuple[list[Untold], list[Untold]]:
+def due(
+    pending: list[PendingFollowUp], page: Snapshot, now: Moment
+) -> tuple[list[PendingFollowUp], list[PendingFollowUp]]:
     """Those that have stayed long enough to be told, and those that must wait."""
-    ripe = [entry for entry in untold if entry.due_fetch <= now.fetch]
+    ripe = [entry for entry in pending if entry.due_fetch <= now.fetch]
     if not ripe:
-        return [], untold
+        return [], pending
     shown = {_hash(value) for values in (page.texts, page.keys) for value in values}
     still_so = [e for e in ripe if (e.shown in shown if e.shown else e.told not in shown)]
-    return still_so, [entry for entry in untold if entry.due_fetch > now.fetch]
+    return still_so, [entry for entry in pending if entry.due_fetch > now.fetch]
 
 
-def dismissed(untold: list[Untold], element_ids: set[int], team: str | None) -> list[Untold]:
+def dismissed(
+    pending: list[PendingFollowUp], element_ids: set[int], team: str | None
+) -> list[PendingFollowUp]:
     """What is still to be told after a team has called these elements noise."""
     kept = []
-    for entry in untold:
+    for entry in pending:
         if entry.element.element_id in element_ids:
             others = [key for key in entry.rules if (key.partition("@")[2] or None) != team]
             entry = replace(entry, rules=others)
@@ -82,7 +87,7 @@ def dismissed(untold: list[Untold], element_ids: set[int], team: str | None) -> 
     return kept
 
 
-def finding(entry: Untold, now: Moment) -> Finding:
+def finding(entry: PendingFollowUp, now: Moment) -> Finding:
     reason = wording.stayed(entry.noise, now.fetch - entry.since.fetch + 1, now.at - entry.since.at)
     evidence = ["it outlasted the values that made it look like noise"]
     element = replace(entry.element, noise=None, matters=1.0, evidence=evidence)
@@ -90,25 +95,29 @@ def finding(entry: Untold, now: Moment) -> Finding:
     return Finding(element, _IMPORTANCE, reason, False, key, entry.names_context)
 
 
-class _Ledger:
+class _PendingUpdate:
     def __init__(
-        self, untold: list[Untold], findings: Findings, memory: Memory, timing: Timing
+        self,
+        pending: list[PendingFollowUp],
+        findings: Findings,
+        statistics: PageStatistics,
+        timing: Timing,
     ) -> None:
-        self._findings, self._memory, self._timing = findings, memory, timing
-        self._shown: defaultdict[int, list[Untold]] = defaultdict(list)
+        self._findings, self._statistics, self._timing = findings, statistics, timing
+        self._shown: defaultdict[int, list[PendingFollowUp]] = defaultdict(list)
         # Values that were told, and have left the page with nothing in their place.
-        self._gone: dict[int, Untold] = {}
-        self._has_news = any(item.decision.noise is None for item in findings.decided)
+        self._gone: dict[int, PendingFollowUp] = {}
+        self._has_news = any(item.decision.noise is None for item in findings.judged)
         self._room = 2 * MOST_ELEMENTS
-        for entry in untold:
+        for entry in pending:
             self._put(entry)
 
-    def entries(self) -> list[Untold]:
+    def entries(self) -> list[PendingFollowUp]:
         """The oldest are kept, since they are the nearest to being told."""
         entries = [*(e for same in self._shown.values() for e in same), *self._gone.values()]
         return sorted(entries, key=lambda entry: entry.since.fetch)[:MOST_ELEMENTS]
 
-    def note(self, item: Decided, track: int) -> None:
+    def note(self, item: JudgedEdit, track: int) -> None:
         difference, edit = self._findings.difference, item.change.lead
         old, new = _hashes(difference.old.page, edit.old), _hashes(difference.new.page, edit.new)
         side = difference.aspects[edit] != "text"
@@ -133,7 +142,7 @@ class _Ledger:
         elif earlier:
             self._put(earlier)
 
-    def _take(self, item: Decided, old: tuple[int, int], track: int) -> Untold | None:
+    def _take(self, item: JudgedEdit, old: tuple[int, int], track: int) -> PendingFollowUp | None:
         """Where several elements show one value, the track tells them apart."""
         for entries in (self._shown.get(value, []) for value in old):
             for entry in entries:
@@ -143,12 +152,12 @@ class _Ledger:
                     return entry
         return None
 
-    def _take_gone(self, value: int, track: int) -> Untold | None:
+    def _take_gone(self, value: int, track: int) -> PendingFollowUp | None:
         same_list = (told for told, entry in self._gone.items() if entry.track == track)
         return self._gone.pop(value, None) or self._gone.pop(next(same_list, 0), None)
 
     def _put_new(
-        self, item: Decided, track: int, earlier: Untold | None, told: int, shown: int
+        self, item: JudgedEdit, track: int, earlier: PendingFollowUp | None, told: int, shown: int
     ) -> None:
         findings, now = self._findings, self._timing.now
         router = findings.router
@@ -167,14 +176,14 @@ class _Ledger:
             was = earlier.element
             element = replace(element, before=was.before, target_before=was.target_before)
             element.op = "changed" if told and shown else "added" if shown else "removed"
-        statistics = self._memory.elements.get(track)
-        wait = ceil(2 * statistics.longest_muted) + 1 if statistics else 0
-        if item.past.is_flipping and item.change.lead.op != "changed":
+        known = self._statistics.elements.get(track)
+        wait = ceil(2 * known.longest_muted) + 1 if known else 0
+        if item.edit_history.is_flipping and item.change.lead.op != "changed":
             # A badge that comes and goes all over a list has little history in any one place.
             wait = max(wait, LONGEST_FLIP)
         self._room -= 1
         self._put(
-            Untold(
+            PendingFollowUp(
                 element,
                 item.decision.noise or "",
                 item.change.kind,
@@ -190,10 +199,10 @@ class _Ledger:
             )
         )
 
-    def _is_large_enough(self, item: Decided, rule: Rule) -> bool:
+    def _is_large_enough(self, item: JudgedEdit, rule: Rule) -> bool:
         return not rule.min_words or self._findings.words(item, item.change.edits) >= rule.min_words
 
-    def _put(self, entry: Untold) -> None:
+    def _put(self, entry: PendingFollowUp) -> None:
         if entry.shown:
             self._shown[entry.shown].append(entry)
         else:

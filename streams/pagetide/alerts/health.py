@@ -12,7 +12,7 @@ _FETCHES_PER_OUTAGE = 2
 _MOST_WAIT = 12
 
 
-class Pulse(Struct, array_like=True, frozen=True):
+class HealthState(Struct, array_like=True, frozen=True):
     """`state` has held for `streak` fetches. `told` is what subscribers last heard."""
 
     state: Health = "ok"
@@ -20,9 +20,9 @@ class Pulse(Struct, array_like=True, frozen=True):
     told: Health = "ok"
     outages: float = 0.0
 
-    def after(self, state: Health) -> "Pulse":
+    def after(self, state: Health) -> "HealthState":
         """A flapping page must hold a state for longer, the more it flaps, before it is told."""
         streak = self.streak + 1 if state == self.state else 1
         outages = self.outages * _FADE + (state != self.state and state != "ok")
         wait = 1 if outages <= _FREE_OUTAGES else min(_FETCHES_PER_OUTAGE * outages, _MOST_WAIT)
-        return Pulse(state, streak, state if streak >= wait else self.told, round(outages, 3))
+        return HealthState(state, streak, state if streak >= wait else self.told, round(outages, 3))

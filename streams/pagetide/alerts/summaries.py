@@ -95,14 +95,14 @@ def _image(element: ElementChange) -> str:
 
 def _link(element: ElementChange) -> str:
     words, was, now = element.part or element.after, element.target_before, element.target_after
-    target = _marked(was, now) if was and now else clip(now or "nowhere", _LONGEST_QUOTE)
+    target = _highlighted(was, now) if was and now else clip(now or "nowhere", _LONGEST_QUOTE)
     return f"{quoted(words) if words else 'An image or frame'} now links to {target}"
 
 
-def _marked(was: str, now: str) -> str:
+def _highlighted(was: str, now: str) -> str:
     """The new address, with what differs in brackets.
 
-    >>> _marked("https://a.org/2024/01/fees.pdf", "https://a.org/2024/03/fees.pdf")
+    >>> _highlighted("https://a.org/2024/01/fees.pdf", "https://a.org/2024/03/fees.pdf")
     'https://a.org/2024/[01 → 03]/fees.pdf'
     """
     head = Prefix.similarity(was, now)

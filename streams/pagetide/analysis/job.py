@@ -21,7 +21,7 @@ from pagetide.model.records import Reject, Source
 from pagetide.model.settings import Settings
 
 # An event or a reject, where it came from, and its position in the whole input.
-Item = tuple[Event | Reject, Source, int]
+Input = tuple[Event | Reject, Source, int]
 
 _BATCH_BYTES = 6 * MIB
 _PAGES_IN_BATCH = 1000
@@ -56,7 +56,7 @@ class Job:
         )
         self._summary: bytes | None = None
 
-    def consume(self, items: Iterable[Item], tally: Counting) -> bytes | None:
+    def consume(self, items: Iterable[Input], tally: Counting) -> bytes | None:
         """Run the events through the engine. Gives this job's summary, for the others."""
         shard, seen, now = self._shard, self._seen, time.time()
         for event, source, position in items:

@@ -18,8 +18,8 @@ from typing import Any, TypeVar
 from zlib import crc32
 
 from pagetide.analysis.folder import SCRATCH_PREFIX, merge_parts, put_in_place
-from pagetide.analysis.job import Counting, Item, Job
-from pagetide.analysis.saved import PAGES, SEEN, SITES, STATE_FILE, About, Saved, key_check, pack
+from pagetide.analysis.job import Counting, Input, Job
+from pagetide.analysis.saved import PAGES, SEEN, SITES, STATE_FILE, Manifest, Saved, key_check, pack
 from pagetide.analysis.seen import join_seen
 from pagetide.analysis.sites import run_site_stage
 from pagetide.model.outputs import OutputTopic
@@ -38,11 +38,11 @@ class JobFailed(Exception):
 
 
 T = TypeVar("T", bound=Counting)
-Reader = Callable[[Callable[[str], bool] | None, T], Iterable[Item]]
+ReadInputs = Callable[[Callable[[str], bool] | None, T], Iterable[Input]]
 
 
 def analyze(
-    read: Reader[T],
+    read: ReadInputs[T],
     tallies: list[T],
     out: Path,
     settings: Settings,
@@ -91,7 +91,7 @@ def analyze(
         written, settled = merge_parts([*folders, sites], Path(scratch), earlier)
         join_seen(seen, (folder / SEEN for folder in folders))
         members = {f"{PAGES}{number}": folder / PAGES for number, folder in enumerate(folders)}
-        about = About(key_check(settings), settled, site_time, has_site_feedback)
+        about = Manifest(key_check(settings), settled, site_time, has_site_feedback)
         pack(Path(scratch, STATE_FILE), about, members | {SITES: sites / SITES, SEEN: seen})
         put_in_place(Path(scratch), out, is_resumed=earlier is not None)
         return [tally for _, tally in results], written

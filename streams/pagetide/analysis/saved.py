@@ -40,7 +40,7 @@ class Settled(msgspec.Struct, frozen=True):
     digest: str = ""
 
 
-class About(msgspec.Struct):
+class Manifest(msgspec.Struct):
     """`site_time` is the site stage's clock, and `key_check` a hash of the visitor key."""
 
     key_check: str
@@ -50,7 +50,7 @@ class About(msgspec.Struct):
     format: int = _FORMAT
 
 
-class _Versioned(msgspec.Struct):
+class _ManifestFormat(msgspec.Struct):
     format: int
 
 
@@ -65,7 +65,7 @@ def write_entries(path: Path, entries: Iterable[tuple[bytes, bytes]]) -> None:
             file.writelines((_LENGTHS.pack(len(key), len(value)), key, value))
 
 
-def pack(path: Path, about: About, members: Mapping[str, Path]) -> None:
+def pack(path: Path, about: Manifest, members: Mapping[str, Path]) -> None:
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("about.json", msgspec.json.encode(about))
         for name, member in members.items():
@@ -82,12 +82,12 @@ class Saved:
         try:
             with zipfile.ZipFile(self._path) as archive:
                 raw, self._names = archive.read("about.json"), archive.namelist()
-            if (found := msgspec.json.decode(raw, type=_Versioned).format) > _FORMAT:
+            if (found := msgspec.json.decode(raw, type=_ManifestFormat).format) > _FORMAT:
                 raise FolderProblem(
                     f"{self._path} has format {found}, and this release reads up to {_FORMAT}: "
                     "upgrade pagetide"
                 )
-            self.about = msgspec.json.decode(raw, type=About)
+            self.about = msgspec.json.decode(raw, type=Manifest)
         except (zipfile.BadZipFile, LookupError, ValueError):
             raise self._damaged() from None
         if self.about.key_check != key_check(settings):

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from math import inf
 from typing import NamedTuple
 
-from pagetide.audience.revisits import Counts, Habit, MeanCurve
+from pagetide.audience.revisits import Habit, MeanCurve, VisitCounts
 from pagetide.change.rates.tracks import Track
 from pagetide.model.profiles import Knot, KnotBins, PageResonance, Shape
 from pagetide.model.times import HOUR, spell_duration
@@ -22,7 +22,7 @@ _LEAST_LIFETIMES = 3
 
 
 def page_resonance(
-    knot: Knot | None, counts: Counts | None, habit: Habit | None, mean: MeanCurve
+    knot: Knot | None, counts: VisitCounts | None, habit: Habit | None, mean: MeanCurve
 ) -> PageResonance:
     if knot is None or counts is None or habit is None:
         return PageResonance()

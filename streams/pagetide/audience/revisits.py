@@ -51,7 +51,7 @@ class Habit(NamedTuple):
         return gaps.bin_of(self.peak_s) > LAST_MEDIUM_BIN
 
 
-class Counts(Struct, array_like=True):
+class VisitCounts(Struct, array_like=True):
     """`arrivals` counts the visitors that had no record, and `returned` those of them who had
     had one. `since` is when, by the driver's clock, counting began."""
 

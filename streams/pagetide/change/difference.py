@@ -13,7 +13,7 @@ from pagetide.change.measures.words import WordMeasures, measure_words
 from pagetide.model.budget import PAIRING, Budget
 from pagetide.model.limits import MAX_URL_LENGTH, MAX_WORK
 from pagetide.model.records import Aspect
-from pagetide.page import marks
+from pagetide.page import traits
 from pagetide.page.context import Contexts
 from pagetide.page.layout import Layout
 from pagetide.page.snapshot import EMBEDS, TITLE, Snapshot
@@ -118,7 +118,7 @@ class Difference:
         page = tree.page
         if page.texts[block] or page.tags[page.firsts[block]] not in EMBEDS:
             return False
-        shown = marks.image(page.marks[block])
+        shown = traits.image(page.traits[block])
         return shown is not None and not _PICTURE.search(shown.formats)
 
     def texts(self, edit: Edit) -> tuple[str, str]:
@@ -145,33 +145,33 @@ class Difference:
             return "text"
         if edit.op != "changed":
             return "link" if self.is_embed(edit) else "image"
-        was, now = self.old.page.marks[edit.old], self.new.page.marks[edit.new]
-        spans = was.count(marks.SPAN) + now.count(marks.SPAN)
+        was, now = self.old.page.traits[edit.old], self.new.page.traits[edit.new]
+        spans = was.count(traits.SPAN) + now.count(traits.SPAN)
         if not self.budget.allows(_TARGET_WORK * spans, PAIRING):
-            return "link" if marks.LINK in was + now else "format"
+            return "link" if traits.LINK in was + now else "format"
         targets_were, targets = self.targets(edit)
         if self.is_embed(edit) and targets_were != targets:
             return "link"
-        if (was_image := marks.image(was)) and (image := marks.image(now)):
+        if (was_image := traits.image(was)) and (image := traits.image(now)):
             if targets_were[:1] != targets[:1] or was_image.text != image.text:
                 return "image"
             return "link" if targets_were != targets else None
         if targets_were != targets:
             return "link"
-        return "format" if marks.without_targets(was) != marks.without_targets(now) else None
+        return "format" if traits.without_targets(was) != traits.without_targets(now) else None
 
 
 def _work(page: Snapshot) -> float:
     layout = Layout(page)
-    of_text = _CHARACTER_WORK * (layout.total_length + layout.marks_length / 2)
+    of_text = _CHARACTER_WORK * (layout.total_length + layout.traits_length / 2)
     return _NODE_WORK * len(page.tags) + _BLOCK_WORK * len(page.texts) + of_text
 
 
 def _targets(page: Snapshot, block: int) -> list[str]:
-    if block == NONE or marks.SPAN not in page.marks[block]:
+    if block == NONE or traits.SPAN not in page.traits[block]:
         return []
-    image = marks.image(page.marks[block])
-    return ([image.formats] if image else []) + marks.links(page.marks[block])
+    image = traits.image(page.traits[block])
+    return ([image.formats] if image else []) + traits.links(page.traits[block])
 
 
 # A target is asked about once as new, and at the next change once more as old.

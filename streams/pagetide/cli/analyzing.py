@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from pagetide.analysis.job import Item
+from pagetide.analysis.job import Input
 from pagetide.analysis.run import CAN_FORK, JobFailed, analyze
 from pagetide.analysis.saved import Saved
 from pagetide.cli.options.inputs import read_inputs
@@ -32,7 +32,7 @@ def analyze_files(
     """Gives the number of records in each file."""
     with read_inputs(files, read_options, "Analyzing") as (inputs, progress):
 
-        def read(wanted: Callable[[str], bool] | None, tally: Tally) -> Iterator[Item]:
+        def read(wanted: Callable[[str], bool] | None, tally: Tally) -> Iterator[Input]:
             for item in inputs.events(wanted, tally):
                 if tally is inputs.tally:
                     progress.update(inputs.done)

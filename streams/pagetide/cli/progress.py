@@ -24,7 +24,7 @@ def printable(text: str) -> str:
     return _UNSAFE.sub(lambda match: " " if match[0] in "\t\n\r" else "\ufffd", text)
 
 
-class Progress:
+class ProgressBar:
     """A bar on a terminal, a line now and then elsewhere, and nothing for a short run.
 
     It has no thread, so a process that shows it can fork.

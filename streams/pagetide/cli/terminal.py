@@ -128,14 +128,14 @@ def _difference(element: ElementChange) -> Iterator[tuple[Text, Text]]:
         what = "moved" if element.op == "moved" else element.aspect
         yield Text("~", "yellow"), _spaced(after, Text(f"({what})", "dim"))
         return
-    old, new = _marked(printable(before or ""), printable(after or ""))
+    old, new = _highlighted(printable(before or ""), printable(after or ""))
     if before:
         yield Text("-", "red"), old
     if after:
         yield Text("+", "green"), new
 
 
-def _marked(before: str, after: str) -> tuple[Text, Text]:
+def _highlighted(before: str, after: str) -> tuple[Text, Text]:
     """Both texts, with the words that differ in colour."""
     a, b = _WORD.findall(before), _WORD.findall(after)
     old, new = Text(), Text()

@@ -15,10 +15,10 @@ from pagetide.dashboard.access import add_headers, guard
 from pagetide.dashboard.actions import Actions
 from pagetide.dashboard.api.handlers import api_routes
 from pagetide.dashboard.mirror.database import Mirror
-from pagetide.dashboard.mirror.updater import Follower
+from pagetide.dashboard.mirror.updater import MirrorUpdater
 from pagetide.dashboard.responses import plain_refusals
 from pagetide.local.listening import address_of, serving
-from pagetide.local.reading import Origin
+from pagetide.local.reading import OutputSource
 from pagetide.model.limits import MAX_URL_LENGTH
 
 _OWN_FILES = Path(__file__).parent / "static"
@@ -48,12 +48,12 @@ class Serving(NamedTuple):
     actions: Actions
 
 
-async def dashboard(origin: Origin, how: Serving, tell: Callable[[str], None]) -> None:
+async def dashboard(origin: OutputSource, how: Serving, tell: Callable[[str], None]) -> None:
     """Until it is cancelled. `tell` gets the address, once requests are answered."""
     with ExitStack() as stack:
         folder = how.folder or stack.enter_context(TemporaryDirectory(prefix="pagetide-serve-"))
         mirror = stack.enter_context(closing(Mirror(Path(folder), how.keep)))
-        follower = await asyncio.to_thread(Follower, origin, mirror)
+        follower = await asyncio.to_thread(MirrorUpdater, origin, mirror)
         following = asyncio.ensure_future(asyncio.to_thread(follower.run))
         try:
             await asyncio.to_thread(follower.loaded.wait, _HEAD_START_S)
@@ -66,7 +66,7 @@ async def dashboard(origin: Origin, how: Serving, tell: Callable[[str], None]) -
             await following
 
 
-def _app(follower: Follower, how: Serving) -> web.Application:
+def _app(follower: MirrorUpdater, how: Serving) -> web.Application:
     async def healthz(_: web.Request) -> web.Response:
         return web.Response(text="ok\n")
 

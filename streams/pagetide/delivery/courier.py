@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import msgspec
 
 from pagetide.delivery.messages import Muted, Style, compose
-from pagetide.delivery.queues import Entry, Queues, summed
+from pagetide.delivery.queues import QueuedRecord, Queues, summed
 from pagetide.delivery.receivers import Receiver, Undelivered, Webhook
-from pagetide.delivery.routes import Route, Told
+from pagetide.delivery.routes import Deliverable, Route
 from pagetide.model.names import counted
 from pagetide.model.records import Alert, Notice
 from pagetide.model.times import HOUR, MINUTE, spell_duration
@@ -25,14 +25,17 @@ _MOST_IN_MESSAGE = 300
 _TITLE_ROOM = 160
 
 
-def decoded(entry: Entry) -> Told:
+def decoded(entry: QueuedRecord) -> Deliverable:
     if entry.topic == "alerts":
         return msgspec.json.decode(entry.record, type=Alert)
     return msgspec.json.decode(entry.record, type=Notice)
 
 
 def send(
-    receiver: Receiver, entries: Sequence[Entry], dashboard: str | None, muted: Muted | None = None
+    receiver: Receiver,
+    entries: Sequence[QueuedRecord],
+    dashboard: str | None,
+    muted: Muted | None = None,
 ) -> int:
     """Send as many of the first entries as go into one message. Raises Undelivered."""
     if isinstance(receiver, Webhook):
@@ -76,7 +79,7 @@ class Courier:
         period_s = self.route.digest_s
         return period_s is not None and now // period_s > self._digest_at // period_s
 
-    def _due(self, now: float, after: int = 0) -> list[Entry]:
+    def _due(self, now: float, after: int = 0) -> list[QueuedRecord]:
         route, queues = self.route, self._queues
         if isinstance(route.receiver, Webhook):
             return queues.oldest(route.key, 1, now, after)
@@ -87,7 +90,7 @@ class Courier:
         # One that was refused before goes alone, so that it takes no other with it.
         return entries[:1] if any(entry.not_before for entry in entries) else entries
 
-    def _try(self, entries: list[Entry], now: float, is_digest: bool = False) -> bool:
+    def _try(self, entries: list[QueuedRecord], now: float, is_digest: bool = False) -> bool:
         is_suspect = self._failures >= _SUSPECT_AFTER and bool(entries)
         try:
             self._deliver(entries[:1] if is_suspect and self._failures % 2 else entries, is_digest)
@@ -104,7 +107,7 @@ class Courier:
         self._failures = 0
         return True
 
-    def _deliver(self, entries: list[Entry], is_digest: bool = False) -> None:
+    def _deliver(self, entries: list[QueuedRecord], is_digest: bool = False) -> None:
         route = self.route
         counts = self._queues.muted(route.key) if is_digest else Counter()
         if not entries and not counts:
@@ -123,7 +126,7 @@ class Courier:
         what = " and ".join(counted(n, kind) for kind, n in kinds.items()) or "a digest"
         log.info("Sent %s to %s", what, route.receiver.name)
 
-    def _delivers_the_next(self, entry: Entry, now: float) -> bool:
+    def _delivers_the_next(self, entry: QueuedRecord, now: float) -> bool:
         if not (others := self._due(now, after=entry.id)):
             return False
         try:
@@ -132,7 +135,7 @@ class Courier:
             return False
         return True
 
-    def _put_off(self, entry: Entry, failure: Undelivered, now: float) -> None:
+    def _put_off(self, entry: QueuedRecord, failure: Undelivered, now: float) -> None:
         self._queues.put_off(entry, now + _PUT_OFF_S)
         log.error(
             "%s refuses %s (%s). It is tried again in %s, and the others go first",

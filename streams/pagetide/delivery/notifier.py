@@ -11,8 +11,8 @@ import msgspec
 
 from pagetide.delivery.courier import Courier, decoded
 from pagetide.delivery.messages import site_of_record
-from pagetide.delivery.queues import Entry, MutedCounts, Queues
-from pagetide.delivery.routes import Route, Told, merged
+from pagetide.delivery.queues import MutedCounts, QueuedRecord, Queues
+from pagetide.delivery.routes import Deliverable, Route, merged
 from pagetide.kafka.errors import KafkaProblem
 from pagetide.model.errors import BadInput
 from pagetide.model.names import counted
@@ -27,7 +27,7 @@ _AT_ONCE = 500
 _decode_change = msgspec.json.Decoder(Change).decode
 
 
-class _Versioned(msgspec.Struct):
+class _IdAndVersion(msgspec.Struct):
     id: str
     v: int
 
@@ -40,7 +40,7 @@ class Notifier:
         self,
         queues: Queues,
         dashboard: str | None,
-        heed: Callable[[Told], bool],
+        heed: Callable[[Deliverable], bool],
         on_fault: Callable[[Exception], None],
     ) -> None:
         self._queues, self._dashboard, self._on_fault = queues, dashboard, on_fault
@@ -76,12 +76,12 @@ class Notifier:
     ) -> None:
         """Queue records, and note `places` as where the reading goes on."""
         routes = [courier.route for courier, _, _ in self._couriers.values()]
-        entries: list[tuple[str, Entry]] = []
+        entries: list[tuple[str, QueuedRecord]] = []
         muted: dict[str, MutedCounts] = defaultdict(Counter)
         for topic, value in messages:
             try:
                 if topic == "alerts" or topic == "notices":
-                    record = decoded(entry := Entry(0, topic, value, ""))
+                    record = decoded(entry := QueuedRecord(0, topic, value, ""))
                     entry = entry._replace(site=site_of_record(record))
                     if self._heed(record):
                         entries += ((route.key, entry) for route in routes if route.passes(record))
@@ -131,7 +131,7 @@ def _count_muted(change: Change, routes: list[Route], muted: dict[str, MutedCoun
 
 def _pass_over(topic: OutputTopic, value: bytes, error: Exception) -> None:
     try:
-        is_newer = msgspec.json.decode(value, type=_Versioned).v > 1 and topic != "changes"
+        is_newer = msgspec.json.decode(value, type=_IdAndVersion).v > 1 and topic != "changes"
     except ValueError:
         is_newer = False
     if is_newer:

@@ -35,7 +35,7 @@ _MOST_WAITS = 12
 MutedCounts = Counter[tuple[str, str]]
 
 
-class Entry(NamedTuple):
+class QueuedRecord(NamedTuple):
     """`not_before` is set on one that its receiver refuses."""
 
     id: int
@@ -61,7 +61,7 @@ class Queues:
 
     def add(
         self,
-        entries: Iterable[tuple[str, Entry]],
+        entries: Iterable[tuple[str, QueuedRecord]],
         muted: Mapping[str, MutedCounts],
         places: Mapping[str, int],
         now: float,
@@ -80,14 +80,14 @@ class Queues:
         with self._open() as db:
             return dict(db.execute("SELECT route, count(*) FROM queued GROUP BY route"))
 
-    def oldest(self, route: str, most: int, now: float, after: int = 0) -> list[Entry]:
+    def oldest(self, route: str, most: int, now: float, after: int = 0) -> list[QueuedRecord]:
         query = f"{_ENTRIES} AND id > ? AND not_before <= ? ORDER BY id LIMIT ?"
         with self._open() as db:
-            return [Entry(*row) for row in db.execute(query, (route, after, now, most))]
+            return [QueuedRecord(*row) for row in db.execute(query, (route, after, now, most))]
 
     def of_a_ready_site(
         self, route: str, most: int, now: float, wait_s: float, after: int = 0
-    ) -> list[Entry]:
+    ) -> list[QueuedRecord]:
         """Of the site that has waited longest, among those whose wait is over."""
         ready = (
             "SELECT site FROM queued WHERE route = ?1 AND not_before <= ?2 AND id > ?3 "
@@ -96,18 +96,20 @@ class Queues:
         query = f"{_ENTRIES}1 AND site = ({ready}) AND not_before <= ?2 AND id > ?3 ORDER BY id"
         values = route, now, after, now - wait_s, now - _MOST_WAITS * wait_s
         with self._open() as db:
-            return [Entry(*row) for row in db.execute(f"{query} LIMIT {most}", values)]
+            return [QueuedRecord(*row) for row in db.execute(f"{query} LIMIT {most}", values)]
 
-    def of_a_digest(self, route: str, most: int, until: float, after: int = 0) -> list[Entry]:
+    def of_a_digest(
+        self, route: str, most: int, until: float, after: int = 0
+    ) -> list[QueuedRecord]:
         query = f"{_ENTRIES} AND came_at <= ?2 AND not_before <= ?2 AND id > ? ORDER BY id LIMIT ?"
         with self._open() as db:
-            return [Entry(*row) for row in db.execute(query, (route, until, after, most))]
+            return [QueuedRecord(*row) for row in db.execute(query, (route, until, after, most))]
 
-    def remove(self, entries: Iterable[Entry]) -> None:
+    def remove(self, entries: Iterable[QueuedRecord]) -> None:
         with self._open() as db:
             db.executemany("DELETE FROM queued WHERE id = ?", ((entry.id,) for entry in entries))
 
-    def put_off(self, entry: Entry, until: float) -> None:
+    def put_off(self, entry: QueuedRecord, until: float) -> None:
         with self._open() as db:
             db.execute("UPDATE queued SET not_before = ? WHERE id = ?", (until, entry.id))
 

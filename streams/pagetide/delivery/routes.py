@@ -14,7 +14,7 @@ from pagetide.model.records import Alert, AlertType, Notice
 from pagetide.model.times import parse_duration
 from pagetide.model.toml_tables import BadField
 
-Told = Alert | Notice
+Deliverable = Alert | Notice
 _TYPES = (*get_args(AlertType), "site_change", "rule_unmatched", "rule_too_slow")
 DEFAULT_WAIT_S = 5.0
 
@@ -29,7 +29,7 @@ class Choice(NamedTuple):
     patterns: UrlPatterns | None = None
     min_score: float = 0.0
 
-    def passes(self, record: Told) -> bool:
+    def passes(self, record: Deliverable) -> bool:
         if (self.types and record.type not in self.types) or (
             self.rules and record.rule not in self.rules
         ):
@@ -62,11 +62,11 @@ class Route(NamedTuple):
         """The name of its queue. It stays the same when its choices are edited."""
         return f"{self.receiver.key} {self.digest_s or 0:g}"
 
-    def passes(self, record: Told) -> bool:
+    def passes(self, record: Deliverable) -> bool:
         return any(choice.passes(record) for choice in self.choices)
 
 
-class _Table(Struct, forbid_unknown_fields=True):
+class _RouteTable(Struct, forbid_unknown_fields=True):
     name: str | None = None
     webhook: str | list[str] = []
     secret: str | None = None
@@ -82,7 +82,9 @@ class _Table(Struct, forbid_unknown_fields=True):
 
 def read_routes(file: Path) -> list[Route]:
     """Raises ValueError, with the line of the mistake."""
-    return [route for routes in read_settings(file, "route", _Table, _routes) for route in routes]
+    return [
+        route for routes in read_settings(file, "route", _RouteTable, _routes) for route in routes
+    ]
 
 
 def merged(routes: Iterable[Route]) -> dict[str, Route]:
@@ -94,7 +96,7 @@ def merged(routes: Iterable[Route]) -> dict[str, Route]:
     return found
 
 
-def _routes(table: _Table) -> list[Route]:
+def _routes(table: _RouteTable) -> list[Route]:
     field = "type"
     try:
         if unknown := set(several(table.type)).difference(_TYPES):

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 from uuid import uuid4
 
-from pagetide.delivery.queues import Entry
+from pagetide.delivery.queues import QueuedRecord
 from pagetide.engine.embedded import Engine
 from pagetide.model.events import Fetch
 from pagetide.model.outputs import encode_record
@@ -15,10 +15,10 @@ _PAGE = (
 )
 
 
-def sample() -> Entry:
+def sample() -> QueuedRecord:
     engine, now = Engine(), datetime.now(UTC)
     engine.process(Fetch(_URL, now - timedelta(hours=1), _PAGE.format(24)))
     alert = engine.process(Fetch(_URL, now, _PAGE.format(19)))[-1]
     assert isinstance(alert, Alert)
     alert.id, alert.summary = f"test-{uuid4().hex}", f"Test: {alert.summary}"
-    return Entry(0, "alerts", encode_record(alert), "shop.example")
+    return QueuedRecord(0, "alerts", encode_record(alert), "shop.example")

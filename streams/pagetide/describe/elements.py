@@ -9,9 +9,9 @@ from pagetide.change.measures.words import WordMeasures
 from pagetide.describe.excerpts import excerpts
 from pagetide.describe.spans import formatted_words, linked_words
 from pagetide.model.records import Comparison, ElementChange, Label
-from pagetide.page.marks import shown_text
 from pagetide.page.snapshot import FEEDS, Snapshot
 from pagetide.page.text import clip
+from pagetide.page.traits import shown_text
 
 MOST_ELEMENTS = 200
 _LONGEST_TARGET = 500
@@ -58,7 +58,7 @@ def _add_contexts(element: ElementChange, difference: Difference, group: Group) 
 
 def _add_part(element: ElementChange, difference: Difference, edit: Edit) -> None:
     text = difference.new.page.texts[edit.new]
-    was, now = difference.old.page.marks[edit.old], difference.new.page.marks[edit.new]
+    was, now = difference.old.page.traits[edit.old], difference.new.page.traits[edit.new]
     if len(text) > _LONGEST_SEARCHED or element.declared:
         return
     if element.aspect == "link":

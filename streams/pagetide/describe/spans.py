@@ -2,8 +2,8 @@
 
 from itertools import groupby
 
-from pagetide.page import marks
-from pagetide.page.marks import Span
+from pagetide.page import traits
+from pagetide.page.traits import TextSpan
 
 _LOOKS = {"li": "list item", "td": "table cell", "th": "table heading", "blockquote": "quotation"}
 _LOOKS |= {"pre": "preformatted", "dd": "definition", "option": "choice", "textarea": "text box"}
@@ -21,7 +21,7 @@ def linked_words(text: str, was: str, now: str) -> str | None:
 
 def formatted_words(text: str, was: str, now: str) -> tuple[str, str, str]:
     """The first words whose format differs, with the names of their formats before and after."""
-    looked, looks = _look(marks.look(was)), _look(marks.look(now))
+    looked, looks = _look(traits.look(was)), _look(traits.look(now))
     if looked != looks:
         return text, looked, looks
     bare = "".join(text.split())
@@ -35,15 +35,15 @@ def formatted_words(text: str, was: str, now: str) -> tuple[str, str, str]:
     return text, "plain", "plain"
 
 
-def _links(block_marks: str) -> list[Span]:
+def _links(block_traits: str) -> list[TextSpan]:
     """A link that runs across formats is one."""
-    by_link = groupby(marks.spans(block_marks), key=lambda span: span.link)
-    return [Span("", link, "".join(s.text for s in same)) for link, same in by_link if link]
+    by_link = groupby(traits.spans(block_traits), key=lambda span: span.link)
+    return [TextSpan("", link, "".join(s.text for s in same)) for link, same in by_link if link]
 
 
-def _formats_by_character(bare: str, block_marks: str) -> list[frozenset[str]]:
+def _formats_by_character(bare: str, block_traits: str) -> list[frozenset[str]]:
     formats, at = [frozenset[str]()] * len(bare), 0
-    for span in marks.spans(block_marks):
+    for span in traits.spans(block_traits):
         if (start := bare.find(span.text, at)) >= 0:
             at = start + len(span.text)
             letters = frozenset(span.formats + "@" * (span.link is not None))
@@ -52,7 +52,7 @@ def _formats_by_character(bare: str, block_marks: str) -> list[frozenset[str]]:
 
 
 def _named(letters: frozenset[str]) -> str:
-    names = marks.FORMAT_NAMES | {"@": "linked"}
+    names = traits.FORMAT_NAMES | {"@": "linked"}
     return ", ".join(name for letter, name in names.items() if letter in letters) or "plain"
 
 

@@ -8,12 +8,20 @@ from pagetide.alerts.follow_ups import dismissed
 from pagetide.change.rates.history import History
 from pagetide.engine.page import Page
 from pagetide.engine.state.records import Records
-from pagetide.engine.state.schema import CONTENT, HEAD, MARKS, SITE_MARKS, UNTOLD, Content, page_id
+from pagetide.engine.state.schema import (
+    CONTENT,
+    FOLLOW_UPS,
+    HEAD,
+    MARKS,
+    SITE_MARKS,
+    Content,
+    page_id,
+)
 from pagetide.model.errors import BadInput
 from pagetide.model.events import Feedback
 from pagetide.model.profiles import GivenFeedback
 from pagetide.page.layout import Layout
-from pagetide.rules.feedback import MOST_MARKS, Mark, new_mark
+from pagetide.rules.feedback import MOST_MARKS, FeedbackMark, new_mark
 from pagetide.sites.reports import SiteReport
 from pagetide.sites.template import site_of
 
@@ -37,8 +45,8 @@ def apply_feedback(page: Page, feedback: Feedback) -> SiteReport | None:
         )
     if feedback.verdict == "noise" and head.follow_up_fetch:
         ids = {content.history.own[block] for block in new.blocks}
-        untold = page.records.get(UNTOLD, page.id) or []
-        page.store_untold(head, dismissed(untold, ids, feedback.team))
+        pending = page.records.get(FOLLOW_UPS, page.id) or []
+        page.store_follow_ups(head, dismissed(pending, ids, feedback.team))
     page.records.put(MARKS, page.id, kept or None)
     head.has_marks = bool(kept)
     page.records.put(HEAD, page.id, head)
@@ -46,18 +54,18 @@ def apply_feedback(page: Page, feedback: Feedback) -> SiteReport | None:
     return None if were == are else site_marks_report(page.url, are)
 
 
-def site_marks_report(url: str, marks: list[Mark]) -> SiteReport:
+def site_marks_report(url: str, marks: list[FeedbackMark]) -> SiteReport:
     return SiteReport(site_of(url), url, marks=[replace(mark, blocks=[]) for mark in marks])
 
 
-def store_site_marks(records: Records, url: str, site: str, marks: list[Mark]) -> None:
+def store_site_marks(records: Records, url: str, site: str, marks: list[FeedbackMark]) -> None:
     """In place of those that the page had given before. Past the cap the oldest go."""
     others = [mark for mark in records.get(SITE_MARKS, page_id(site)) or () if mark.url != url]
     ordered = sorted([*others, *marks], key=lambda mark: (mark.given_at, mark.url))
     records.put(SITE_MARKS, page_id(site), ordered[-MOST_MARKS:] or None)
 
 
-def listed_feedback(marks: list[Mark], content: Content) -> list[GivenFeedback]:
+def listed_feedback(marks: list[FeedbackMark], content: Content) -> list[GivenFeedback]:
     layout, ids = Layout(content.snapshot), content.history.own
     return [
         GivenFeedback(
@@ -74,11 +82,13 @@ def listed_feedback(marks: list[Mark], content: Content) -> list[GivenFeedback]:
     ]
 
 
-def _is_same(first: Mark, second: Mark) -> bool:
+def _is_same(first: FeedbackMark, second: FeedbackMark) -> bool:
     return first.blocks == second.blocks and bool(first.blocks or first.text == second.text)
 
 
-def _withdrawn(feedback: Feedback, marks: list[Mark], layout: Layout, history: History) -> Mark:
+def _withdrawn(
+    feedback: Feedback, marks: list[FeedbackMark], layout: Layout, history: History
+) -> FeedbackMark:
     """That on the element named, or else the one that is listed or was given with this path."""
     found = []
     with suppress(BadInput):
@@ -91,7 +101,7 @@ def _withdrawn(feedback: Feedback, marks: list[Mark], layout: Layout, history: H
     return found[0]
 
 
-def _path(mark: Mark, layout: Layout) -> str:
+def _path(mark: FeedbackMark, layout: Layout) -> str:
     """Where the element is now, or where it was."""
     if not mark.blocks:
         return mark.path

@@ -7,7 +7,13 @@ from functools import cached_property
 from pagetide.audience.recrawl import solve_price
 from pagetide.audience.revisits import MeanCurve
 from pagetide.engine.state.records import Records
-from pagetide.engine.state.schema import REFERENCE, SUMMARY, Card, PartitionTotals, Reference
+from pagetide.engine.state.schema import (
+    PUBLISHED_STATISTICS,
+    SUMMARY,
+    PageContribution,
+    PartitionTotals,
+    PublishedStatistics,
+)
 from pagetide.model.settings import Settings
 
 # A page's fetches a day are added up as whole numbers of this many, so taking them out is exact.
@@ -33,7 +39,7 @@ class GlobalStatistics:
         budget = self._settings.recrawl_budget or arriving
         return solve_price(_total([s.cells for s in self._summaries]), budget, self._settings)
 
-    def reference(self, last: Reference) -> Reference:
+    def reference(self, last: PublishedStatistics) -> PublishedStatistics:
         """`last`, or that of a new epoch if the statistics have moved since."""
         shares, price = list(self.mean.shares), self.price
         if (
@@ -45,7 +51,7 @@ class GlobalStatistics:
             )
         ):
             return last
-        return Reference(last.epoch + 1, shares, price)
+        return PublishedStatistics(last.epoch + 1, shares, price)
 
 
 class PartitionStatistics:
@@ -57,7 +63,7 @@ class PartitionStatistics:
         self._heard: dict[int, bytes] = {}
         self._others: list[PartitionTotals] = []
         self._current: GlobalStatistics | None = None
-        self._reference = records.get(REFERENCE) or Reference()
+        self._reference = records.get(PUBLISHED_STATISTICS) or PublishedStatistics()
         self._compared: GlobalStatistics | None = None
         self._is_saved = True
 
@@ -82,14 +88,14 @@ class PartitionStatistics:
             self._others = [SUMMARY.decode(summary) for summary in summaries.values()]
             self._heard, self._current = summaries, None
 
-    def exchange(self, old: Card, new: Card) -> None:
+    def exchange(self, old: PageContribution, new: PageContribution) -> None:
         """Replace one page's part in this partition's summary."""
         if (old.units, old.cell, old.fetch_units) == (new.units, new.cell, new.fetch_units):
             return
-        for card, sign in ((old, -1), (new, 1)):
-            _add(self._own.units, card.units, sign)
-            _add(self._own.cells, {card.cell: 1} if card.cell else {}, sign)
-            self._own.fetch_units += sign * card.fetch_units
+        for contribution, sign in ((old, -1), (new, 1)):
+            _add(self._own.units, contribution.units, sign)
+            _add(self._own.cells, {contribution.cell: 1} if contribution.cell else {}, sign)
+            self._own.fetch_units += sign * contribution.fetch_units
         self._current, self._is_saved = None, False
 
     def save(self) -> None:
@@ -98,8 +104,10 @@ class PartitionStatistics:
             self._is_saved = True
         # A partition with no pages has nothing to publish again, and so writes nothing.
         has_pages = self._own.cells or self._own.units
-        if has_pages and self._reference != (self._records.get(REFERENCE) or Reference()):
-            self._records.put(REFERENCE, b"", self._reference)
+        if has_pages and self._reference != (
+            self._records.get(PUBLISHED_STATISTICS) or PublishedStatistics()
+        ):
+            self._records.put(PUBLISHED_STATISTICS, b"", self._reference)
         self._records.keep()
 
 

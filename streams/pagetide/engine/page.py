@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from pagetide.alerts.follow_ups import Untold
+from pagetide.alerts.follow_ups import PendingFollowUp
 from pagetide.audience.resonance import AudienceModel, wants_fixed_parts
 from pagetide.change.rates.trend import Fitted, Trend
 from pagetide.engine.global_statistics import GlobalStatistics, PartitionStatistics
@@ -11,17 +11,17 @@ from pagetide.engine.state.records import Records
 from pagetide.engine.state.schema import (
     CONTENT,
     COUNTS,
+    FOLLOW_UPS,
     MARKS,
     SITE_MARKS,
     TREND,
-    UNTOLD,
     Content,
     Head,
     page_id,
 )
 from pagetide.judge.decision import Model, shipped_model
 from pagetide.model.settings import Settings
-from pagetide.rules.feedback import Mark
+from pagetide.rules.feedback import FeedbackMark
 from pagetide.rules.index import RuleIndex
 from pagetide.rules.rule import Rule
 from pagetide.sites.template import site_of
@@ -54,10 +54,10 @@ class Page:
     def selectors(self) -> list[str]:
         return sorted({selector for rule in self.rules for selector in rule.selector})
 
-    def marks(self, head: Head) -> list[Mark]:
+    def marks(self, head: Head) -> list[FeedbackMark]:
         return (self.records.get(MARKS, self.id) or []) if head.has_marks else []
 
-    def site_marks(self) -> list[Mark]:
+    def site_marks(self) -> list[FeedbackMark]:
         """The feedback that other pages have given for the whole site."""
         marks = self.records.get(SITE_MARKS, page_id(site_of(self.url))) or ()
         return [mark for mark in marks if mark.url != self.url]
@@ -67,10 +67,10 @@ class Page:
         assert content is not None, "a page with a baseline has content"
         return content
 
-    def store_untold(self, head: Head, untold: list[Untold]) -> None:
-        if untold or head.follow_up_fetch:
-            self.records.put(UNTOLD, self.id, untold or None)
-        head.follow_up_fetch = min((entry.due_fetch for entry in untold), default=0)
+    def store_follow_ups(self, head: Head, pending: list[PendingFollowUp]) -> None:
+        if pending or head.follow_up_fetch:
+            self.records.put(FOLLOW_UPS, self.id, pending or None)
+        head.follow_up_fetch = min((entry.due_fetch for entry in pending), default=0)
 
     def trend(self, head: Head) -> Trend | None:
         """A copy of the trend that has been told of the quiet fetches in the head."""

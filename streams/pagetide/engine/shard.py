@@ -16,7 +16,7 @@ from pagetide.engine.page import Page
 from pagetide.engine.publish.description import Description
 from pagetide.engine.publish.publisher import Publisher
 from pagetide.engine.publish.queue import Queue
-from pagetide.engine.sites import Sites
+from pagetide.engine.sites import SiteStage
 from pagetide.engine.state.records import Records
 from pagetide.engine.state.schema import FORMAT, SUMMARY, URL, VERSION, page_id
 from pagetide.engine.state.store import Batch, Store
@@ -70,7 +70,7 @@ class Shard:
         self._outbox = Outbox()
         self._counts: Counter[str] = Counter()
         self._visitors = Visitors(records, settings)
-        self._sites = Sites(records, self._outbox, settings.horizon_s, first_wait_s)
+        self._sites = SiteStage(records, self._outbox, settings.horizon_s, first_wait_s)
         self._publisher = Publisher(records, settings, self._statistics, self._outbox, self._page)
         self._upkeep = Upkeep(records, settings, self._statistics, self._outbox, self._visitors)
 

@@ -17,7 +17,7 @@ from pagetide.engine.state.schema import (
     SITE_CHANGE,
     SITE_PAGE,
     SITE_TIMER,
-    Site,
+    SiteRecord,
     page_id,
 )
 from pagetide.sites import site_changes
@@ -30,7 +30,7 @@ _SERIAL_BYTES = 4
 _TIMERS_AT_ONCE = 1000
 
 
-class Sites:
+class SiteStage:
     """`keep_s` is how long a change is remembered for pages that are fetched rarely."""
 
     def __init__(
@@ -51,7 +51,7 @@ class Sites:
             store_site_marks(self._records, report.url, report.site, report.marks)
             return
         id_, page = page_id(report.site), page_id(report.url)
-        site = known = self._records.get(SITE, id_) or Site(report.site)
+        site = known = self._records.get(SITE, id_) or SiteRecord(report.site)
         if report.blocks is None and not report.sightings:
             site = self._forget(id_, site, page, report.url)
         if report.blocks is not None:
@@ -87,7 +87,7 @@ class Sites:
         self._complete.clear()
         self._records.keep()
 
-    def _sample(self, id_: bytes, site: Site, page: bytes, blocks: list[int]) -> Site:
+    def _sample(self, id_: bytes, site: SiteRecord, page: bytes, blocks: list[int]) -> SiteRecord:
         """The pages with the lowest ids are kept, so the order of arrival does not matter."""
         pages = sorted({*site.pages, page})
         for other in pages[SAMPLED_PAGES:]:
@@ -97,7 +97,9 @@ class Sites:
             self._records.put(SITE_PAGE, id_ + page, blocks)
         return replace(site, pages=pages[:SAMPLED_PAGES])
 
-    def _sight(self, id_: bytes, site: Site, page: bytes, sighting: Sighting, now: float) -> Site:
+    def _sight(
+        self, id_: bytes, site: SiteRecord, page: bytes, sighting: Sighting, now: float
+    ) -> SiteRecord:
         changes = self._changes(id_, site)
         key = next((k for k in reversed(changes) if changes[k].covers(sighting, page)), None)
         old = changes[key] if key else None
@@ -117,7 +119,7 @@ class Sites:
         return site
 
     def _sharers(
-        self, id_: bytes, site: Site, page: bytes, edits: list[OutsideEdit]
+        self, id_: bytes, site: SiteRecord, page: bytes, edits: list[OutsideEdit]
     ) -> dict[int, list[bytes]]:
         wanted = {anchor for edit in edits for anchor in (*edit.replaced, *edit.neighbours)}
         others = {
@@ -131,11 +133,11 @@ class Sites:
 
         return {edit.key: having(edit.replaced) or having(edit.neighbours) for edit in edits}
 
-    def _changes(self, id_: bytes, site: Site) -> dict[bytes, SiteChange]:
+    def _changes(self, id_: bytes, site: SiteRecord) -> dict[bytes, SiteChange]:
         keys = (_key(id_, serial) for serial in site.changes)
         return {key: change for key in keys if (change := self._records.get(SITE_CHANGE, key))}
 
-    def _make_room(self, site: Site, changes: dict[bytes, SiteChange]) -> Site:
+    def _make_room(self, site: SiteRecord, changes: dict[bytes, SiteChange]) -> SiteRecord:
         """Half the room is for changes that several pages made, and half for those of one page
         so far. So neither kind can crowd out the other."""
         if len(changes) < MOST_CHANGES:
@@ -145,13 +147,13 @@ class Sites:
         key = min(crowded, key=lambda k: (changes[k].due < inf, changes[k].joined, k))
         return self._drop(site, key, changes[key])
 
-    def _drop(self, site: Site, key: bytes, change: SiteChange) -> Site:
+    def _drop(self, site: SiteRecord, key: bytes, change: SiteChange) -> SiteRecord:
         self._send_due(key, change, inf)
         self._put(key, change, None)
         serial = int.from_bytes(key[ID_BYTES:])
         return replace(site, changes=[other for other in site.changes if other != serial])
 
-    def _forget(self, id_: bytes, site: Site, page: bytes, url: str) -> Site:
+    def _forget(self, id_: bytes, site: SiteRecord, page: bytes, url: str) -> SiteRecord:
         self._records.put(SITE_PAGE, id_ + page, None)
         site = replace(site, pages=[other for other in site.pages if other != page])
         for key, change in self._changes(id_, site).items():

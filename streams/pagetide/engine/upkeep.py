@@ -10,7 +10,15 @@ from pagetide.engine.outbox import Outbox
 from pagetide.engine.publish.publisher import SEEN_LAG, Publisher
 from pagetide.engine.publish.queue import Queue
 from pagetide.engine.state.records import Records
-from pagetide.engine.state.schema import CARD, COOLDOWNS, HEAD, MARKS, PAGE_RECORDS, URL, Card
+from pagetide.engine.state.schema import (
+    CONTRIBUTION,
+    COOLDOWNS,
+    HEAD,
+    MARKS,
+    PAGE_RECORDS,
+    URL,
+    PageContribution,
+)
 from pagetide.engine.visits import Visitors
 from pagetide.model.outputs import COMPACTED
 from pagetide.model.settings import Settings
@@ -18,7 +26,7 @@ from pagetide.sites.reports import SiteReport
 from pagetide.sites.template import site_of
 
 # These bound one tick's work, so that it never holds up the input.
-_CARDS_A_SECOND = 20
+_PAGES_A_SECOND = 20
 _VISITORS_A_SECOND = 2000
 _MOST_SECONDS = 10
 # Expiry goes through all records this many times in the time that they last.
@@ -49,19 +57,19 @@ class Upkeep:
     ) -> None:
         self._records, self._settings, self._statistics = records, settings, statistics
         self._outbox, self._visitors = outbox, visitors
-        self._cards, self._visitor_records = _Round(), _Round()
-        self._cards_epoch, self._ticked_at = -1, inf
+        self._contributions, self._visitor_records = _Round(), _Round()
+        self._contributions_epoch, self._ticked_at = -1, inf
 
     def tick(self, now: float, queue: Queue, publisher: Publisher) -> None:
         seconds = min(max(now - self._ticked_at, 0.1), _MOST_SECONDS)
         self._ticked_at = now
-        for id_, card in self._next_cards(now, int(seconds * _CARDS_A_SECOND)):
+        for id_, contribution in self._next_contributions(now, int(seconds * _PAGES_A_SECOND)):
             if id_ in queue:
                 continue
-            if now - card.seen_at > self._settings.forget_after_s * (1 + SEEN_LAG):
+            if now - contribution.seen_at > self._settings.forget_after_s * (1 + SEEN_LAG):
                 self.forget(id_, self._records.get(URL, id_) or "")
                 self._records.keep()
-            elif card.epoch != self._statistics.epoch:
+            elif contribution.epoch != self._statistics.epoch:
                 publisher.publish(id_)
         round_ = self._visitor_records
         if round_.goes_on(now, self._settings.horizon_s / _ROUNDS):
@@ -72,7 +80,7 @@ class Upkeep:
 
     def forget(self, id_: bytes, url: str) -> None:
         records = self._records
-        card = records.get(CARD, id_) or Card()
+        contribution = records.get(CONTRIBUTION, id_) or PageContribution()
         if not self._visitors.erase_page(id_, _MOST_SECONDS * _VISITORS_A_SECOND):
             self._visitor_records = _Round()
         cooldowns.store(records, id_, records.get(COOLDOWNS, id_) or {}, {})
@@ -84,20 +92,22 @@ class Upkeep:
         self._outbox.send_versions(archive.erase(records, id_, url))
         for kind in PAGE_RECORDS:
             records.put(kind, id_, None)
-        self._statistics.exchange(card, Card())
+        self._statistics.exchange(contribution, PageContribution())
         for topic in COMPACTED:
             self._outbox.send(topic, url, None)
 
-    def _next_cards(self, now: float, most: int) -> list[tuple[bytes, Card]]:
-        round_, epoch = self._cards, self._statistics.epoch
+    def _next_contributions(self, now: float, most: int) -> list[tuple[bytes, PageContribution]]:
+        round_, epoch = self._contributions, self._statistics.epoch
         every_s = (
-            self._settings.forget_after_s / _ROUNDS if epoch == self._cards_epoch else _REPUBLISH_S
+            self._settings.forget_after_s / _ROUNDS
+            if epoch == self._contributions_epoch
+            else _REPUBLISH_S
         )
         if not round_.goes_on(now, every_s):
             return []
         if not round_.after:
-            self._cards_epoch = epoch
-        keys = [key for key, _ in self._records.scan(CARD.letter, round_.after, most)]
+            self._contributions_epoch = epoch
+        keys = [key for key, _ in self._records.scan(CONTRIBUTION.letter, round_.after, most)]
         round_.after = keys[-1] if len(keys) == most else b""
-        cards = ((key[1:], self._records.get(CARD, key[1:])) for key in keys)
-        return [(id_, card) for id_, card in cards if card]
+        contributions = ((key[1:], self._records.get(CONTRIBUTION, key[1:])) for key in keys)
+        return [(id_, contribution) for id_, contribution in contributions if contribution]

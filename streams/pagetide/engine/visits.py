@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from pagetide.audience.departed import Departed
 from pagetide.audience.gaps import Gaps
-from pagetide.audience.revisits import Counts
+from pagetide.audience.revisits import VisitCounts
 from pagetide.audience.visits import is_pogo, is_robot
 from pagetide.engine.state.records import Records
 from pagetide.engine.state.schema import COUNTS, DEPARTED, ID_BYTES, URL, VISITOR, VISITOR_VALUE
@@ -28,7 +28,7 @@ class Visitors:
         """Says what the visit was: "visit", "robot" or "visit_copy"."""
         records, at = self._records, visit.visited_at.timestamp()
         if (known := records.get(COUNTS, id_)) is None:
-            counts = Counts(Gaps(at, at), at, int(now))
+            counts = VisitCounts(Gaps(at, at), at, int(now))
             records.put(URL, id_, visit.url)
         else:
             gaps = replace(

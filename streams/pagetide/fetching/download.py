@@ -13,8 +13,8 @@ from yarl import URL
 
 from pagetide.fetching.hosts import Scope, host_of
 from pagetide.fetching.http import Client, Failed, Forbidden, Request, Response
-from pagetide.fetching.robots import Robots, Unreachable
-from pagetide.fetching.schedule import Page, Schedule
+from pagetide.fetching.robots import Robots, RobotsUnavailable
+from pagetide.fetching.schedule import Schedule, ScheduledPage
 from pagetide.fetching.sites import Sites
 from pagetide.fetching.timing import conditions
 from pagetide.fetching.turns import Turns, retry_after_s
@@ -56,11 +56,11 @@ class Downloader:
         # For each host that is refusing us with a 429, how long its next pause is.
         self._pause_s: dict[str, float] = {}
 
-    async def download(self, page: Page) -> Downloaded:
+    async def download(self, page: ScheduledPage) -> Downloaded:
         """Raises Failed, or Paused."""
         return await self._follow(page.url, page.public_only, page)
 
-    async def _follow(self, url: str, public_only: bool, page: Page | None) -> Downloaded:
+    async def _follow(self, url: str, public_only: bool, page: ScheduledPage | None) -> Downloaded:
         """Without a `page` it is a robots.txt that is wanted."""
         cookies, is_secure, status = _Cookies(), False, 0
         for _ in range(_MOST_REDIRECTS + 1):
@@ -130,7 +130,7 @@ class Downloader:
         except NotFollowed:
             return b""
         if response.status == 429 or response.status >= 500:
-            raise Unreachable(response.status)
+            raise RobotsUnavailable(response.status)
         if not response.is_whole:
             raise Failed("the download of its robots.txt broke off")
         return response.body

@@ -16,8 +16,8 @@ from pagetide.fetching import timing
 from pagetide.fetching.download import Downloaded, Downloader, NotFollowed
 from pagetide.fetching.http import Client, Failed, Forbidden
 from pagetide.fetching.pages import Pages
-from pagetide.fetching.robots import Unreachable
-from pagetide.fetching.schedule import HINTED, Page, Schedule
+from pagetide.fetching.robots import RobotsUnavailable
+from pagetide.fetching.schedule import HINTED, Schedule, ScheduledPage
 from pagetide.fetching.sitemaps import Sitemap, read_sitemap, unzipped
 from pagetide.fetching.sites import Sites
 from pagetide.fetching.turns import Paused
@@ -61,7 +61,7 @@ class Fetcher:
         self._options, self._schedule, self._send = options, schedule, send
         self.pages = Pages(schedule, options.allow, options.max_discovered)
         self.downloader = Downloader(client, sites, schedule, options.every_s, options.concurrency)
-        self._budget = timing.Budget(options.every_s, options.budget, time.time())
+        self._budget = timing.HintAllowance(options.every_s, options.budget, time.time())
         self._owns: Callable[[str], bool] = lambda host: True
         # A host's entry in the heap counts only if its time is the one in `_due`.
         self._heap: list[tuple[float, str]] = []
@@ -140,7 +140,7 @@ class Fetcher:
             heapq.heappush(self._heap, (due, host))
             self._wake.set()
 
-    def _first(self, host: str) -> Page | None:
+    def _first(self, host: str) -> ScheduledPage | None:
         """Of another fetcher's host, only a page that it can't know of until that has a hint."""
         schedule = self._schedule
         return schedule.first(host) if self._owns(host) else schedule.first_new_of_a_sitemap(host)
@@ -154,7 +154,7 @@ class Fetcher:
         if page := self._first(host):
             self._plan(host, page.due)
 
-    async def _fetch(self, asked: Page) -> None:
+    async def _fetch(self, asked: ScheduledPage) -> None:
         result: Downloaded | Failed | Paused
         sitemap = None
         try:
@@ -182,7 +182,7 @@ class Fetcher:
                     self._plan(host, 0.0)
             await self._send(fetch)
 
-    def _record(self, page: Page, result: Downloaded | Failed) -> Fetch:
+    def _record(self, page: ScheduledPage, result: Downloaded | Failed) -> Fetch:
         """Bring the page up to date, and give the event."""
         at = max(time.time(), page.fetched_at + 0.01)
         timing.note_fetch(page, at, self._options.every_s)
@@ -192,7 +192,7 @@ class Fetcher:
             result = Failed(f"its download broke off {page.cuts} times in a row")
         if isinstance(result, Failed):
             timing.note_validators(page, None, {})
-            status = result.status if isinstance(result, NotFollowed | Unreachable) else 0
+            status = result.status if isinstance(result, NotFollowed | RobotsUnavailable) else 0
             return Fetch(
                 page.url, to_datetime(at), "", status, None, False, page.category, str(result)
             )
@@ -236,7 +236,7 @@ def _with_sitemap(found: Downloaded) -> tuple[Downloaded, Sitemap | None]:
     return found, sitemap
 
 
-def _unfit(page: Page, result: Downloaded | Failed) -> str | None:
+def _unfit(page: ScheduledPage, result: Downloaded | Failed) -> str | None:
     """Why a page that was discovered, and has never been fetched, is not one to watch."""
     if page.fetches:
         return None

@@ -11,7 +11,7 @@ from pagetide.local.folders import FolderProblem
 _FILE = "list-edits.json"
 
 
-class _Edits(msgspec.Struct, frozen=True):
+class _SavedEdits(msgspec.Struct, frozen=True):
     added: frozenset[str] = frozenset()
     removed: frozenset[str] = frozenset()
 
@@ -23,9 +23,9 @@ class ListEdits:
     def __init__(self, folder: Path) -> None:
         self._path = folder / _FILE
         try:
-            self._edits = msgspec.json.decode(self._path.read_bytes(), type=_Edits)
+            self._edits = msgspec.json.decode(self._path.read_bytes(), type=_SavedEdits)
         except FileNotFoundError:
-            self._edits = _Edits()
+            self._edits = _SavedEdits()
         except (OSError, ValueError) as error:
             raise FolderProblem(f"can't read {self._path}: {error}") from None
 
@@ -43,16 +43,18 @@ class ListEdits:
 
     def add(self, url: str, is_listed: bool) -> None:
         """One that the user's list has stays that list's to take away."""
-        self._save(_Edits(self.added if is_listed else self.added | {url}, self.removed - {url}))
+        self._save(
+            _SavedEdits(self.added if is_listed else self.added | {url}, self.removed - {url})
+        )
 
     def remove(self, url: str) -> None:
-        self._save(_Edits(self.added - {url}, self.removed | {url}))
+        self._save(_SavedEdits(self.added - {url}, self.removed | {url}))
 
     def restore(self, urls: set[str]) -> None:
         if urls & self.removed:
-            self._save(_Edits(self.added, self.removed - urls))
+            self._save(_SavedEdits(self.added, self.removed - urls))
 
-    def _save(self, edits: _Edits) -> None:
+    def _save(self, edits: _SavedEdits) -> None:
         fresh = self._path.with_suffix(".new")
         try:
             with fresh.open("wb") as file:

@@ -14,7 +14,7 @@ from pagetide.model.errors import BadInput
 from pagetide.model.limits import MAX_LABEL_LENGTH
 from pagetide.model.urls import canonical_url
 from pagetide.sources.formats.columns import role_of
-from pagetide.sources.formats.text import Layout
+from pagetide.sources.formats.text import TextEncoding
 
 _SEPARATORS = "\t;,|"
 _INVISIBLE = " \t\r\n\u00a0\u200b\ufeff"
@@ -31,7 +31,7 @@ _OTHER_URL_COLUMNS = ("urls", "website", "site", "domain", "loc", "links", "page
 _SPREADSHEETS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-class Listing(NamedTuple):
+class PageList(NamedTuple):
     """`pages` has each canonical URL's category. `problems` are the lines that were left out."""
 
     pages: dict[str, str | None]
@@ -46,9 +46,9 @@ def is_file(argument: str) -> bool:
     return bool(Path(argument).exists() or is_misspelt or not _BARE.match(argument))
 
 
-def read_list(arguments: Iterable[str]) -> Listing:
+def read_list(arguments: Iterable[str]) -> PageList:
     """Raises ValueError for a bad URL among the arguments, or a file that is of no use."""
-    listing = Listing({}, [])
+    listing = PageList({}, [])
     for argument in arguments:
         if not is_file(argument):
             listing.pages.setdefault(page_url(argument))
@@ -89,7 +89,7 @@ def _is_unnamed(bare: str) -> bool:
         return "." not in name
 
 
-def _add_file(name: str, listing: Listing) -> None:
+def _add_file(name: str, listing: PageList) -> None:
     raw = unzipped(Path(name).read_bytes())
     if raw.startswith(_SPREADSHEETS):
         raise ValueError("it is a spreadsheet: save it as CSV")
@@ -112,7 +112,7 @@ def _add_file(name: str, listing: Listing) -> None:
 
 def _entries(raw: bytes) -> Iterator[tuple[int, str, str | None]]:
     """Each line's number, what should be its URL, and its category."""
-    text = raw.decode(Layout.of(raw[:4096], None).encoding, errors="replace")
+    text = raw.decode(TextEncoding.of(raw[:4096], None).encoding, errors="replace")
     lines = re.split(r"\r\n?|\n", text)
     for number, line in enumerate(lines, 1):
         line = line.strip(_INVISIBLE)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from pagetide.fetching.hosts import Scope, host_of
-from pagetide.fetching.schedule import HINTED, LISTED, Page, Schedule
+from pagetide.fetching.schedule import HINTED, LISTED, Schedule, ScheduledPage
 from pagetide.fetching.sitemaps import Sitemap
 from pagetide.model.errors import BadInput
 from pagetide.model.names import counted
@@ -43,7 +43,7 @@ class Pages:
         self.count = schedule.count()
         return changes
 
-    def add_hinted(self, url: str) -> Page | None:
+    def add_hinted(self, url: str) -> ScheduledPage | None:
         """A page that the engine knows and we don't: someone has visited it, or another fetcher
         found it."""
         host = host_of(url)
@@ -51,9 +51,11 @@ class Pages:
         if not self.scope.includes(host) or is_unwanted or not self._has_room():
             return None
         self.count += 1
-        return Page(url, host, HINTED, time.time(), public_only=not self.scope.names(host))
+        return ScheduledPage(url, host, HINTED, time.time(), public_only=not self.scope.names(host))
 
-    def add_from_sitemap(self, parent: Page, sitemap: Sitemap, is_private: bool) -> set[str]:
+    def add_from_sitemap(
+        self, parent: ScheduledPage, sitemap: Sitemap, is_private: bool
+    ) -> set[str]:
         """Make its pages those of `parent`. Gives the hosts that have new ones."""
         if not self._most_discovered:
             return set()
@@ -69,7 +71,9 @@ class Pages:
         for url in sorted(within - known):
             page = self._schedule.page(url)
             if page is None and self._has_room():
-                added.append(page := Page(url, host_of(url), HINTED, time.time(), not is_private))
+                added.append(
+                    page := ScheduledPage(url, host_of(url), HINTED, time.time(), not is_private)
+                )
                 self.count += 1
             if page and page.source == HINTED:
                 page.source, page.category = parent.url, parent.category
@@ -82,12 +86,12 @@ class Pages:
             log.warning("%s: left out %s on other hosts (see --allow)", parent.url, left_out)
         return {page.host for page in added}
 
-    def drop(self, page: Page, why: str) -> None:
+    def drop(self, page: ScheduledPage, why: str) -> None:
         log.warning("%s is not watched: %s", page.url, why)
         self._schedule.remove([page.url])
         self.count -= 1
 
-    def forget(self, page: Page) -> None:
+    def forget(self, page: ScheduledPage) -> None:
         """The engine has forgotten it. One that a list or a sitemap has starts anew."""
         if page.source == HINTED:
             self._schedule.discard([page.url])

@@ -21,7 +21,7 @@ _CACHED_CHARACTERS, _LEAST_CHARACTERS = 4_000_000, 500
 _LONGEST_DELAY_S = MINUTE
 
 
-class Unreachable(Failed):
+class RobotsUnavailable(Failed):
     """robots.txt gave a server's error, so nothing may be fetched."""
 
     def __init__(self, status: int) -> None:

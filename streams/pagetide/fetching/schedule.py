@@ -27,7 +27,7 @@ CREATE TABLE robots (origin TEXT PRIMARY KEY, fetched_at REAL, text TEXT)
 """
 
 
-class Page(Struct, gc=False):
+class ScheduledPage(Struct, gc=False):
     """`may_list` says that if it is a sitemap, its pages are fetched too. `latest_due` is when it
     would be due with no hint. `cuts` counts its downloads in a row that broke off.
 
@@ -55,7 +55,9 @@ class Page(Struct, gc=False):
     conditionals: int = 0
 
 
-_PUT = f"INSERT OR REPLACE INTO pages VALUES ({', '.join('?' * len(Page.__struct_fields__))})"
+_PUT = (
+    f"INSERT OR REPLACE INTO pages VALUES ({', '.join('?' * len(ScheduledPage.__struct_fields__))})"
+)
 
 
 class Schedule:
@@ -71,16 +73,16 @@ class Schedule:
         self._db.commit()
         self._db.close()
 
-    def page(self, url: str) -> Page | None:
+    def page(self, url: str) -> ScheduledPage | None:
         return self._one("url = ?", url)
 
-    def put(self, page: Page) -> None:
+    def put(self, page: ScheduledPage) -> None:
         self._db.execute(_PUT, astuple(page))
 
-    def first(self, host: str) -> Page | None:
+    def first(self, host: str) -> ScheduledPage | None:
         return self._one("host = ? ORDER BY due", host)
 
-    def first_new_of_a_sitemap(self, host: str) -> Page | None:
+    def first_new_of_a_sitemap(self, host: str) -> ScheduledPage | None:
         return self._one("host = ? AND NOT fetches AND source LIKE 'http%'", host)
 
     def hosts(self) -> list[tuple[str, float, int]]:
@@ -105,7 +107,9 @@ class Schedule:
         were = dict(rows)
         for url, category in pages.items():
             if url not in were or were[url] != category:
-                page = (self.page(url) if url in were else None) or Page(url, host_of(url), "", now)
+                page = (self.page(url) if url in were else None) or ScheduledPage(
+                    url, host_of(url), "", now
+                )
                 page.source, page.category, page.may_list = LISTED, category, True
                 self.put(page)
         self.remove(gone := were.keys() - pages.keys())
@@ -151,6 +155,6 @@ class Schedule:
     def keep_robots(self, origin: str, at: float, text: str) -> None:
         self._db.execute("INSERT OR REPLACE INTO robots VALUES (?, ?, ?)", (origin, at, text))
 
-    def _one(self, where: str, value: str) -> Page | None:
+    def _one(self, where: str, value: str) -> ScheduledPage | None:
         row = self._db.execute(f"SELECT * FROM pages WHERE {where} LIMIT 1", (value,)).fetchone()
-        return Page(*row) if row else None
+        return ScheduledPage(*row) if row else None

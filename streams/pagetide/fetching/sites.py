@@ -20,7 +20,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _LOOPBACK = re.compile(r"(?:localhost|127(?:\.\d+){3}|\[::1\])(?::\d+)?")
 
 
-class Site(NamedTuple):
+class SiteOptions(NamedTuple):
     """`delay_s` is the rest between two requests. `proxy` is "" for none."""
 
     delay_s: float = 1.0
@@ -30,7 +30,7 @@ class Site(NamedTuple):
     robots: bool = True
 
 
-class _Table(Struct, forbid_unknown_fields=True):
+class _SiteTable(Struct, forbid_unknown_fields=True):
     host: str | list[str]
     headers: dict[str, str] = {}
     proxy: str | None = None
@@ -54,13 +54,13 @@ def checked_proxy(proxy: str) -> str:
 class Sites:
     """Raises ValueError for a mistake in `file`."""
 
-    def __init__(self, default: Site, file: Path | None = None) -> None:
+    def __init__(self, default: SiteOptions, file: Path | None = None) -> None:
         self.default, self.file = default, file
-        self._by_pattern: dict[str, Site] = {}
+        self._by_pattern: dict[str, SiteOptions] = {}
         if file:
-            read_settings(file, "site", _Table, self._add)
+            read_settings(file, "site", _SiteTable, self._add)
 
-    def of(self, host: str) -> Site:
+    def of(self, host: str) -> SiteOptions:
         found = (self._by_pattern.get(pattern) for pattern in patterns_for(host))
         return next(filter(None, found), self.default)
 
@@ -75,7 +75,7 @@ class Sites:
         proxy = proxies.get(url.partition(":")[0])
         return proxy if proxy is None or "://" in proxy else f"http://{proxy}"
 
-    def _add(self, table: _Table) -> None:
+    def _add(self, table: _SiteTable) -> None:
         site, field = self.default._replace(headers=table.headers, robots=table.robots), "headers"
         try:
             for name, value in table.headers.items():

@@ -8,7 +8,7 @@ a good fetch of that version.
 
 from collections.abc import Mapping
 
-from pagetide.fetching.schedule import Page
+from pagetide.fetching.schedule import ScheduledPage
 from pagetide.fetching.turns import http_time
 from pagetide.model.profiles import RecrawlHint
 from pagetide.model.times import DAY, MINUTE
@@ -31,19 +31,19 @@ def longest_interval_s(fetches: int, every_s: float) -> float:
     return min(every_s, FIRST_INTERVAL_S * 2.0 ** (min(fetches, _SETTLED_FETCHES) - 1))
 
 
-def note_fetch(page: Page, at: float, every_s: float) -> None:
+def note_fetch(page: ScheduledPage, at: float, every_s: float) -> None:
     page.fetches, page.fetched_at = page.fetches + 1, at
     page.due = page.latest_due = at + longest_interval_s(page.fetches, every_s)
 
 
-def conditions(page: Page, url: str) -> dict[str, str]:
+def conditions(page: ScheduledPage, url: str) -> dict[str, str]:
     if not page.is_confirmed or url != page.final_url or page.conditionals >= _MOST_CONDITIONALS:
         return {}
     given = {"If-None-Match": page.etag, "If-Modified-Since": page.modified}
     return {name: value for name, value in given.items() if value}
 
 
-def note_validators(page: Page, url: str | None, headers: Mapping[str, str]) -> None:
+def note_validators(page: ScheduledPage, url: str | None, headers: Mapping[str, str]) -> None:
     """After a whole answer from `url`, or with None after any other but a 304."""
     etag, modified = (_sendable(headers.get(name)) for name in ("ETag", "Last-Modified"))
     # It may change again within the same second, and keep both (RFC 9110, 8.8.2.2).
@@ -60,7 +60,7 @@ def _sendable(value: str | None) -> str | None:
     return value if value and value.isascii() and value.isprintable() and len(value) < 512 else None
 
 
-class Budget:
+class HintAllowance:
     """The fetches that hints may add to those that --every asks for.
 
     Unless it is given a budget, the engine shares out as many fetches as arrive. A fetcher that
@@ -81,7 +81,7 @@ class Budget:
         return True
 
 
-def note_hint(page: Page, hint: RecrawlHint, every_s: float) -> float | None:
+def note_hint(page: ScheduledPage, hint: RecrawlHint, every_s: float) -> float | None:
     """Take in what a hint shows of the engine's state. Gives the time at which it would have the
     page fetched, if it is about the page's latest fetch."""
     if hint.basis == "never_fetched":

@@ -1,6 +1,6 @@
 """Decide: whether an edit matters, from its evidence record alone.
 
-The facts' weights are added up and put through the logistic function. From one half, the edit
+The features' weights are added up and put through the logistic function. From one half, the edit
 matters. Above that score stand the guarantees, which no weights can take away.
 """
 
@@ -11,7 +11,7 @@ from importlib.resources import files
 from math import exp
 from typing import NamedTuple
 
-from pagetide.judge.evidence import FACTS, Evidence, Group
+from pagetide.judge.evidence import FEATURES, Evidence, FeatureGroup
 
 BIAS = "bias"
 # With this share of the content, what changes fast is the page's news.
@@ -20,9 +20,9 @@ _MOST_NAMED = 3
 
 
 class Decision(NamedTuple):
-    """`noise` is why the edit is muted, or None, and `evidence` the facts that weighed most.
+    """`noise` is why the edit is muted, or None, and `evidence` the features that weighed most.
 
-    Of a muted edit, `matters_if_it_stays` says that only transient facts or the audience mute
+    Of a muted edit, `matters_if_it_stays` says that only transient features or the audience mute
     it, and `matters_but_for_place` that only its place does.
     """
 
@@ -43,10 +43,12 @@ class Model:
         return self._decided(evidence)
 
     def _decide(self, evidence: Evidence) -> Decision:
-        weighed = [(self.weights[fact] * strength, fact) for fact, strength in evidence.facts]
+        weighed = [
+            (self.weights[feature] * strength, feature) for feature, strength in evidence.features
+        ]
 
-        def score(*without: Group) -> float:
-            kept = (weight for weight, fact in weighed if FACTS[fact].group not in without)
+        def score(*without: FeatureGroup) -> float:
+            kept = (weight for weight, feature in weighed if FEATURES[feature].group not in without)
             return 1 / (1 + exp(-self.weights[BIAS] - sum(kept)))
 
         promised, lasting = guarantee(evidence), score("transient", "audience")
@@ -54,14 +56,14 @@ class Model:
         is_noise = matters < 0.5
 
         def rank(entry: tuple[float, str]) -> tuple[bool, bool, float]:
-            """The side that won comes first, and on it the facts that would mute for good."""
-            weight, fact = entry
-            is_needless = lasting < 0.5 and FACTS[fact].group in ("transient", "audience")
+            """The side that won comes first, and on it the features that would mute for good."""
+            weight, feature = entry
+            is_needless = lasting < 0.5 and FEATURES[feature].group in ("transient", "audience")
             return (weight < 0) != is_noise, is_needless, -abs(weight)
 
         weighed.sort(key=rank)
-        words = [FACTS[fact].words for _, fact in weighed]
-        if not is_noise and evidence.is_content and "outside" not in dict(evidence.facts):
+        words = [FEATURES[feature].words for _, feature in weighed]
+        if not is_noise and evidence.is_content and "outside" not in dict(evidence.features):
             words.insert(0, "in the page's own content")
         if promised:
             words.insert(0, promised)
@@ -75,14 +77,14 @@ class Model:
 
 def guarantee(evidence: Evidence) -> str | None:
     """The guarantee that covers an edit, in words."""
-    facts = dict(evidence.facts)
-    if not evidence.is_content or any(FACTS[fact].group == "same" for fact in facts):
+    features = dict(evidence.features)
+    if not evidence.is_content or any(FEATURES[feature].group == "same" for feature in features):
         return None
     if evidence.stood_still:
         return "it had long stood still"
     if evidence.recurs:
         return "a state that returns now and then"
-    if evidence.fast_share >= NEWS_SHARE and "flipping" not in facts:
+    if evidence.fast_share >= NEWS_SHARE and "flipping" not in features:
         return "most of the page changes this fast"
     return None
 

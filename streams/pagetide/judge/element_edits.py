@@ -9,7 +9,7 @@ from pagetide.change.match.edits import NONE, Edit
 from pagetide.change.rates.history import Moment, Step
 from pagetide.judge.rearranged import Rearrangement
 from pagetide.judge.targets import TargetEdit, target_edit
-from pagetide.values.clocks import When
+from pagetide.values.clocks import EditTimes
 from pagetide.values.text_edits import TextEdit, text_edit, without_ages
 
 EditKind = TextEdit | TargetEdit | Literal["moved", "new_section", "rearranged"]
@@ -74,5 +74,5 @@ def _kind(difference: Difference, edit: Edit, step: Step, timing: Timing) -> Edi
     before, after = difference.texts(edit)
     if NONE in (edit.old, edit.new):
         return "words" if without_ages(before or after) else "age"
-    when = When(step.since or timing.first_at, timing.previous_at, timing.now.at)
+    when = EditTimes(step.since or timing.first_at, timing.previous_at, timing.now.at)
     return text_edit(before, after, when)

@@ -1,6 +1,6 @@
-"""The evidence record of an edit, and the facts that it may hold.
+"""The evidence record of an edit, and the features that it may hold.
 
-A fact has a strength from 0 to 1, and a weight in weights.toml. Facts are of four groups:
+A feature has a strength from 0 to 1, and a weight in weights.toml. Features are of four groups:
 
 same       nothing new is said
 place      where the edit stands, and what stands there
@@ -12,67 +12,67 @@ from typing import Literal, NamedTuple
 
 from pagetide.audience.resonance import NEW_AT_EVERY_FETCH
 
-Group = Literal["same", "place", "transient", "audience"]
+FeatureGroup = Literal["same", "place", "transient", "audience"]
 
 
-class Fact(NamedTuple):
+class Feature(NamedTuple):
     """`words` is how records name it. `is_against` fixes the sign of its weight."""
 
-    group: Group
+    group: FeatureGroup
     words: str
     is_against: bool = True
 
 
-FACTS: dict[str, Fact] = {
-    "typography": Fact("same", "spacing or typography"),
-    "formatting": Fact("same", "formatting"),
-    "moved": Fact("same", "only moved"),
-    "rearranged": Fact("same", "the same text, laid out anew"),
-    "same_target": Fact("same", "a token in a link"),
-    "description": Fact("same", "an image's description"),
-    "age": Fact("same", "a relative time"),
-    "timestamp": Fact("same", "a clock"),
-    "copyright": Fact("same", "a copyright year"),
-    "navigation": Fact("place", "navigation"),
-    "header": Fact("place", "the site's header"),
-    "footer": Fact("place", "the site's footer"),
-    "aside": Fact("place", "a sidebar"),
-    "dialog": Fact("place", "a dialog"),
-    "consent": Fact("place", "a consent banner"),
-    "outside": Fact("place", "outside the page's own content"),
-    "below_footer": Fact("place", "below the footer"),
-    "named": Fact("place", "named like boilerplate"),
-    "named_advertisement": Fact("place", "an advertisement"),
-    "menu": Fact("place", "navigation"),
-    "links": Fact("place", "a link outside the content"),
-    "control": Fact("place", "a control's label"),
-    "target": Fact("place", "only a link's target"),
-    "picture": Fact("place", "a picture among text"),
-    "decoration": Fact("place", "a picture outside the content"),
-    "item_detail": Fact("place", "a known item's link or picture"),
-    "letter_case": Fact("place", "capital letters"),
-    "reworded": Fact("place", "a small edit to a settled sentence", is_against=False),
-    "sentence": Fact("place", "a sentence", is_against=False),
-    "state": Fact("place", "a settled label with a new value", is_against=False),
-    "settled": Fact("place", "plain text where nothing had long changed", is_against=False),
-    "unmarked": Fact("place", "in nothing that is marked as boilerplate", is_against=False),
-    "price": Fact("place", "a price", is_against=False),
-    "notice": Fact("place", "marked up as a notice", is_against=False),
-    "busy_list": Fact("place", "an item of a list that keeps changing", is_against=False),
-    "churn": Fact("transient", NEW_AT_EVERY_FETCH),
-    "flipping": Fact("transient", "values that keep coming back"),
-    "rotating_picture": Fact("transient", "a picture that keeps changing"),
-    "rolling_figure": Fact("transient", "a counter"),
-    "counter": Fact("transient", "a counter"),
-    "present_date": Fact("transient", "a clock"),
-    "clock": Fact("transient", "a clock"),
-    "timer": Fact("transient", "a timer"),
-    "token": Fact("transient", "a token"),
-    "alike_target": Fact("transient", "a token in a link"),
-    "named_slot": Fact("transient", "named like boilerplate"),
-    "advertisement": Fact("transient", "an advertisement"),
-    "missed_by_visitors": Fact("audience", "gone before visitors return"),
-    "paced_by_visitors": Fact("audience", "visitors return at its rate", is_against=False),
+FEATURES: dict[str, Feature] = {
+    "typography": Feature("same", "spacing or typography"),
+    "formatting": Feature("same", "formatting"),
+    "moved": Feature("same", "only moved"),
+    "rearranged": Feature("same", "the same text, laid out anew"),
+    "same_target": Feature("same", "a token in a link"),
+    "description": Feature("same", "an image's description"),
+    "age": Feature("same", "a relative time"),
+    "timestamp": Feature("same", "a clock"),
+    "copyright": Feature("same", "a copyright year"),
+    "navigation": Feature("place", "navigation"),
+    "header": Feature("place", "the site's header"),
+    "footer": Feature("place", "the site's footer"),
+    "aside": Feature("place", "a sidebar"),
+    "dialog": Feature("place", "a dialog"),
+    "consent": Feature("place", "a consent banner"),
+    "outside": Feature("place", "outside the page's own content"),
+    "below_footer": Feature("place", "below the footer"),
+    "named": Feature("place", "named like boilerplate"),
+    "named_advertisement": Feature("place", "an advertisement"),
+    "menu": Feature("place", "navigation"),
+    "links": Feature("place", "a link outside the content"),
+    "control": Feature("place", "a control's label"),
+    "target": Feature("place", "only a link's target"),
+    "picture": Feature("place", "a picture among text"),
+    "decoration": Feature("place", "a picture outside the content"),
+    "item_detail": Feature("place", "a known item's link or picture"),
+    "letter_case": Feature("place", "capital letters"),
+    "reworded": Feature("place", "a small edit to a settled sentence", is_against=False),
+    "sentence": Feature("place", "a sentence", is_against=False),
+    "state": Feature("place", "a settled label with a new value", is_against=False),
+    "settled": Feature("place", "plain text where nothing had long changed", is_against=False),
+    "unmarked": Feature("place", "in nothing that is marked as boilerplate", is_against=False),
+    "price": Feature("place", "a price", is_against=False),
+    "notice": Feature("place", "marked up as a notice", is_against=False),
+    "busy_list": Feature("place", "an item of a list that keeps changing", is_against=False),
+    "churn": Feature("transient", NEW_AT_EVERY_FETCH),
+    "flipping": Feature("transient", "values that keep coming back"),
+    "rotating_picture": Feature("transient", "a picture that keeps changing"),
+    "rolling_figure": Feature("transient", "a counter"),
+    "counter": Feature("transient", "a counter"),
+    "present_date": Feature("transient", "a clock"),
+    "clock": Feature("transient", "a clock"),
+    "timer": Feature("transient", "a timer"),
+    "token": Feature("transient", "a token"),
+    "alike_target": Feature("transient", "a token in a link"),
+    "named_slot": Feature("transient", "named like boilerplate"),
+    "advertisement": Feature("transient", "an advertisement"),
+    "missed_by_visitors": Feature("audience", "gone before visitors return"),
+    "paced_by_visitors": Feature("audience", "visitors return at its rate", is_against=False),
 }
 
 
@@ -84,7 +84,7 @@ class Evidence(NamedTuple):
     content changes as fast as this does.
     """
 
-    facts: tuple[tuple[str, float], ...]
+    features: tuple[tuple[str, float], ...]
     is_content: bool = False
     stood_still: bool = False
     recurs: bool = False

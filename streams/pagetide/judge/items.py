@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from pagetide.change.match.identity import LETTER, is_telling
+from pagetide.change.match.identity import LETTER, names_its_item
 from pagetide.page.snapshot import BODY
 from pagetide.page.tree import Tree
 from pagetide.values.text_edits import without_ages, work_of_ages
@@ -75,7 +75,7 @@ class Items:
             return False
         # In JSON every text has letters: those of its key.
         is_json = self._tree.page.media == "json"
-        return is_telling(self._tree, places[0]) if is_json else LETTER.search(text) is not None
+        return names_its_item(self._tree, places[0]) if is_json else LETTER.search(text) is not None
 
     @cached_property
     def _places(self) -> dict[str, list[int]]:

@@ -1,4 +1,4 @@
-"""The facts of an edit's place: where it stands, and what kind of thing stands there."""
+"""The features of an edit's place: where it stands, and what kind of thing stands there."""
 
 from collections.abc import Iterator
 from itertools import takewhile
@@ -7,8 +7,8 @@ from pagetide.change.difference import Difference
 from pagetide.change.spots import spots
 from pagetide.judge import word_lists
 from pagetide.judge.element_edits import ElementEdit
-from pagetide.judge.statistics import BRIEF, Past
-from pagetide.page import marks
+from pagetide.judge.statistics import BRIEF, EditHistory
+from pagetide.page import traits
 from pagetide.page.layout import Layout
 from pagetide.page.snapshot import BODY
 from pagetide.page.text import split_words
@@ -24,84 +24,86 @@ _NOT_CONTENT = {"menu", "consent", "below_footer"}
 _CONTROLS = {"option", "summary", "button", "label"}
 
 
-def place_facts(
-    difference: Difference, change: ElementEdit, past: Past, in_busy_list: bool
+def place_features(
+    difference: Difference, change: ElementEdit, edit_history: EditHistory, in_busy_list: bool
 ) -> tuple[dict[str, float], bool]:
-    """The facts, and whether a reader takes the element for content."""
+    """The features, and whether a reader takes the element for content."""
     layout, block = difference.side(change.lead)
-    facts: dict[str, float] = {}
+    features: dict[str, float] = {}
     if change.kind == "picture" and layout.total_length >= _TEXT_PAGE:
-        facts["picture"] = 1
+        features["picture"] = 1
     if change.kind in ("link", "picture") and in_busy_list:
-        facts["item_detail"] = 1
+        features["item_detail"] = 1
     if layout.is_content(block) or difference.is_title(change.lead):
-        is_choice = marks.look(layout.page.marks[block]) == "option" and change.kind == "words"
+        is_choice = traits.look(layout.page.traits[block]) == "option" and change.kind == "words"
         if is_choice and not word_lists.PRICE.search(change.after or change.before):
-            facts["control"] = 1
+            features["control"] = 1
         # A fold's label that comes or goes alone is new markup around old text.
         if change.lead.op != "changed" and layout.page.tags[change.node] == "summary":
-            return facts | {"control": 1}, False
-        return facts, True
-    facts |= _outside(layout, block, change, in_busy_list)
-    is_plain_text = change.before != change.after and not facts.keys() & {"links", "control"}
-    if is_plain_text and "menu" not in facts:
-        facts |= dict.fromkeys(_telling(change, past), 1)
+            return features | {"control": 1}, False
+        return features, True
+    features |= _outside(layout, block, change, in_busy_list)
+    is_plain_text = change.before != change.after and not features.keys() & {"links", "control"}
+    if is_plain_text and "menu" not in features:
+        features |= dict.fromkeys(_telling(change, edit_history), 1)
         # Bars with a notice are appended below the footer too.
-        is_said = "sentence" in facts and change.after != ""
-        apart = facts.keys() & _NOT_CONTENT - ({"below_footer"} if is_said else set())
-        facts |= {"settled": 1} if past.stood_still and not apart else {}
-        if is_said and "settled" in facts:
-            facts.pop("named", None)
-        facts.pop("named_advertisement", None)  # it is muted only for as long as it keeps changing
+        is_said = "sentence" in features and change.after != ""
+        apart = features.keys() & _NOT_CONTENT - ({"below_footer"} if is_said else set())
+        features |= {"settled": 1} if edit_history.stood_still and not apart else {}
+        if is_said and "settled" in features:
+            features.pop("named", None)
+        features.pop(
+            "named_advertisement", None
+        )  # it is muted only for as long as it keeps changing
     if change.kind == "figure" and word_lists.PRICE.search(change.after):
-        facts["price"] = 1
-    if "reworded" in facts:
-        facts.pop("consent", None)  # what people consent to is small print too
-    if change.kind == "struck" and "menu" not in facts:
-        facts["state"] = 1
+        features["price"] = 1
+    if "reworded" in features:
+        features.pop("consent", None)  # what people consent to is small print too
+    if change.kind == "struck" and "menu" not in features:
+        features["state"] = 1
     region = layout.region(block)
     # A name alone never makes boilerplate of plain text.
     is_apart = region.landmark or region.name == "dialog"
-    return facts, is_plain_text and not (is_apart or facts.keys() & _NOT_CONTENT)
+    return features, is_plain_text and not (is_apart or features.keys() & _NOT_CONTENT)
 
 
 def _outside(
     layout: Layout, block: int, change: ElementEdit, in_busy_list: bool
 ) -> dict[str, float]:
     page, region = layout.page, layout.region(block)
-    facts: dict[str, float] = {region.landmark or "outside": 1}
+    features: dict[str, float] = {region.landmark or "outside": 1}
     if region.name == "advertisement":
-        facts["named_advertisement"] = 1
+        features["named_advertisement"] = 1
     elif region.name == "navigation" or (region.name and not region.landmark):
-        facts["named"] = 1
+        features["named"] = 1
     is_marked = region.landmark or region.name or layout.is_outside_main(block)
     if region.is_notice:
-        facts["notice"] = 1
+        features["notice"] = 1
     elif layout.is_below_footer(block):
-        facts["below_footer"] = 1
+        features["below_footer"] = 1
     if _is_in_consent_banner(layout, block):
-        facts["consent"] = 1
+        features["consent"] = 1
     if change.kind in ("link", "picture"):
-        facts["target" if page.texts[block] else "decoration"] = 1
+        features["target" if page.texts[block] else "decoration"] = 1
     if layout.is_in_menu(block):
-        facts["menu"] = 1
+        features["menu"] = 1
     if layout.link_density(range(block, block + 1)) > 0.5:
         # The longer a link is, the more it is a headline and the less a menu's item.
         short, long = _HEADLINE
-        facts["links"] = min(max((long - len(page.texts[block])) / (long - short), 0.5), 1)
+        features["links"] = min(max((long - len(page.texts[block])) / (long - short), 0.5), 1)
     controls = {page.tags[node] for node in layout.lineage(page.firsts[block])} & _CONTROLS
     if "option" in controls or (controls and is_marked):
-        facts["control"] = float(len(page.texts[block]) < _LABEL and change.lead.op != "changed")
+        features["control"] = float(len(page.texts[block]) < _LABEL and change.lead.op != "changed")
     is_item = change.lead.op in ("added", "removed") and change.kind == "words"
     # Links that nothing marks as a menu may as well be a list of jobs or downloads.
-    if facts.keys() & {"links", "menu"} and not (is_marked or "below_footer" in facts):
-        facts["unmarked"] = 1
-    elif is_item and in_busy_list and "links" in facts and not (region.landmark or region.name):
-        facts["busy_list"] = 1
-    return {fact: round(strength, 1) for fact, strength in facts.items() if strength}
+    if features.keys() & {"links", "menu"} and not (is_marked or "below_footer" in features):
+        features["unmarked"] = 1
+    elif is_item and in_busy_list and "links" in features and not (region.landmark or region.name):
+        features["busy_list"] = 1
+    return {feature: round(strength, 1) for feature, strength in features.items() if strength}
 
 
-def _telling(change: ElementEdit, past: Past) -> Iterator[str]:
+def _telling(change: ElementEdit, edit_history: EditHistory) -> Iterator[str]:
     """Signs that plain text outside the content is there to be read: small print, a buy box."""
     before, after = change.before, change.after
     is_sentence = len(split_words((after or before)[:_TEXT_PAGE])) >= _SENTENCE_WORDS
@@ -111,7 +113,7 @@ def _telling(change: ElementEdit, past: Past) -> Iterator[str]:
         return
     if before.lower() == after.lower():
         yield "letter_case"
-    elif past.stood > BRIEF or len(past.element.lifetimes) == 1:
+    elif edit_history.stood > BRIEF or len(edit_history.element.lifetimes) == 1:
         if not is_sentence:
             yield "state"
         elif _is_small_edit(before, after):

@@ -51,7 +51,7 @@ class Rearrangement:
         difference = self._difference
         old, new = difference.old, difference.new
         if new.page.media in FEEDS:
-            return old.page.marks[move.old] != new.page.marks[move.new]  # by its link
+            return old.page.traits[move.old] != new.page.traits[move.new]  # by its link
         if has_shifted(old, move.old, new, move.new):
             return True
         was, now = difference.homes(move, size)

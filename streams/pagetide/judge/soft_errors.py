@@ -17,7 +17,7 @@ from pagetide.change.match.edits import NONE
 from pagetide.change.rates.history import History
 from pagetide.judge import word_lists
 from pagetide.model.times import DAY, HOUR
-from pagetide.page import marks
+from pagetide.page import traits
 from pagetide.page.body import Body
 from pagetide.page.layout import Layout
 from pagetide.page.snapshot import BODY, FEEDS, Snapshot
@@ -211,13 +211,13 @@ def _length(layout: Layout, blocks: list[int]) -> int:
 
 def _unlinked_content(layout: Layout) -> int:
     blocks = (b for b in layout.content if layout.link_density(range(b, b + 1)) < 0.5)
-    return _length(layout, [block for block in blocks if layout.page.marks[block] != "title"])
+    return _length(layout, [block for block in blocks if layout.page.traits[block] != "title"])
 
 
 def _keeps_its_heading(difference: Difference) -> bool:
     """Whether the title and the content's first heading are as they were, figures aside."""
     old, new = difference.old.page, difference.new.page
-    first = next((b for b in difference.old.content if old.marks[b][:1] == "h"), None)
+    first = next((b for b in difference.old.content if old.traits[b][:1] == "h"), None)
     if first is None or _FIGURES.sub("", old.title or "") != _FIGURES.sub("", new.title or ""):
         return False
     return _FIGURES.sub("", old.keys[first]) in (_FIGURES.sub("", key) for key in new.keys)
@@ -244,7 +244,7 @@ def _is_headed_by_a_refusal(layout: Layout) -> bool:
     if length > _MOST_WALL_PAGE or page.media not in ("html", "text"):
         return False
     for block, text in enumerate(page.texts):
-        look = marks.look(page.marks[block])
+        look = traits.look(page.traits[block])
         is_heading = look in _HEADINGS or (length <= _BARE_PAGE and block < 2)
         if not is_heading or len(text) >= _LONGEST_HEADING or layout.region(block).landmark:
             continue

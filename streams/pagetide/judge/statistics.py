@@ -66,7 +66,7 @@ class ValueStatistics(Struct, array_like=True, frozen=True, gc=False):
     flips: int = 0
 
 
-class Memory(Struct, array_like=True):
+class PageStatistics(Struct, array_like=True):
     # By track.
     elements: dict[int, ElementStatistics] = {}
     values: dict[int, ValueStatistics] = {}
@@ -77,7 +77,7 @@ class Memory(Struct, array_like=True):
         return element.noise if (element := self.elements.get(track)) else None
 
 
-class Past(NamedTuple):
+class EditHistory(NamedTuple):
     """What is known of one edit's element, this edit included.
 
     `stood` is the fetches for which what was replaced had stood, and `stood_s` the time. For a new
@@ -98,15 +98,15 @@ class Past(NamedTuple):
 
 
 def remember(
-    memory: Memory,
+    statistics: PageStatistics,
     difference: Difference,
     history: History,
     changes: list[ElementEdit],
     timing: Timing,
-) -> tuple[Memory, list[Past]]:
-    """The memory after a fetch, and the past of each of its edits."""
+) -> tuple[PageStatistics, list[EditHistory]]:
+    """The statistics after a fetch, and the history of each of its edits."""
     stepped = [(n, change, change.step) for n, change in enumerate(changes) if change.step]
-    earlier = {n: _earlier(memory, history, change, step) for n, change, step in stepped}
+    earlier = {n: _earlier(statistics, history, change, step) for n, change, step in stepped}
     stood = {n: _stood(earlier[n], change, step, timing) for n, change, step in stepped}
 
     # A list takes the statistics of its shortest-lived item, so that one is counted last.
@@ -117,55 +117,59 @@ def remember(
     for track in _resized_lists(stepped):
         updated[track] = replace(updated[track], churn=0)
 
-    values = _Values(memory.values, timing.now.fetch)
-    pasts = [Past()] * len(changes)
+    values = _Values(statistics.values, timing.now.fetch)
+    edit_histories = [EditHistory()] * len(changes)
     for n, change, step in stepped:
         element = updated[step.track]
         returns = False, False, False
         if change.kind in NEW_VALUE:
             returns = values.exchange(difference, change, step, element, stood[n][0])
         element = replace(element, churn=0) if step.track in lasting else element
-        pasts[n] = Past(element, *stood[n], *returns)
+        edit_histories[n] = EditHistory(element, *stood[n], *returns)
 
     for n, change in enumerate(changes):
         if change.kind == "new_section" and values.is_flipping(change.after):
-            pasts[n] = Past(is_flipping=True)
+            edit_histories[n] = EditHistory(is_flipping=True)
 
-    elements = {t: e for t, e in (memory.elements | updated).items() if t in history.tracks}
+    elements = {t: e for t, e in (statistics.elements | updated).items() if t in history.tracks}
     fetches = max(timing.horizon_s / max(timing.interval_s, 1.0), _LEAST_REMEMBERED_FETCHES)
-    return Memory(elements, values.since(timing.now.fetch - fetches), memory.versions), pasts
+    return PageStatistics(
+        elements, values.since(timing.now.fetch - fetches), statistics.versions
+    ), edit_histories
 
 
-def with_noise(memory: Memory, changes: list[ElementEdit], reasons: list[str | None]) -> Memory:
+def with_noise(
+    statistics: PageStatistics, changes: list[ElementEdit], reasons: list[str | None]
+) -> PageStatistics:
     """Note why each edited element is muted. One edit that matters leaves its list unmuted."""
     noise: dict[int, str | None] = {}
     for change, reason in zip(changes, reasons, strict=True):
         if change.step and noise.get(change.step.track, "") is not None:
             noise[change.step.track] = reason
-    known = memory.elements
+    known = statistics.elements
     noted = {t: replace(known[t], noise=noise[t]) for t in noise if noise[t] and t in known}
-    return replace(memory, elements=known | noted)
+    return replace(statistics, elements=known | noted)
 
 
-def with_muted_spans(memory: Memory, spans: dict[int, int]) -> Memory:
+def with_muted_spans(statistics: PageStatistics, spans: dict[int, int]) -> PageStatistics:
     """`spans` has, by track, how long a value lasted whose end was muted as transient."""
-    known = memory.elements
+    known = statistics.elements
     noted = {
         track: replace(element, longest_muted=max(round(element.longest_muted * _FADE, 2), span))
         for track, span in spans.items()
         if (element := known.get(track))
     }
-    return replace(memory, elements=known | noted)
+    return replace(statistics, elements=known | noted)
 
 
 def _earlier(
-    memory: Memory, history: History, change: ElementEdit, step: Step
+    statistics: PageStatistics, history: History, change: ElementEdit, step: Step
 ) -> ElementStatistics:
-    if known := memory.elements.get(step.track):
+    if known := statistics.elements.get(step.track):
         return known
     # An item that is edited as soon as it came has the churn of its list.
     is_new_item = change.lead.op == "changed" and step.since and step.stayed == 1
-    in_list = memory.elements.get(history.lists[change.lead.new]) if is_new_item else None
+    in_list = statistics.elements.get(history.lists[change.lead.new]) if is_new_item else None
     return ElementStatistics(churn=in_list.churn if in_list else 0)
 
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pagetide.change.difference import Difference
 from pagetide.change.match.edits import Edit
-from pagetide.page import marks
+from pagetide.page import traits
 from pagetide.values.links import document_address, picture_address, without_tokens
 
 # struck         text was struck out or its control disabled, or is no longer
@@ -19,7 +19,7 @@ TargetEdit = Literal[
 def target_edit(difference: Difference, edit: Edit) -> TargetEdit:
     aspect = difference.aspects[edit]
     if aspect == "format":
-        was, now = difference.old.page.marks[edit.old], difference.new.page.marks[edit.new]
+        was, now = difference.old.page.traits[edit.old], difference.new.page.traits[edit.new]
         if difference.is_fact(edit):
             return "description"  # only the name of what it is said of
         return "formatting" if _struck(was) == _struck(now) else "struck"
@@ -43,9 +43,9 @@ def target_edit(difference: Difference, edit: Edit) -> TargetEdit:
     return "alike_target" if agree(without_tokens) else kind
 
 
-def _struck(block_marks: str) -> list[str]:
-    spans = marks.spans(block_marks)
+def _struck(block_traits: str) -> list[str]:
+    spans = traits.spans(block_traits)
     return [
         "".join(span.text for span in spans if letter in span.formats)
-        for letter in (marks.STRUCK, marks.DISABLED)
+        for letter in (traits.STRUCK, traits.DISABLED)
     ]

@@ -11,9 +11,9 @@ from pagetide.change.rates.history import History
 from pagetide.judge import word_lists
 from pagetide.judge.decision import NEWS_SHARE
 from pagetide.judge.element_edits import ElementEdit, Timing
-from pagetide.judge.evidence import FACTS, Evidence
-from pagetide.judge.place import place_facts
-from pagetide.judge.statistics import BRIEF, FLIPPING, Memory, Past
+from pagetide.judge.evidence import FEATURES, Evidence
+from pagetide.judge.place import place_features
+from pagetide.judge.statistics import BRIEF, FLIPPING, EditHistory, PageStatistics
 from pagetide.model.times import DAY, HOUR
 
 # The churn from which an element is new at every fetch.
@@ -38,12 +38,12 @@ def weigh(
     difference: Difference,
     history: History,
     changes: list[ElementEdit],
-    pasts: list[Past],
+    edit_histories: list[EditHistory],
     timing: Timing,
 ) -> list[Evidence]:
-    churning = _churning(difference, changes, pasts)
-    edits = list(zip(changes, pasts, strict=True))
-    counters = [_counter(difference, change, past) for change, past in edits]
+    churning = _churning(difference, changes, edit_histories)
+    edits = list(zip(changes, edit_histories, strict=True))
+    counters = [_counter(difference, change, edit_history) for change, edit_history in edits]
     fast = churning.union(n for n, is_counter in enumerate(counters) if is_counter)
     # A token is longer than what it stands beside, so it is the news only where it is all there is.
     if tokens := {n for n, change in enumerate(changes) if change.kind == "token"}:
@@ -51,27 +51,29 @@ def weigh(
         fast |= tokens if _content_share(difference, history, with_tokens, timing) > _ALL else set()
     share = _content_share(difference, history, (changes[n] for n in fast), timing)
     records = []
-    for n, (change, past) in enumerate(edits):
-        if (same := _says_nothing_new(change, past)) is not None:
-            fact = "present_date" if _may_date_an_event(difference, change) else same
-            records.append(Evidence(((fact, 1),)))
+    for n, (change, edit_history) in enumerate(edits):
+        if (same := _says_nothing_new(change, edit_history)) is not None:
+            feature = "present_date" if _may_date_an_event(difference, change) else same
+            records.append(Evidence(((feature, 1),)))
             continue
-        facts, is_content = place_facts(difference, change, past, _in_busy_list(history, change))
-        facts |= _transient(difference, change, past, is_content)
+        features, is_content = place_features(
+            difference, change, edit_history, _in_busy_list(history, change)
+        )
+        features |= _transient(difference, change, edit_history, is_content)
         if n in churning and (strength := _churn(difference, change, is_content, share, timing)):
-            facts["churn"] = strength
+            features["churn"] = strength
         if counters[n]:
-            facts["counter"] = 1
+            features["counter"] = 1
         # What moves with the clock, or comes and goes all over the page, has not stood still.
-        is_moving = (change.kind == "rolling" and "timer" in facts) or past.is_flipping
-        is_still = past.stood_still and not is_moving
-        is_slow = max((past.stood, *past.element.lifetimes[-2:])) > BRIEF
-        is_slow = is_slow or (change.lead.op != "changed" and past.element.churn < FLIPPING)
+        is_moving = (change.kind == "rolling" and "timer" in features) or edit_history.is_flipping
+        is_still = edit_history.stood_still and not is_moving
+        is_slow = max((edit_history.stood, *edit_history.element.lifetimes[-2:])) > BRIEF
+        is_slow = is_slow or (change.lead.op != "changed" and edit_history.element.churn < FLIPPING)
         # A picture may show one of two states. More than that are a slide show.
-        is_state = past.is_reversal if change.kind == "picture" else past.is_return
-        recurs = is_state and is_slow and not (past.is_flipping or counters[n])
+        is_state = edit_history.is_reversal if change.kind == "picture" else edit_history.is_return
+        recurs = is_state and is_slow and not (edit_history.is_flipping or counters[n])
         records.append(
-            Evidence(tuple(facts.items()), is_content, is_still, recurs, share * (n in fast))
+            Evidence(tuple(features.items()), is_content, is_still, recurs, share * (n in fast))
         )
     return records
 
@@ -80,31 +82,33 @@ def with_audience(
     records: list[Evidence],
     difference: Difference,
     history: History,
-    memory: Memory,
-    edits: list[tuple[ElementEdit, Past]],
+    statistics: PageStatistics,
+    edits: list[tuple[ElementEdit, EditHistory]],
     audience: AudienceModel,
     timing: Timing,
 ) -> list[Evidence]:
-    """The records with the facts of the audience added."""
+    """The records with the features of the audience added."""
     if audience.habit is None:
         return records
     missed = {}
-    for n, (change, past) in enumerate(edits):
+    for n, (change, edit_history) in enumerate(edits):
         if step := change.step:
-            has_clock = not step.state.is_list and past.stood > step.stayed
-            if audience.misses(step.state, past.stood_s, has_clock):
+            has_clock = not step.state.is_list and edit_history.stood > step.stayed
+            if audience.misses(step.state, edit_history.stood_s, has_clock):
                 missed[n] = change
     share = _content_share(difference, history, missed.values(), timing)
-    wants_churn = audience.wants_churn((t, memory.noise(id_)) for id_, t in history.tracks.items())
+    wants_churn = audience.wants_churn(
+        (t, statistics.noise(id_)) for id_, t in history.tracks.items()
+    )
     added = []
     for n, (record, (change, _)) in enumerate(zip(records, edits, strict=True)):
-        facts = dict(record.facts)
+        features = dict(record.features)
         if n in missed:
-            facts["missed_by_visitors"] = 1
+            features["missed_by_visitors"] = 1
             record = record._replace(fast_share=max(record.fast_share, share))
-        elif "churn" in facts and wants_churn and change.step:
-            facts |= {"paced_by_visitors": 1} if audience.keeps_pace(change.step.state) else {}
-        added.append(record._replace(facts=tuple(facts.items())))
+        elif "churn" in features and wants_churn and change.step:
+            features |= {"paced_by_visitors": 1} if audience.keeps_pace(change.step.state) else {}
+        added.append(record._replace(features=tuple(features.items())))
     return added
 
 
@@ -143,27 +147,35 @@ def _may_date_an_event(difference: Difference, change: ElementEdit) -> bool:
     return is_date and not word_lists.REVISED.search(change.after[: _LABEL * 2])
 
 
-def _says_nothing_new(change: ElementEdit, past: Past) -> str | None:
+def _says_nothing_new(change: ElementEdit, edit_history: EditHistory) -> str | None:
     kind = change.kind
-    if kind not in FACTS or FACTS[kind].group != "same":
+    if kind not in FEATURES or FEATURES[kind].group != "same":
         return None
     # That a settled date or sentence fits the clock once may be chance.
-    if kind in ("age", "timestamp") and past.element.streak == 1 and past.stood_still:
+    if (
+        kind in ("age", "timestamp")
+        and edit_history.element.streak == 1
+        and edit_history.stood_still
+    ):
         is_sentence = len(change.after) > _LABEL or _FULL_STOP.search(change.after)
-        return None if is_sentence or (kind == "timestamp" and past.stood_s > 2 * DAY) else kind
+        return (
+            None
+            if is_sentence or (kind == "timestamp" and edit_history.stood_s > 2 * DAY)
+            else kind
+        )
     return kind
 
 
 def _transient(
-    difference: Difference, change: ElementEdit, past: Past, is_content: bool
+    difference: Difference, change: ElementEdit, edit_history: EditHistory, is_content: bool
 ) -> dict[str, float]:
-    kind, element = change.kind, past.element
-    is_brief = past.stood <= BRIEF
-    is_habit = element.streak >= FLIPPING and not past.stood_still
+    kind, element = change.kind, edit_history.element
+    is_brief = edit_history.stood <= BRIEF
+    is_habit = element.streak >= FLIPPING and not edit_history.stood_still
     layout, block = difference.side(change.lead)
     name = layout.region(block).name
     signs = {
-        "flipping": past.is_flipping,
+        "flipping": edit_history.is_flipping,
         "clock": kind == "clock" or (kind == "time" and is_habit),
         "timer": kind == "timing" or (kind == "rolling" and element.streak > 1),
         "token": kind == "token" and (is_brief or is_habit),
@@ -177,7 +189,7 @@ def _transient(
         "advertisement": name == "advertisement",
         "named_slot": name not in (None, "advertisement") and layout.is_content(block),
     }
-    return {fact: 1 for fact, holds in signs.items() if holds}
+    return {feature: 1 for feature, holds in signs.items() if holds}
 
 
 def _churn(
@@ -195,10 +207,16 @@ def _churn(
     return round(min(max((NEWS_SHARE - share) / (NEWS_SHARE / 3), 0), 1), 1)
 
 
-def _churning(difference: Difference, changes: list[ElementEdit], pasts: list[Past]) -> set[int]:
+def _churning(
+    difference: Difference, changes: list[ElementEdit], edit_histories: list[EditHistory]
+) -> set[int]:
     """The edits to elements that are new at every fetch. A figure is one only where it shares a
     small box with words that are: an advertisement's price."""
-    high = [n for n, past in enumerate(pasts) if past.element.churn >= HIGH_CHURN]
+    high = [
+        n
+        for n, edit_history in enumerate(edit_histories)
+        if edit_history.element.churn >= HIGH_CHURN
+    ]
     found = {n for n in high if changes[n].kind in ("words", "link", "picture")}
     figures = {changes[n].lead.new: n for n in high if changes[n].kind == "figure"}
     worded = [changes[n].lead.new for n in found if changes[n].after and changes[n].kind == "words"]
@@ -211,7 +229,7 @@ def _churning(difference: Difference, changes: list[ElementEdit], pasts: list[Pa
     return found
 
 
-def _counter(difference: Difference, change: ElementEdit, past: Past) -> bool:
+def _counter(difference: Difference, change: ElementEdit, edit_history: EditHistory) -> bool:
     """A figure that is called a count of views or the like: at once where the text says little
     else, and otherwise once it has changed at several fetches in a row."""
     before, after = change.before, change.after
@@ -227,7 +245,7 @@ def _counter(difference: Difference, change: ElementEdit, past: Past) -> bool:
         # A round number is a limit that someone set, and one with two decimals is a price.
         is_set = all(_ROUND_NUMBER.search(side) for side in (before, after) if side)
         return not (is_set or word_lists.PRICE.search(text) or (is_lone and len(text.split()) > 2))
-    if is_lone or past.element.churn < FLIPPING or word_lists.PRICE.search(text):
+    if is_lone or edit_history.element.churn < FLIPPING or word_lists.PRICE.search(text):
         return False
     layout, block = difference.side(change.lead)
     nodes = islice(layout.lineage(layout.page.lasts[block]), 3)

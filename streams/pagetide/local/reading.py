@@ -24,7 +24,7 @@ class ViewProblem(Exception):
     """Why a view can't be made or served, in one line."""
 
 
-class Message(Protocol):
+class OutputMessage(Protocol):
     """`value` is a record as JSON, or None for a tombstone, whose page `url` names. `sent_at` is
     when it was written, in Unix seconds, where that is known."""
 
@@ -38,18 +38,18 @@ class Message(Protocol):
     def sent_at(self) -> float | None: ...
 
 
-class Reader(Protocol):
+class OutputReader(Protocol):
     @property
     def caught_up(self) -> bool: ...
-    def poll(self, timeout_s: float) -> Sequence[Message]: ...
-    def to_end(self) -> Iterator[Message]: ...
+    def poll(self, timeout_s: float) -> Sequence[OutputMessage]: ...
+    def to_end(self) -> Iterator[OutputMessage]: ...
     def close(self) -> None: ...
 
     def places(self) -> dict[str, int]:
         """Where to go on, after all that has been polled. A key's first word ends in its topic."""
 
 
-class Origin(NamedTuple):
+class OutputSource(NamedTuple):
     """A folder or a deployment. `is_live` says that more may come after the end.
 
     `open` reads topics from some places on. `identify` gives, for each topic that is there, a text
@@ -59,7 +59,7 @@ class Origin(NamedTuple):
 
     name: str
     is_live: bool
-    open: Callable[[Sequence[OutputTopic], Mapping[str, int]], Reader]
+    open: Callable[[Sequence[OutputTopic], Mapping[str, int]], OutputReader]
     identify: Callable[[], Mapping[OutputTopic, str]] = lambda: dict.fromkeys(ALL_TYPES, "")
     stall: Callable[[], str | None] = lambda: None
     fault: type[Exception] = ViewProblem
@@ -74,7 +74,7 @@ def decode(topic: OutputTopic, value: bytes) -> Record | None:
     return record if record.v == 1 else None
 
 
-def folder_origin(folder: Path) -> Origin:
+def folder_source(folder: Path) -> OutputSource:
     def identify() -> dict[OutputTopic, str]:
         """A folder is read from its start, so if one file is new, all are."""
         _check_format(folder)
@@ -87,7 +87,7 @@ def folder_origin(folder: Path) -> Origin:
 
     _check_format(folder)
     name = folder.resolve().name
-    return Origin(name, False, lambda topics, _: _FolderReader(folder, topics), identify)
+    return OutputSource(name, False, lambda topics, _: _FolderReader(folder, topics), identify)
 
 
 def _check_format(folder: Path) -> None:
@@ -111,7 +111,7 @@ def _check_format(folder: Path) -> None:
         )
 
 
-class _Line(NamedTuple):
+class _FolderMessage(NamedTuple):
     topic: OutputTopic
     value: bytes
     sent_at: float | None
@@ -128,12 +128,12 @@ class _FolderReader:
         self._lines = self._read()
         self.caught_up = False
 
-    def poll(self, timeout_s: float) -> list[_Line]:
+    def poll(self, timeout_s: float) -> list[_FolderMessage]:
         if self.caught_up:
             sleep(timeout_s)
         return list(islice(self._lines, _BATCH))
 
-    def to_end(self) -> Iterator[_Line]:
+    def to_end(self) -> Iterator[_FolderMessage]:
         return self._lines
 
     def places(self) -> dict[str, int]:
@@ -142,13 +142,15 @@ class _FolderReader:
     def close(self) -> None:
         self._lines.close()
 
-    def _read(self) -> Generator[_Line, None, None]:
+    def _read(self) -> Generator[_FolderMessage, None, None]:
         for topic, path in self._paths.items():
             try:
                 with path.open("rb") as lines:
                     # The other records have times of their own, which a new analysis keeps.
                     at = path.stat().st_mtime if topic == "rejects" else None
-                    yield from (_Line(topic, line, at) for line in lines if not line.isspace())
+                    yield from (
+                        _FolderMessage(topic, line, at) for line in lines if not line.isspace()
+                    )
             except OSError as error:
                 raise ViewProblem(f"can't read {path}: {error.strerror}") from None
         self.caught_up = True

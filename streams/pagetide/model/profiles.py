@@ -106,7 +106,7 @@ class PageResonance(Struct):
     bins: KnotBins | None = None
 
 
-class _Positional(Struct):
+class _ElementProfileBase(Struct):
     """Later fields are keywords, so that OutlineBlock's own keep their positions."""
 
     path: str
@@ -119,7 +119,7 @@ class _Positional(Struct):
     muted: str | None
 
 
-class ElementProfile(_Positional, kw_only=True):
+class ElementProfile(_ElementProfileBase, kw_only=True):
     """One block of the page. With `has_list_rate`, its intervals are those of its list.
 
     `mean_interval_s` counts a long silence since `last_change_at`. `lifetime_s` is how long one of

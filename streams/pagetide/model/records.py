@@ -33,7 +33,7 @@ class WordCounts(Struct):
     removed: int
 
 
-class _Positional(Struct):
+class _ElementChangeBase(Struct):
     """Later fields are keywords, so that AlertElement's own keeps its position."""
 
     path: str
@@ -48,7 +48,7 @@ class _Positional(Struct):
     noise: str | None = None
 
 
-class ElementChange(_Positional, kw_only=True):
+class ElementChange(_ElementChangeBase, kw_only=True):
     """One element that differs.
 
     `path` is a CSS selector that finds it in the new version (in the old one, if it was removed).

@@ -5,7 +5,7 @@
 #include <Python.h>
 #include <stdint.h>
 
-/* As in marks.py, snapshot.py and html_blocks.py. */
+/* As in traits.py, snapshot.py and readers/html/blocks.py. */
 enum { SPAN = 1, LINK = 2, TEXT = 3 };
 enum { BODY = 1 };
 enum { K_BLOCK, K_LOOK, K_LINK, K_FORMAT, K_IMAGE, K_PLAIN };
@@ -174,7 +174,7 @@ static PyObject *packed_tokens(PyObject *module, PyObject *body) {
 
 /* ---- A body's blocks ---- */
 
-enum { TEXTS, MARKS, FIRSTS, LASTS, PARENTS, TAGS, LABELS, STARTS, STOPS, COLUMNS };
+enum { TEXTS, TRAITS, FIRSTS, LASTS, PARENTS, TAGS, LABELS, STARTS, STOPS, COLUMNS };
 
 /* An open element. It owns `style` and `control`, and `node` and `look` are borrowed. */
 typedef struct {
@@ -220,7 +220,7 @@ static int end_text(Walk *w) {
     if (!w->has_text) return 0;
     w->has_text = 0;
     if (append_new(w->columns[TEXTS], take_tidy(&w->text, 1)) < 0) return -1;
-    return append_new(w->columns[MARKS], take_string(&w->mark));
+    return append_new(w->columns[TRAITS], take_string(&w->mark));
 }
 
 static int begin_block(Walk *w, Open *open) {
@@ -302,8 +302,8 @@ static int open_image(Walk *w, Open *open) {
     if (spend_room(w, open->style) < 0 || begin_block(w, open) < 0) return -1;
     w->in_block = 0, w->pictures++;
     if (PyList_Append(w->columns[TEXTS], s_empty) < 0) return -1;
-    PyObject *marks = PyObject_CallFunctionObjArgs(w->picture, image, open->style, NULL);
-    return append_new(w->columns[MARKS], marks);
+    PyObject *traits = PyObject_CallFunctionObjArgs(w->picture, image, open->style, NULL);
+    return append_new(w->columns[TRAITS], traits);
 }
 
 static PyObject *label_of(Walk *w, PyObject *element) {

@@ -24,4 +24,4 @@ def add_blocks(
     ],
     /,
 ) -> int:
-    """As `html_blocks._add_blocks`. Raises OverflowError once the marks exceed `room`."""
+    """As `blocks._add_blocks`. Raises OverflowError once the traits exceed `room`."""

@@ -12,7 +12,7 @@ from pagetide.page.media import Format, first_format_of, format_of
 from pagetide.page.readers.html.reader import HtmlReader, XhtmlReader
 from pagetide.page.readers.pdf import PdfReader
 from pagetide.page.readers.plain import BytesReader, JsonReader, TextReader
-from pagetide.page.readers.reader import Reader, Source
+from pagetide.page.readers.reader import Reader, ReaderInput
 from pagetide.page.readers.xml import XmlReader
 from pagetide.page.snapshot import PARSER_VERSION, Snapshot
 
@@ -89,7 +89,7 @@ class Body:
         if self._unzipped and format_of(None, self._unzipped[0]) != "bytes":
             content, content_type, raw = self._unzipped[0], None, self._unzipped[0]
         chosen = (first_format_of if self.parser == 1 else format_of)(content_type, content)
-        source = Source(content, raw, content_type, self.digest, self._selectors, self.parser)
+        source = ReaderInput(content, raw, content_type, self.digest, self._selectors, self.parser)
         return _READERS[chosen](source)
 
     @property

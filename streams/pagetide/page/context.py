@@ -5,7 +5,7 @@ from bisect import bisect_left
 from functools import cached_property
 from itertools import islice
 
-from pagetide.page import marks
+from pagetide.page import traits
 from pagetide.page.snapshot import BODY, FEEDS
 from pagetide.page.tree import HEADINGS, Tree
 
@@ -33,7 +33,7 @@ class Contexts:
         """Of the element `node`, whose own blocks are `own`. Empty where it has none."""
         page = self._page
         if page.is_fact(own.start):
-            return marks.spans(page.marks[own.start])[0].text
+            return traits.spans(page.traits[own.start])[0].text
         if page.media in FEEDS:
             return self._item_title(node, own)
         if page.media in ("json", "xml"):
@@ -47,7 +47,7 @@ class Contexts:
     @cached_property
     def main_heading(self) -> str:
         page = self._page
-        return next((page.texts[b] for b in self._tree.headings if page.marks[b][:2] == "h1"), "")
+        return next((page.texts[b] for b in self._tree.headings if page.traits[b][:2] == "h1"), "")
 
     def column_header(self, node: int) -> str:
         """Empty unless the node is in a table with a row of headings."""
@@ -67,10 +67,10 @@ class Contexts:
         page = self._page
         if page.media == "text":
             return self._paragraph_start(block)
-        rank = look if (look := marks.look(page.marks[block])) in HEADINGS else "h7"
+        rank = look if (look := traits.look(page.traits[block])) in HEADINGS else "h7"
         earlier = range(bisect_left(self._tree.headings, block) - 1, -1, -1)
         for heading in (self._tree.headings[n] for n in islice(earlier, _MOST_HEADINGS_BACK)):
-            if page.marks[heading][:2] < rank and not self._is_of_another_part(heading, block):
+            if page.traits[heading][:2] < rank and not self._is_of_another_part(heading, block):
                 return page.texts[heading]
         return ""
 
@@ -129,10 +129,10 @@ class Contexts:
                 break
             if len(blocks) <= len(own) or not self._is_item(card):
                 continue
-            headings = [block for block in blocks if page.marks[block][:2] in HEADINGS]
+            headings = [block for block in blocks if page.traits[block][:2] in HEADINGS]
             if len(headings) > 1 and headings[1] < own.start:
                 return ""  # it has sections
-            if headings and headings[0] not in own and page.marks[headings[0]][:2] != "h1":
+            if headings and headings[0] not in own and page.traits[headings[0]][:2] != "h1":
                 return page.texts[headings[0]]
             if headings:
                 break
@@ -154,7 +154,7 @@ class Contexts:
             if node <= shared:
                 break
             if page.tags[node] in ("nav", "aside", "footer", "main", "section", *_ITEMS):
-                return len(tree.blocks(node)) > 1 and page.marks[heading][:2] != "h1"
+                return len(tree.blocks(node)) > 1 and page.traits[heading][:2] != "h1"
         return False
 
     def _member_name(self, node: int, own: range) -> str:
@@ -179,7 +179,7 @@ class Contexts:
         identity = page.item_of(own.start)
         items = (n for n in self._tree.lineage(node) if identity and page.labels[n] == identity)
         first = next((page.starts[item] for item in items), own.start)
-        return page.texts[first] if first not in own and page.marks[first][:2] == "h2" else ""
+        return page.texts[first] if first not in own and page.traits[first][:2] == "h2" else ""
 
     def _around(self, node: int, tags: tuple[str, ...]) -> int | None:
         return next((n for n in self._tree.lineage(node) if self._page.tags[n] in tags), None)

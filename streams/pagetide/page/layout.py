@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from pagetide.model.budget import Budget
 from pagetide.page.landmarks import Boilerplate, Markup, markup_of
-from pagetide.page.marks import LINK, linked_length
 from pagetide.page.snapshot import BODY, Snapshot
+from pagetide.page.traits import LINK, linked_length
 from pagetide.page.tree import Tree, kept_with_snapshot
 
 # Shares of a page's text. An element with most of it is a wrapper, whatever its markup says.
@@ -50,7 +50,7 @@ class Layout(Tree):
         if page.media != "html" or page.is_fact(block):
             return Region()
         region = self._region_of(page.firsts[block])
-        is_headline = page.marks[block] == "h1" and region.landmark in (None, "header")
+        is_headline = page.traits[block] == "h1" and region.landmark in (None, "header")
         return Region() if is_headline else region
 
     def is_content(self, block: int) -> bool:
@@ -61,7 +61,7 @@ class Layout(Tree):
 
     def may_be_shared(self, block: int) -> bool:
         """Whether the site's other pages may show it too: boilerplate, or the title."""
-        return self.page.marks[block] == "title" or not self.is_content(block)
+        return self.page.traits[block] == "title" or not self.is_content(block)
 
     def is_in_landmark(self, node: int) -> bool:
         return self._region_of(node).landmark is not None
@@ -75,7 +75,7 @@ class Layout(Tree):
 
     @cached_property
     def _footer_end(self) -> int:
-        nodes = (n for n in self._marked if (m := self._markup[n]) and m.purpose == "footer")
+        nodes = (n for n in self._with_markup if (m := self._markup[n]) and m.purpose == "footer")
         ends = (self.page.stops[n] for n in nodes if "footer" in self._region_of(n)[:2])
         return max(ends, default=len(self.page.texts))
 
@@ -87,7 +87,7 @@ class Layout(Tree):
         page, span = self.page, self._content_span
         is_own = bytearray(b"\1" * len(page.texts))
         # Outer elements come first, so the innermost has the last word.
-        for node in self._marked:
+        for node in self._with_markup:
             start, stop = max(page.starts[node], span.start), min(page.stops[node], span.stop)
             if start < stop and is_own[start] != (own := not self.is_in_landmark(node)):
                 is_own[start:stop] = bytes([own]) * (stop - start)
@@ -127,10 +127,10 @@ class Layout(Tree):
     @kept_with_snapshot
     def _unlinked_lengths(self) -> list[int]:
         lengths = (
-            max(len(text) - text.count(" ") - linked_length(marks), 0)
-            if LINK in marks
+            max(len(text) - text.count(" ") - linked_length(traits), 0)
+            if LINK in traits
             else len(text)
-            for text, marks in zip(self.page.texts, self.page.marks, strict=True)
+            for text, traits in zip(self.page.texts, self.page.traits, strict=True)
         )
         return [0, *accumulate(lengths)]
 
@@ -145,21 +145,21 @@ class Layout(Tree):
         return list(map(markup_of, self.page.tags, self.page.labels))
 
     @kept_with_snapshot
-    def _marked(self) -> list[int]:
+    def _with_markup(self) -> list[int]:
         return list(compress(range(len(self._markup)), self._markup))
 
     @kept_with_snapshot
     def _first_rank_headings(self) -> list[int]:
-        return [block for block in self.headings if self.page.marks[block][1] == "1"]
+        return [block for block in self.headings if self.page.traits[block][1] == "1"]
 
     @kept_with_snapshot
-    def marks_length(self) -> int:
-        return sum(map(len, self.page.marks))
+    def traits_length(self) -> int:
+        return sum(map(len, self.page.traits))
 
     @cached_property
     def _main(self) -> int:
         """The one main element, if it holds a real share of the page, and else the body."""
-        mains = [node for node in self._marked if self._markup[node] == ("main", True)]
+        mains = [node for node in self._with_markup if self._markup[node] == ("main", True)]
         if len(mains) != 1:
             return BODY
         node = mains[0]
@@ -170,7 +170,7 @@ class Layout(Tree):
     def _boilerplate(self) -> tuple[list[int], list[float]]:
         """Where each outermost element of boilerplate ends, and the weight of all up to there."""
         stops, weights = [0], [0.0]
-        for node in self._marked:
+        for node in self._with_markup:
             blocks = self.blocks(node)
             if blocks and blocks.start >= stops[-1] and any(self._region_of(node)[:2]):
                 stops.append(blocks.stop)
@@ -199,7 +199,7 @@ class Layout(Tree):
             core = heaviest
         span = self.blocks(core)
         stop = outer.stop if self._main != BODY else span.stop
-        while stop > span.stop and not page.texts[stop - 1] and LINK in page.marks[stop - 1]:
+        while stop > span.stop and not page.texts[stop - 1] and LINK in page.traits[stop - 1]:
             stop -= 1  # linked pictures after the text are banners
         if core == BODY:
             stop = self._flat_end(whole)
@@ -248,7 +248,7 @@ class Layout(Tree):
         """Of a page with no <h1>, if only a block or two come before it."""
         own = (block for block in blocks if not any(self.region(block)[:2]))
         for block in islice(own, _MENU_BLOCKS):
-            if self.page.marks[block].startswith(("h2", "h3")):
+            if self.page.traits[block].startswith(("h2", "h3")):
                 return block
         return blocks.start
 

@@ -23,7 +23,7 @@ _MAY_BE_TEXT = re.compile(r"(?:octet-stream|download|binary|ya?ml|toml|csv|ndjso
 _FEED_ROOTS = ("rss", "feed", "rdf", "urlset", "sitemapindex")
 _SNIFFED = 1024
 _ROOT_WITHIN = 8192
-_UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
+_UTF16_BOMS = (b"\xff\xfe", b"\xfe\xff")
 
 
 def format_of(content_type: str | None, body: str | bytes) -> Format:
@@ -79,7 +79,7 @@ def _declared(content_type: str | None) -> str | None:
 def _start(body: str | bytes, length: int) -> str:
     start = body[:length]
     if isinstance(start, bytes):
-        start = start.decode("utf-16" if start.startswith(_UTF16_MARKS) else "utf-8", "replace")
+        start = start.decode("utf-16" if start.startswith(_UTF16_BOMS) else "utf-8", "replace")
     return start.lstrip("\ufeff \t\r\n")
 
 
@@ -116,7 +116,7 @@ def decode_text(body: str | bytes, content_type: str | None) -> str:
         # Importing it registers the "whatwg-" codecs. HTML, the usual case, never needs them.
         from turbohtml.detect import detect
 
-        if body.startswith(_UTF16_MARKS):
+        if body.startswith(_UTF16_BOMS):
             codec = "utf-16"
         elif body.startswith(b"\xef\xbb\xbf"):
             codec = "utf-8"

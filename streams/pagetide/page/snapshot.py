@@ -45,10 +45,10 @@ class Snapshot(Struct, array_like=True, dict=True):
 
     media: Media
     title: str | None = None
-    # For each block: its text, its other visible traits (see `marks`), and the nodes that hold
+    # For each block: its text, its other visible traits (see `traits`), and the nodes that hold
     # its first and last text.
     texts: list[str] = []
-    marks: list[str] = []
+    traits: list[str] = []
     firsts: list[int] = []
     lasts: list[int] = []
     # For each node, in document order: its parent (-1 for a root), tag, stable attributes, and
@@ -67,7 +67,7 @@ class Snapshot(Struct, array_like=True, dict=True):
     @cached_property
     def keys(self) -> list[str]:
         """For each block, all that a reader sees of it, and in a feed which item it is of."""
-        keys = [f"{text}\n{marks}" for text, marks in zip(self.texts, self.marks, strict=True)]
+        keys = [f"{text}\n{traits}" for text, traits in zip(self.texts, self.traits, strict=True)]
         if self.media in FEEDS:
             return [f"{key}\n{self.item_of(block)}" for block, key in enumerate(keys)]
         return keys

@@ -100,9 +100,11 @@ class Tree:
     @kept_with_snapshot
     def headings(self) -> list[int]:
         """The blocks that are headings of any rank."""
-        marks = self.page.marks
-        maybe = compress(range(len(marks)), map(str.startswith, marks, repeat("h")))
-        return [block for block in maybe if marks[block][:2] in HEADINGS and self.page.texts[block]]
+        traits = self.page.traits
+        maybe = compress(range(len(traits)), map(str.startswith, traits, repeat("h")))
+        return [
+            block for block in maybe if traits[block][:2] in HEADINGS and self.page.texts[block]
+        ]
 
     def kind(self, node: int) -> str:
         """A tag and its first class. Later classes tend to be states, such as "new" or "odd"."""

@@ -15,7 +15,7 @@ class Unreadable(Exception):
     """Its message says why, in words for an alert."""
 
 
-class Line(NamedTuple):
+class PdfLine(NamedTuple):
     """Its box is in points, from the bottom left of the page."""
 
     text: str
@@ -28,7 +28,7 @@ class Line(NamedTuple):
 class PdfPage(NamedTuple):
     """`pictures` is a hash of those on a page that has no text, or empty."""
 
-    lines: list[Line]
+    lines: list[PdfLine]
     pictures: str
 
 

@@ -10,14 +10,14 @@ from xxhash import xxh32_intdigest
 
 from pagetide.model.profiles import KnotBins
 from pagetide.report.knots import doubling_of
-from pagetide.report.significance import Outcome, kruskal_wallis
+from pagetide.report.significance import Significance, kruskal_wallis
 from pagetide.report.subjects import Subject
 
 BIN_NAMES = KnotBins.__struct_fields__
 _MOST_CATEGORIES = 24
 
 
-class Finding(Struct):
+class PaperFinding(Struct):
     leans: Literal["before", "after"]
     p_under: float
 
@@ -28,7 +28,7 @@ class Contrast(Struct):
     pages: int
     yours: float
     control: float
-    kruskal_wallis: Outcome | None
+    kruskal_wallis: Significance | None
 
 
 class Category(Struct):
@@ -39,16 +39,16 @@ class Category(Struct):
     pages: int
     bins: KnotBins
     contrasts: dict[str, Contrast]
-    paper: Finding | None
+    paper: PaperFinding | None
 
 
 _PAPER = {
     name: finding
     for names, finding in {
-        "news": Finding("before", 0.00001),
-        "forum forums": Finding("before", 0.001),
-        "adult porn pornography": Finding("after", 0.01),
-        "shopping shop shops retail": Finding("after", 0.01),
+        "news": PaperFinding("before", 0.00001),
+        "forum forums": PaperFinding("before", 0.001),
+        "adult porn pornography": PaperFinding("after", 0.01),
+        "shopping shop shops retail": PaperFinding("after", 0.01),
     }.items()
     for name in names.split()
 }

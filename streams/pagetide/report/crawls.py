@@ -18,7 +18,7 @@ _STUDY_INTERVAL_S = 12 * HOUR
 _GOOD = ("new", "unchanged", "invisible", "visible")
 
 
-class Schedule(NamedTuple):
+class FetchTimes(NamedTuple):
     """When one page was fetched, in Unix seconds."""
 
     first_at: float
@@ -52,7 +52,7 @@ class Crawls:
     study's 12 hours as the data allows."""
 
     def __init__(
-        self, schedules: Sequence[Schedule], length_s: float | None, end_at: float | None
+        self, schedules: Sequence[FetchTimes], length_s: float | None, end_at: float | None
     ) -> None:
         latest = max((page.last_at for page in schedules), default=0.0)
         span_s = latest - min((page.first_at for page in schedules), default=0.0)

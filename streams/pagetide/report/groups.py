@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from pagetide.model.profiles import RevisitClass
 from pagetide.model.times import DAY, HOUR
-from pagetide.report.significance import Outcome, anova
+from pagetide.report.significance import Significance, anova
 from pagetide.report.subjects import Subject
 
 # Fields of Subject, with the unit that the paper gives each in.
@@ -25,7 +25,7 @@ class Mean(Struct):
     tukey_p: float | None
 
 
-class Bin(Struct):
+class GroupBin(Struct):
     label: str
     pages: int
     means: dict[str, Mean]
@@ -33,8 +33,8 @@ class Bin(Struct):
 
 class Grouping(Struct):
     by: str
-    bins: list[Bin]
-    anova: dict[str, Outcome | None]
+    bins: list[GroupBin]
+    anova: dict[str, Significance | None]
 
 
 class _Binning(NamedTuple):
@@ -96,7 +96,9 @@ def _grouping(by: str, binning: _Binning, pages: Sequence[Subject]) -> Grouping:
     for page in pages:
         if (index := binning.bin_of(page)) is not None:
             members[index].append(page)
-    bins = [Bin(label, len(held), {}) for label, held in zip(binning.paper, members, strict=True)]
+    bins = [
+        GroupBin(label, len(held), {}) for label, held in zip(binning.paper, members, strict=True)
+    ]
     outcomes = {}
     for column, (measure, unit) in enumerate(MEASURES.items()):
         samples = [[v for p in held if (v := getattr(p, measure)) is not None] for held in members]

@@ -11,12 +11,12 @@ from scipy import stats
 SIGNIFICANT = 0.05
 
 
-class Outcome(Struct):
+class Significance(Struct):
     statistic: float
     p: float
 
 
-def anova(groups: Sequence[Sequence[float]]) -> tuple[Outcome | None, list[float | None]]:
+def anova(groups: Sequence[Sequence[float]]) -> tuple[Significance | None, list[float | None]]:
     """One-way ANOVA over the groups of two or more, and for each of those the p of Tukey's HSD
     against the one before it."""
     tested = {n: np.asarray(group, float) for n, group in enumerate(groups) if len(group) > 1}
@@ -30,11 +30,11 @@ def anova(groups: Sequence[Sequence[float]]) -> tuple[Outcome | None, list[float
         error = sqrt(within / 2 * (1 / len(groups[before]) + 1 / len(groups[n])))
         spread = abs(fmean(groups[before]) - fmean(groups[n])) / error
         tukey[n] = float(stats.studentized_range.sf(spread, len(tested), freedom))
-    return Outcome(*map(float, stats.f_oneway(*tested.values()))), tukey
+    return Significance(*map(float, stats.f_oneway(*tested.values()))), tukey
 
 
-def kruskal_wallis(first: Sequence[float], second: Sequence[float]) -> Outcome | None:
+def kruskal_wallis(first: Sequence[float], second: Sequence[float]) -> Significance | None:
     # Below five values a group, the statistic is far from its chi-squared distribution.
     if min(len(first), len(second)) < 5 or len({*first, *second}) < 2:
         return None
-    return Outcome(*map(float, stats.kruskal(first, second)))
+    return Significance(*map(float, stats.kruskal(first, second)))

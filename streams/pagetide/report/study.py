@@ -6,12 +6,12 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from pagetide.local.reading import Origin, decode
+from pagetide.local.reading import OutputSource, decode
 from pagetide.model.outputs import OutputTopic, Record
 from pagetide.model.profiles import Profile
 from pagetide.model.records import Change
 from pagetide.report import categories, groups, knots
-from pagetide.report.crawls import Crawls, Schedule
+from pagetide.report.crawls import Crawls, FetchTimes
 from pagetide.report.documents import DocumentChange, Documents
 from pagetide.report.subjects import Subject, subject_of
 from pagetide.report.visibility import Visibility, VisibleChange
@@ -50,15 +50,15 @@ class Study(Struct):
     v: int = 1
 
 
-class _Page(Struct, gc=False):
+class _StudiedPage(Struct, gc=False):
     fetches: int
     visits: int
-    schedule: Schedule | None
+    schedule: FetchTimes | None
     subject: Subject | None
 
 
 def study(
-    origin: Origin,
+    origin: OutputSource,
     crawl_length_s: float | None = None,
     crawl_end: datetime | None = None,
     progress: Callable[[float], None] = lambda share: None,
@@ -66,7 +66,7 @@ def study(
     """Memory grows with the number of pages, and not with that of their fetches."""
     coverage = Coverage(origin.name)
     # None for a page that was forgotten, whose change records may still be on their topic.
-    latest: dict[str, _Page | None] = {}
+    latest: dict[str, _StudiedPage | None] = {}
     for url, record in _records(origin, "pages", coverage):
         if isinstance(record, Profile):
             latest[record.url] = _page(record)
@@ -102,7 +102,7 @@ def study(
 
 
 def _records(
-    origin: Origin, topic: OutputTopic, coverage: Coverage
+    origin: OutputSource, topic: OutputTopic, coverage: Coverage
 ) -> Iterator[tuple[str, Record | None]]:
     with closing(origin.open([topic], {})) as reader:
         for message in reader.to_end():
@@ -114,8 +114,8 @@ def _records(
                 coverage.unreadable += 1
 
 
-def _page(profile: Profile) -> _Page:
+def _page(profile: Profile) -> _StudiedPage:
     first, last, schedule = profile.first_fetch_at, profile.last_fetch_at, None
     if first and last:
-        schedule = Schedule(first.timestamp(), last.timestamp(), profile.fetch_interval_s)
-    return _Page(profile.fetches, profile.revisit.visits, schedule, subject_of(profile))
+        schedule = FetchTimes(first.timestamp(), last.timestamp(), profile.fetch_interval_s)
+    return _StudiedPage(profile.fetches, profile.revisit.visits, schedule, subject_of(profile))

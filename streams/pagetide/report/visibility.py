@@ -34,7 +34,7 @@ class TitleEnd(Struct):
     pages: int
 
 
-class Tables(Struct):
+class VisibilityTables(Struct):
     pairs: PairCounts | None
     title: TitleCounts | None
     title_4k: TitleCounts | None
@@ -50,13 +50,13 @@ class PageCounts(Struct):
 
 
 class VisibleChange(Struct):
-    yours: Tables
-    paper: Tables
+    yours: VisibilityTables
+    paper: VisibilityTables
     title_ends: list[TitleEnd]
     pages: PageCounts
 
 
-_PAPER = Tables(
+_PAPER = VisibilityTables(
     PairCounts(39_781, 709, 14_927),
     TitleCounts(2_970, 5_832, 57, 29_816),
     TitleCounts(2_969, 5_805, 57, 29_746),
@@ -94,7 +94,7 @@ class Visibility:
         kinds = self._kinds
         ends = [end for end in self._title_ends.values() if end]
         by_power = Counter((end - 1).bit_length() for end in ends)
-        yours = Tables(
+        yours = VisibilityTables(
             PairCounts(kinds["unchanged"], kinds["invisible"], kinds["visible"]) if kinds else None,
             _title_counts(self._whole),
             _title_counts(self._probed),

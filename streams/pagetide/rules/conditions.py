@@ -10,7 +10,7 @@ from pagetide.change.difference import Difference
 from pagetide.change.match.edits import NONE, Edit
 from pagetide.rules.routing import Router
 from pagetide.rules.rule import Amount, Rule
-from pagetide.rules.selections import Selection, figures, selected_texts
+from pagetide.rules.selections import RuleSelection, figures, selected_texts
 
 # For each figure of a block: its highest and its lowest value since the rule last fired on it.
 _Ranges = list[tuple[float, float]]
@@ -21,7 +21,7 @@ _MOST_EXTREMES = 5000
 _APOSTROPHES = str.maketrans("’‘ʼ", "'''")
 
 
-class Met(NamedTuple):
+class MetCondition(NamedTuple):
     """`note` gives the figures, for a summary."""
 
     rule: Rule
@@ -31,9 +31,9 @@ class Met(NamedTuple):
 
 def evaluate(
     router: Router, difference: Difference, edits: list[Edit], extremes: Extremes
-) -> tuple[list[Met], Extremes]:
+) -> tuple[list[MetCondition], Extremes]:
     """`edits` are those that say something new. The extremes go from old blocks to new ones."""
-    met: list[Met] = []
+    met: list[MetCondition] = []
     updated: Extremes = {}
     for rule in (rule for rule in router.rules if rule.has_condition):
         notes = dict(_of_phrases(rule, router, difference, edits))
@@ -42,7 +42,7 @@ def evaluate(
             notes |= of_figures
             if ranges:
                 updated[rule.key] = dict(list(ranges.items())[-_MOST_EXTREMES:])
-        met += [Met(rule, edit, note) for edit, note in notes.items()]
+        met += [MetCondition(rule, edit, note) for edit, note in notes.items()]
     return met, updated
 
 
@@ -56,7 +56,7 @@ def _of_figures(
 ) -> tuple[dict[Edit, str], dict[int, _Ranges]]:
     if not difference.edits:
         return {}, carried(known, difference.successors)
-    selection, old, new = Selection(rule, router, difference), difference.old, difference.new
+    selection, old, new = RuleSelection(rule, router, difference), difference.old, difference.new
     (were_named, are_named), sources = selection.names, selection.sources()
     by_new = {edit.new: edit for edit in difference.edits}
     by_old = {edit.old: edit for edit in difference.edits if edit.old != NONE}
@@ -66,7 +66,7 @@ def _of_figures(
         before, after = selected_texts(rule, router, difference, (i, j))
         earlier = known.get(i) if i in were_named else ranges.pop(_absent(are_named[j]), None)
         ranges.pop(j, None)
-        is_same = before == after and i != NONE and old.page.marks[i] == new.page.marks[j]
+        is_same = before == after and i != NONE and old.page.traits[i] == new.page.traits[j]
         if is_same or j in left_out or not router.has_text(rule, Edit("changed", i, j)):
             ranges |= {j: earlier} if earlier else {}
             continue

@@ -22,9 +22,9 @@ from pagetide.model.errors import BadInput
 from pagetide.model.events import Feedback
 from pagetide.page import skeleton
 from pagetide.page.layout import Layout
-from pagetide.page.marks import shown_text
 from pagetide.page.snapshot import BODY
 from pagetide.page.text import clip
+from pagetide.page.traits import shown_text
 
 MOST_MARKS = 200
 REASONS = {"noise": "marked as noise", "matters": "marked as mattering"}
@@ -34,7 +34,7 @@ _TURNED_OVER = 3
 _NODE_WORK, _SIGNS_WORK = 0.05, 4
 
 
-class Mark(Struct, array_like=True, frozen=True):
+class FeedbackMark(Struct, array_like=True, frozen=True):
     """`place` is a hash, or 0 if it is not known. `is_alone` says that no other element had that
     place, and `is_named` that the place tells the element on other pages too. `signs` are hashes of
     its text and of its neighbours' texts. A container takes in the blocks that are added to it."""
@@ -58,9 +58,9 @@ class Mark(Struct, array_like=True, frozen=True):
         return REASONS[self.verdict] + (f" by {self.team}" if self.team else "")
 
 
-def new_mark(feedback: Feedback, layout: Layout, history: History) -> Mark:
+def new_mark(feedback: Feedback, layout: Layout, history: History) -> FeedbackMark:
     """Raises BadInput if the page has no such element. A withdrawal gives a mark of noise."""
-    mark = Mark(
+    mark = FeedbackMark(
         "matters" if feedback.verdict == "matters" else "noise",
         feedback.team,
         feedback.scope == "site",
@@ -93,8 +93,11 @@ def new_mark(feedback: Feedback, layout: Layout, history: History) -> Mark:
 
 
 def follow(
-    marks: list[Mark], for_site: list[Mark], difference: Difference, steps: Mapping[Edit, Step]
-) -> tuple[list[Mark], dict[Edit, dict[str | None, Mark]]]:
+    marks: list[FeedbackMark],
+    for_site: list[FeedbackMark],
+    difference: Difference,
+    steps: Mapping[Edit, Step],
+) -> tuple[list[FeedbackMark], dict[Edit, dict[str | None, FeedbackMark]]]:
     """The page's marks in the new version, and the mark that each team has on each edit. A page's
     own marks outrank the site's, smaller elements larger ones, and later marks earlier ones."""
     if not marks and not for_site:
@@ -103,9 +106,9 @@ def follow(
     replaced = Counter(s.track for e, s in steps.items() if e.op == "changed" and s.state.is_list)
     lost = {e.old for e, s in steps.items() if replaced[s.track] >= _TURNED_OVER}
     edits = [edit for edit in difference.edits if edit.op != "moved"]
-    on_edits: defaultdict[Edit, dict[str | None, Mark]] = defaultdict(dict)
+    on_edits: defaultdict[Edit, dict[str | None, FeedbackMark]] = defaultdict(dict)
 
-    def note(mark: Mark, were: Iterable[int], are: Iterable[int]) -> None:
+    def note(mark: FeedbackMark, were: Iterable[int], are: Iterable[int]) -> None:
         were, are = set(were), set(are)
         for edit in edits:
             # An edit that makes one thing of another is muted only if both are the element.
@@ -129,7 +132,7 @@ def follow(
 
 
 def _carried(
-    mark: Mark,
+    mark: FeedbackMark,
     were: list[int],
     lost: set[int],
     difference: Difference,
@@ -152,7 +155,7 @@ def _carried(
     return sorted(kept | inside if mark.is_container and inside <= kept | added else kept)
 
 
-def _is_replaced(mark: Mark, block: int, difference: Difference) -> bool:
+def _is_replaced(mark: FeedbackMark, block: int, difference: Difference) -> bool:
     """Whether other words in the block's place are another element's: one with another name, or
     the next item of a list."""
     old, new, successor = difference.old, difference.new, difference.successors[block]
@@ -234,7 +237,7 @@ class _Places:
     def counts(self) -> Counter[int]:
         return Counter(self._places)
 
-    def find(self, mark: Mark, on_own_page: bool) -> list[int]:
+    def find(self, mark: FeedbackMark, on_own_page: bool) -> list[int]:
         """The blocks of the one element that a mark can be of."""
         layout, found = self._layout, []
         alike = self.counts[mark.place] if mark.place else len(self._places)

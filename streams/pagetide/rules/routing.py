@@ -8,7 +8,7 @@ from pagetide.change.difference import Difference
 from pagetide.change.match.edits import NONE, Edit
 from pagetide.change.spots import spots
 from pagetide.page.snapshot import Scope
-from pagetide.rules.feedback import Mark
+from pagetide.rules.feedback import FeedbackMark
 from pagetide.rules.rule import Rule
 
 NO_RULE = Rule("")
@@ -30,7 +30,7 @@ class Router:
         rules: Sequence[Rule],
         difference: Difference,
         scopes: Scopes,
-        marks: Mapping[Edit, Mapping[str | None, Mark]],
+        marks: Mapping[Edit, Mapping[str | None, FeedbackMark]],
     ) -> None:
         self.rules, self.scopes, self.marks = rules, scopes, marks
         self.slow: dict[Rule, None] = {}

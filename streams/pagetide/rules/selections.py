@@ -5,7 +5,7 @@ from collections import Counter
 
 from pagetide.change.difference import Difference
 from pagetide.change.match.edits import NONE
-from pagetide.page import marks
+from pagetide.page import traits
 from pagetide.page.snapshot import Snapshot
 from pagetide.rules.routing import Router, selected
 from pagetide.rules.rule import Rule
@@ -15,7 +15,7 @@ _LONGEST_READ = 2000
 _MOST_NAMED = 5000
 
 
-class Selection:
+class RuleSelection:
     """`names` has each version's selected blocks, with a name for those that one tells apart: what
     the block belongs to, or "" if the rule selects no other."""
 
@@ -78,11 +78,11 @@ def figures(page: Snapshot, block: int, text: str) -> list[float]:
         return []
     is_keyed = page.media in ("json", "xml") or page.is_fact(block)
     text = (text.partition(": ")[2] or text if is_keyed else text)[:_LONGEST_READ]
-    spans = [] if marks.image(page.marks[block]) else marks.spans(page.marks[block])
+    spans = [] if traits.image(page.traits[block]) else traits.spans(page.traits[block])
     for span in spans:
-        if marks.STRUCK in span.formats and span.text:
+        if traits.STRUCK in span.formats and span.text:
             text = _without(text, span.text[:_LONGEST_READ])
-        elif marks.RAISED in span.formats:
+        elif traits.RAISED in span.formats:
             text = with_raised(text, span.text)
     numbers = read_numbers(text, is_machine_written=is_keyed)
     prices = [number for number in numbers if number.is_price]

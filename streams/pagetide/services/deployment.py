@@ -6,7 +6,7 @@ from pagetide.kafka.admin.survey import Survey
 from pagetide.kafka.client.producer import Producer
 from pagetide.kafka.config import KafkaConfig
 from pagetide.kafka.errors import KafkaProblem
-from pagetide.local.reading import Origin, ViewProblem
+from pagetide.local.reading import OutputSource, ViewProblem
 from pagetide.model.events import Feedback
 from pagetide.services.on_kafka import KafkaReader
 
@@ -14,10 +14,10 @@ from pagetide.services.on_kafka import KafkaReader
 _TIMEOUT_S = 10.0
 
 
-def kafka_origin(config: KafkaConfig) -> Origin:
+def kafka_origin(config: KafkaConfig) -> OutputSource:
     name, survey = f"{config.prefix}* on {config.bootstrap}", Survey(config)
     reader = partial(KafkaReader, config)
-    return Origin(name, True, reader, survey.topic_ids, survey.stall, KafkaProblem)
+    return OutputSource(name, True, reader, survey.topic_ids, survey.stall, KafkaProblem)
 
 
 def send_feedback(config: KafkaConfig, feedback: Feedback) -> None:

@@ -16,11 +16,11 @@ from pagetide.fetching.fetcher import Fetcher, FetchOptions
 from pagetide.fetching.hosts import Scope, host_of
 from pagetide.fetching.http import Client
 from pagetide.fetching.list_edits import ListEdits
-from pagetide.fetching.lists import Listing, is_file, page_url, read_list
+from pagetide.fetching.lists import PageList, is_file, page_url, read_list
 from pagetide.fetching.schedule import Schedule
 from pagetide.fetching.sites import Sites
 from pagetide.local.folders import FolderProblem
-from pagetide.local.reading import Message, ViewProblem, decode
+from pagetide.local.reading import OutputMessage, ViewProblem, decode
 from pagetide.model.errors import BadInput
 from pagetide.model.events import Fetch
 from pagetide.model.names import counted
@@ -46,7 +46,7 @@ class FetchPlan(NamedTuple):
     """`listing` is what `arguments` held at the start."""
 
     arguments: Sequence[str]
-    listing: Listing
+    listing: PageList
     options: FetchOptions
     sites: Sites
     user_agent: str
@@ -126,7 +126,7 @@ class FetchPart:
                     await asyncio.wait_for(has_read.wait(), _HEAD_START_S)
                 await self._fetcher.run()
 
-    def _read_list(self) -> Listing:
+    def _read_list(self) -> PageList:
         for name in filter(is_file, self._plan.arguments):
             # An export that fails leaves such a file, and must not end the watching.
             with suppress(OSError):
@@ -134,7 +134,7 @@ class FetchPart:
                     raise ValueError(f"{name} is empty")
         return read_list(self._plan.arguments)
 
-    def _use_list(self, listing: Listing) -> None:
+    def _use_list(self, listing: PageList) -> None:
         for problem in listing.problems[:_MOST_PROBLEMS]:
             log.warning("Left out: %s", problem)
         if (more := len(listing.problems) - _MOST_PROBLEMS) > 0:
@@ -206,7 +206,7 @@ class FetchPart:
     async def _follow_hints(self, has_read: asyncio.Event) -> None:
         loop = asyncio.get_running_loop()
 
-        async def hear(messages: Sequence[Message], is_all: bool) -> None:
+        async def hear(messages: Sequence[OutputMessage], is_all: bool) -> None:
             for message in messages:
                 if message.value is None:
                     self._fetcher.hear(message.url, None)

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from pagetide.delivery.notifier import Notifier
 from pagetide.delivery.queues import Queues
-from pagetide.delivery.routes import Route, Told, read_routes
-from pagetide.local.reading import Reader
+from pagetide.delivery.routes import Deliverable, Route, read_routes
+from pagetide.local.reading import OutputReader
 from pagetide.local.watched import WatchedFile
 from pagetide.model.names import counted
 from pagetide.services.pipeline import OpenReader
@@ -44,7 +44,7 @@ class NotifyPart:
         read: OpenReader,
         folder: Path,
         from_end: bool = False,
-        heed: Callable[[Told], bool] = lambda record: True,
+        heed: Callable[[Deliverable], bool] = lambda record: True,
     ) -> None:
         self._plan, self._read = plan, read
         self._file = WatchedFile(plan.file) if plan.file else None
@@ -74,7 +74,7 @@ class NotifyPart:
                 if self._file and not is_busy and self._file.has_changed():
                     self._read_routes(self._file.path)
 
-    def _take(self, reader: Reader, timeout_s: float) -> bool:
+    def _take(self, reader: OutputReader, timeout_s: float) -> bool:
         if batch := reader.poll(timeout_s):
             self._notifier.take(((m.topic, m.value) for m in batch if m.value), reader.places())
         return bool(batch)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from threading import Event as Stop
 from typing import Protocol
 
-from pagetide.local.reading import Reader
+from pagetide.local.reading import OutputReader
 from pagetide.model.events import Event
 from pagetide.model.outputs import OutputTopic
 from pagetide.model.records import Reject
@@ -15,7 +15,7 @@ Owns = Callable[[str], bool]
 class OpenReader(Protocol):
     def __call__(
         self, topics: Sequence[OutputTopic], places: Mapping[str, int], from_end: bool, /
-    ) -> Reader: ...
+    ) -> OutputReader: ...
 
 
 class Pipeline(Protocol):
@@ -35,7 +35,7 @@ class Pipeline(Protocol):
         topics: Sequence[OutputTopic],
         places: Mapping[str, int] = {},
         from_end: bool = False,
-    ) -> Reader:
+    ) -> OutputReader:
         """From `places`, and where they say nothing from the beginning or the end."""
 
     def share(self, work: Callable[[], str], tell: Callable[[Owns], None], stop: Stop) -> None:

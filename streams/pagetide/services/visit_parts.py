@@ -18,7 +18,7 @@ from pagetide.model.events import Event
 from pagetide.model.records import Reject
 from pagetide.model.times import MINUTE
 from pagetide.services.pipeline import Pipeline
-from pagetide.sources.following import Follower, Position, Stopped
+from pagetide.sources.following import LogFollower, Position, Stopped
 from pagetide.sources.reading import ReadOptions, Skip
 from pagetide.sources.tally import Tally
 
@@ -37,7 +37,7 @@ class LogPart:
         self.tally = Tally()
         self._pipeline, self._bookmark = pipeline, bookmark
         self._saved = _read_bookmark(bookmark) if bookmark else Position()
-        self._follower = Follower(name, options, self._saved, self._pause, log.warning)
+        self._follower = LogFollower(name, options, self._saved, self._pause, log.warning)
         self._saved_at, self._summary_at = 0.0, time.monotonic() + _FIRST_SUMMARY_S
         self._summary: list[str] = []
 

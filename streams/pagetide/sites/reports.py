@@ -3,9 +3,9 @@
 from msgspec import Struct
 from xxhash import xxh3_64_intdigest
 
-from pagetide.alerts.drafts import Draft, Occasion
+from pagetide.alerts.drafts import Draft, FetchReference
 from pagetide.model.records import ElementChange
-from pagetide.rules.feedback import Mark
+from pagetide.rules.feedback import FeedbackMark
 
 
 class OutsideEdit(Struct, array_like=True, frozen=True):
@@ -38,7 +38,7 @@ class Sighting(Struct, array_like=True, frozen=True):
     edits, which the site is to send or to replace by a notice. A sighting of a `fault` has
     one edit, which stands for it."""
 
-    occasion: Occasion
+    fetch: FetchReference
     after: float
     until: float
     fetch_interval_s: float
@@ -57,4 +57,4 @@ class SiteReport(Struct, array_like=True, frozen=True):
     blocks: list[int] | None = None
     sightings: list[Sighting] = []
     # The page's feedback for its whole site. Such a report goes to every partition.
-    marks: list[Mark] | None = None
+    marks: list[FeedbackMark] | None = None

@@ -15,7 +15,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pagetide.alerts import wording
-from pagetide.alerts.drafts import Draft, Occasion, content_alert, record_id
+from pagetide.alerts.drafts import Draft, FetchReference, content_alert, record_id
 from pagetide.alerts.summaries import summary_of
 from pagetide.model.records import Alert, ElementChange, Notice
 from pagetide.model.times import DAY, HOUR, MINUTE
@@ -52,8 +52,8 @@ class CountedEdit(Struct, array_like=True, frozen=True):
         )
 
 
-class Held(Struct, array_like=True, frozen=True):
-    occasion: Occasion
+class HeldAlerts(Struct, array_like=True, frozen=True):
+    fetch: FetchReference
     drafts: list[Draft]
     due: float
 
@@ -72,13 +72,13 @@ class SiteChange(Struct, array_like=True, frozen=True):
     urls: list[str] = []
     awaited: list[bytes] = []
     reported: list[bytes] = []
-    held: list[Held] = []
+    held: list[HeldAlerts] = []
     fault: RuleFault | None = None
 
     @classmethod
     def of(cls, sighting: Sighting, now: float) -> "SiteChange":
         return cls(
-            sighting.after, sighting.until, sighting.occasion.fetched_at, now, fault=sighting.fault
+            sighting.after, sighting.until, sighting.fetch.fetched_at, now, fault=sighting.fault
         )
 
     def covers(self, sighting: Sighting, page: bytes) -> bool:
@@ -125,14 +125,14 @@ def join(
     reported = [*change.reported, *filter(None, [sampled_page])]
     expected = change.awaited if change.edits else {p for each in sharers.values() for p in each}
     has_news = any(edit.is_confirmed and not edit.is_told for edit in edits.values())
-    held = Held(sighting.occasion, sighting.drafts, now + _wait_s(sighting, edits, first_wait_s))
+    held = HeldAlerts(sighting.fetch, sighting.drafts, now + _wait_s(sighting, edits, first_wait_s))
     joined = replace(
         change,
-        fetched_at=min(change.fetched_at, sighting.occasion.fetched_at),
+        fetched_at=min(change.fetched_at, sighting.fetch.fetched_at),
         joined=now,
         confirmed=change.confirmed or now * has_news,
         edits=edits,
-        urls=sorted({*change.urls, sighting.occasion.url})[:MOST_URLS],
+        urls=sorted({*change.urls, sighting.fetch.url})[:MOST_URLS],
         awaited=sorted(set(expected).difference(reported)),
         reported=reported,
         held=[*change.held, held],
@@ -145,7 +145,7 @@ def release(change: SiteChange, now: float) -> tuple[SiteChange, list[Alert]]:
     waiting = [left for held in change.held if (left := _unconfirmed(held, change.edits)).drafts]
     kept = [held for held in waiting if held.due > now][-_MOST_HELD:]
     sent = (held for held in waiting if not any(held is other for other in kept))
-    alerts = [content_alert(held.occasion, draft) for held in sent for draft in held.drafts]
+    alerts = [content_alert(held.fetch, draft) for held in sent for draft in held.drafts]
     return replace(change, held=kept), alerts
 
 
@@ -176,7 +176,7 @@ def without_page(change: SiteChange, page: bytes, url: str) -> SiteChange:
         urls=[other for other in change.urls if other != url],
         awaited=[other for other in change.awaited if other != page],
         reported=[other for other in change.reported if other != page],
-        held=[held for held in change.held if held.occasion.url != url],
+        held=[held for held in change.held if held.fetch.url != url],
     )
 
 
@@ -204,7 +204,7 @@ def _wait_s(sighting: Sighting, edits: Mapping[int, CountedEdit], first_wait_s: 
     return min((wait(edits.get(key)) for key in keys), default=0)
 
 
-def _unconfirmed(held: Held, edits: Mapping[int, CountedEdit]) -> Held:
+def _unconfirmed(held: HeldAlerts, edits: Mapping[int, CountedEdit]) -> HeldAlerts:
     drafts = []
     for draft in held.drafts:
         left = [f for f in draft.findings if not (f.key in edits and edits[f.key].is_confirmed)]

@@ -58,7 +58,7 @@ def block_hashes(layout: Layout) -> list[int]:
 def outside_edits(findings: Findings) -> list[OutsideEdit]:
     """A fetch's edits that may be the template's, those that matter first."""
     keys = findings.outside_keys
-    items = (item for item in findings.decided if item.change.lead in keys)
+    items = (item for item in findings.judged if item.change.lead in keys)
     ranked = sorted(items, key=lambda item: item.decision.noise is not None)
     return [
         OutsideEdit(
@@ -80,7 +80,7 @@ def _anchors(difference: Difference, change: ElementEdit) -> tuple[list[int], li
     page = layout.page
     beside = (b for b in (first - 1, first + len(change.edits)) if 0 <= b < len(page.texts))
     outside = [b for b in beside if page.texts[b] and not layout.is_content(b)]
-    neighbours = [_hash(page.texts[b]) for b in outside if page.marks[b] != "title"]
+    neighbours = [_hash(page.texts[b]) for b in outside if page.traits[b] != "title"]
     return [_hash(before)] if before else [], neighbours or [ANY_PAGE]
 
 

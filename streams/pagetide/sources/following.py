@@ -50,7 +50,7 @@ class Stopped(Exception):
     """For `on_pause` to end the reading with."""
 
 
-class Follower:
+class LogFollower:
     """`on_pause` is called whenever all that was read has been yielded, and then `position` is
     where to go on after a restart. `note` gets a line for the user."""
 

@@ -21,7 +21,7 @@ _ZONE_STEP_S = 15 * MINUTE
 _LONGEST_TIMING_S = 10
 
 
-class When(NamedTuple):
+class EditTimes(NamedTuple):
     """When the old text was first seen, when it was last seen, and this fetch."""
 
     since: float
@@ -29,7 +29,7 @@ class When(NamedTuple):
     now: float
 
 
-def movement(old: TimePhrase, new: TimePhrase, when: When) -> Movement | None:
+def movement(old: TimePhrase, new: TimePhrase, when: EditTimes) -> Movement | None:
     """None where the passing of time does not explain the change."""
     if old.kind != new.kind:
         return "age" if _became_its_date(old, new, when) else None
@@ -53,7 +53,7 @@ def _steps(old: TimePhrase, new: TimePhrase) -> list[float]:
     return [b - a for a, b in product(old.values, new.values)]
 
 
-def _has_aged(old: TimePhrase, new: TimePhrase, when: When) -> bool:
+def _has_aged(old: TimePhrase, new: TimePhrase, when: EditTimes) -> bool:
     elapsed, gap = when.now - when.since, when.now - when.before
     slack = old.unit + new.unit + gap
     if any(step > 0 and abs(step - elapsed) <= slack for step in _steps(old, new)):
@@ -65,7 +65,7 @@ def _has_aged(old: TimePhrase, new: TimePhrase, when: When) -> bool:
     return grew or min(new.values) <= gap + new.unit
 
 
-def _became_its_date(old: TimePhrase, new: TimePhrase, when: When) -> bool:
+def _became_its_date(old: TimePhrase, new: TimePhrase, when: EditTimes) -> bool:
     """Feeds show "6 days ago" for a while, and then the date."""
     if (old.kind, new.kind) != ("age", "date"):
         return False
@@ -74,14 +74,14 @@ def _became_its_date(old: TimePhrase, new: TimePhrase, when: When) -> bool:
     return any(date < when.now and abs(when.before - age - date) <= slack for age, date in pairs)
 
 
-def _of_duration(old: TimePhrase, new: TimePhrase, when: When) -> Movement | None:
+def _of_duration(old: TimePhrase, new: TimePhrase, when: EditTimes) -> Movement | None:
     values = min(old.values), min(new.values)
     if max(values) < _LONGEST_TIMING_S and (new.unit < 1 or any(value % 1 for value in values)):
         return "timing"
     return "rolling" if _rolled(old, new, when, either_way=True) else None
 
 
-def _rolled(old: TimePhrase, new: TimePhrase, when: When, either_way: bool) -> bool:
+def _rolled(old: TimePhrase, new: TimePhrase, when: EditTimes, either_way: bool) -> bool:
     """What moves on weekly or more rarely is a schedule, and each step of it is news."""
     elapsed, unit = when.now - when.since, max(old.unit, new.unit)
     if when.before - when.since > 1.5 * DAY or unit > DAY:
@@ -90,7 +90,7 @@ def _rolled(old: TimePhrase, new: TimePhrase, when: When, either_way: bool) -> b
     return any(step > 0 and abs(step - elapsed) <= unit + _EXACT_S for step in steps)
 
 
-def _is_the_clock(old: TimePhrase, new: TimePhrase, when: When) -> bool:
+def _is_the_clock(old: TimePhrase, new: TimePhrase, when: EditTimes) -> bool:
     def apart(seconds: float, period: float) -> float:
         return min(seconds % period, -seconds % period)
 
@@ -102,14 +102,14 @@ def _is_the_clock(old: TimePhrase, new: TimePhrase, when: When) -> bool:
     )
 
 
-def _is_timestamp(old: TimePhrase, new: TimePhrase, when: When) -> bool:
+def _is_timestamp(old: TimePhrase, new: TimePhrase, when: EditTimes) -> bool:
     if new.unit == MINUTE or not _was_present(new, when.now, when):
         return False  # to the minute, it may as well be a departure
     is_machine_made = new.unit < MINUTE and when.before - when.since < DAY / 2
     return is_machine_made or (max(_steps(old, new)) > 0 and _was_present(old, when.since, when))
 
 
-def _was_present(date: TimePhrase, at: float, when: When) -> bool:
+def _was_present(date: TimePhrase, at: float, when: EditTimes) -> bool:
     """Whether, in some time zone, it lies between the fetch at `at` and the one before."""
     oldest = date.unit + _ZONES_S + when.now - when.before
     return any(-_ZONES_S <= at - value <= oldest for value in date.values)

@@ -70,11 +70,13 @@ def _value(digits: str) -> float | None:
     """None for what is no number, such as a date or a version."""
     is_grouped = " " in digits or "'" in digits
     digits = digits.replace(" ", "").replace("'", "")
-    marks, groups = re.findall("[.,]", digits), re.split("[.,]", digits)
-    if not marks:
+    separators, groups = re.findall("[.,]", digits), re.split("[.,]", digits)
+    if not separators:
         return float(digits)
     is_thousands = len(groups[-1]) == 3 and 0 < len(groups[0]) <= 3 and int(groups[0]) > 0
-    has_decimals = len(set(marks)) > 1 or (len(marks) == 1 and (is_grouped or not is_thousands))
+    has_decimals = len(set(separators)) > 1 or (
+        len(separators) == 1 and (is_grouped or not is_thousands)
+    )
     whole = groups[:-1] if has_decimals else groups
     if len(whole) > 1 and (len(whole[-1]) != 3 or any(len(g) not in (2, 3) for g in whole[1:])):
         return None

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, get_args
 from rapidfuzz.distance import Postfix, Prefix
 
 from pagetide.model.times import to_datetime
-from pagetide.values.clocks import When, movement
+from pagetide.values.clocks import EditTimes, movement
 from pagetide.values.times import TimePhrase, find_times
 
 # From the most telling to the least. An edit to several values has the first of their kinds.
@@ -53,9 +53,9 @@ class _Value(NamedTuple):
     time: TimePhrase | None = None
 
 
-def text_edit(before: str, after: str, when: When) -> TextEdit:
+def text_edit(before: str, after: str, when: EditTimes) -> TextEdit:
     """
-    >>> when = When(since=8 * 3600, before=8 * 3600, now=9 * 3600 + 600)
+    >>> when = EditTimes(since=8 * 3600, before=8 * 3600, now=9 * 3600 + 600)
     >>> [text_edit(a, b, when) for a, b in (("It is 10:00", "It is 11:10"), ("$5", "$6"))]
     ['clock', 'figure']
     """
@@ -152,7 +152,7 @@ def _split(text: str, year: int) -> tuple[list[str], list[_Value]]:
     return [text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True)], [s[2] for s in spans]
 
 
-def _kind(old: _Value, new: _Value, when: When) -> TextEdit:
+def _kind(old: _Value, new: _Value, when: EditTimes) -> TextEdit:
     if old.time and new.time:
         return movement(old.time, new.time, when) or "figure"
     if old.kind != new.kind:

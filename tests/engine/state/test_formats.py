@@ -44,7 +44,7 @@ def write_history():
 
 
 def write_site(store):
-    """Adds a site change that holds an alert, muted changes that are still untold, feedback
+    """Adds a site change that holds an alert, pending follow-ups, feedback
     for a site, and kept versions."""
     driver = Driver(store, horizon_s=4 * DAY, keep_versions_s=DAY)
     for hour in range(HOURS - 3, HOURS):
@@ -97,7 +97,7 @@ def test_stored_state_opens_whole_and_carries_on(number):
     assert (revisit.visits, revisit.visitors, revisit.gaps) == (153, 11, 141)
 
 
-def test_a_held_alert_and_an_untold_change_are_sent_from_stored_state():
+def test_a_held_alert_and_a_pending_follow_up_are_sent_from_stored_state():
     driver = Driver(stored.load(2))
     driver.tick(clock(HOURS))
     body = html(f"<div>Welcome aboard</div>{PROSE}<p>{HOURS - 1} views</p>")

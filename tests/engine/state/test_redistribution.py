@@ -81,7 +81,7 @@ class Cluster:
             self.commit()
 
     def records(self):
-        """Those of pages and sites, wherever they are, but for the cards with their epochs."""
+        """Those of pages and sites, wherever they are, without the records that hold epochs."""
         entries = (entry for store in self.stores for entry in store.entries.items())
         return {key: value for key, value in entries if key[:1] not in b"fsrqp"}
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pagetide.devtools.launch import LocalWorker
-from pagetide.kafka.admin.pacing import Pace, Schedule
+from pagetide.kafka.admin.pacing import Pace, Pacer
 from pagetide.kafka.admin.turns import turns
 from pagetide.kafka.topics import delete_topics
 from pagetide.model.events import Fetch, Forget, Visit
@@ -127,7 +127,7 @@ def test_pages_that_are_fetched_one_after_another_share_their_turns():
 )
 def test_the_schedule(pace, expected):
     events = [Fetch(URL, at(1)), Visit(URL, "u", at(4)), Forget(URL), Fetch(URL, at(2))]
-    assert list(map(Schedule(pace).next, events)) == expected
+    assert list(map(Pacer(pace).next, events)) == expected
 
 
 @pytest.mark.parametrize(

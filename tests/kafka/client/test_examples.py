@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from pagetide.devtools.launch import LocalWorker
-from pagetide.kafka.admin.progress import Progress
+from pagetide.kafka.admin.progress import WorkerProgress
 from pagetide.kafka.config import KafkaConfig
 from pagetide.kafka.topics import partition_for
 from tests.support.kafka import read_topic
@@ -29,7 +29,7 @@ def examples(kafka, tmp_path):
 def test_the_producer_and_the_subscriber(kafka, examples):
     produce, subscribe, archive = examples("python")
     subprocess.run([sys.executable, "-c", produce], check=True, timeout=120)
-    Progress(kafka).wait()
+    WorkerProgress(kafka).wait()
     assert len(read_topic(kafka, "alerts")) == 1
     # The example runs for ever.
     bounded = f"import signal; signal.alarm(120)\n{subscribe}"
@@ -48,7 +48,7 @@ def test_kcat_as_producer_and_subscriber(kafka, examples):
     require("kcat")
     _, produce, subscribe = examples("sh")
     shell(produce)
-    Progress(kafka).wait()
+    WorkerProgress(kafka).wait()
     read_topic(kafka, "alerts")  # the commit's markers may still be on their way
     (alert,) = json_lines(shell(subscribe))
     assert [element["after"] for element in alert["elements"]] == ["Sencha: 9 euros"]

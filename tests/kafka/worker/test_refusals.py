@@ -13,9 +13,9 @@ from pagetide.kafka.errors import Refused
 from pagetide.kafka.topics import COPARTITIONED, STATE, ensure_topics, partition_counts
 from pagetide.kafka.worker.commit import Transactions
 from pagetide.kafka.worker.storage.topic_set import (
-    LAYOUT_KEY,
     OFFSETS_KEY,
-    Layout,
+    TOPIC_SET_KEY,
+    TopicSet,
     check_changelog,
     resume_offsets,
 )
@@ -88,39 +88,41 @@ def test_a_changelog_that_would_lose_state_is_refused(kafka):
         check_changelog(admin, kafka)
 
 
-LAYOUT = Layout(2, dict.fromkeys(COPARTITIONED, "id"), "key")
+TOPIC_SET = TopicSet(2, dict.fromkeys(COPARTITIONED, "id"), "key")
 ENDS = {"fetches": 10, "visits": 10, "site-reports": 4}
 
 
-def stored(offsets, **layout):
+def stored(offsets, **topic_set):
     store = MemoryStore()
-    fields = {"partitions": 2, "ids": LAYOUT.ids, "visitor_key": "key", "format": 1, **layout}
+    fields = {"partitions": 2, "ids": TOPIC_SET.ids, "visitor_key": "key", "format": 1, **topic_set}
     store.write(
-        {LAYOUT_KEY: json.dumps(fields).encode(), OFFSETS_KEY: json.dumps(offsets).encode()}
+        {TOPIC_SET_KEY: json.dumps(fields).encode(), OFFSETS_KEY: json.dumps(offsets).encode()}
     )
     return store
 
 
 def test_a_newer_layout_is_refused_whatever_its_fields():
     with pytest.raises(NewerFormat):
-        resume_offsets(stored(ENDS, format=3, ids=None), options(KafkaConfig()), LAYOUT, ENDS, ENDS)
+        resume_offsets(
+            stored(ENDS, format=3, ids=None), options(KafkaConfig()), TOPIC_SET, ENDS, ENDS
+        )
 
 
 def test_an_input_that_lost_its_tail_is_refused_until_it_is_accepted():
     store = stored(ENDS | {"fetches": 12, "visits": 3})
     with pytest.raises(Refused, match="the brokers lost messages"):
-        resume_offsets(store, options(KafkaConfig()), LAYOUT, ENDS, ENDS)
+        resume_offsets(store, options(KafkaConfig()), TOPIC_SET, ENDS, ENDS)
     accepting = options(KafkaConfig(), accept_recreated=True)
-    assert resume_offsets(store, accepting, LAYOUT, ENDS, ENDS) == ENDS | {"visits": 3}
+    assert resume_offsets(store, accepting, TOPIC_SET, ENDS, ENDS) == ENDS | {"visits": 3}
 
 
 def test_state_from_before_there_were_site_reports_reads_them_from_their_start():
-    ids = {name: id_ for name, id_ in LAYOUT.ids.items() if name != "site-reports"}
+    ids = {name: id_ for name, id_ in TOPIC_SET.ids.items() if name != "site-reports"}
     store = stored({"fetches": 7, "visits": 3}, ids=ids)
-    offsets = resume_offsets(store, options(KafkaConfig()), LAYOUT, ENDS, ENDS)
+    offsets = resume_offsets(store, options(KafkaConfig()), TOPIC_SET, ENDS, ENDS)
     assert offsets == {"fetches": 7, "visits": 3, "site-reports": 0}
 
 
 def test_another_visitor_key_is_warned_of(caplog):
-    resume_offsets(stored(ENDS, visitor_key="old"), options(KafkaConfig()), LAYOUT, ENDS, ENDS)
+    resume_offsets(stored(ENDS, visitor_key="old"), options(KafkaConfig()), TOPIC_SET, ENDS, ENDS)
     assert "visitor key" in caplog.text

@@ -63,7 +63,7 @@ def are_alike(before: str, after: str) -> bool:
 def match_blocks(old: Tree, new: Tree) -> Match:
     before, after = old.page, new.page
 
-    is_telling = partial(identity.is_telling, new)
+    is_telling = partial(identity.names_its_item, new)
     runs, moved = shared_runs(before.keys, after.keys, is_telling)
     _slide(runs, old, new)
     whole = Gap(range(len(before.texts)), range(len(after.texts)))

@@ -15,7 +15,7 @@ _DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
 LETTER = re.compile(r"[^\W\d_]")
 
 
-def is_telling(tree: Tree, block: int) -> bool:
+def names_its_item(tree: Tree, block: int) -> bool:
     """Whether a block names its item. A short value that turns up in another row, such as a
     price or "In stock", did not move there."""
     page, text = tree.page, tree.page.texts[block]
@@ -48,7 +48,7 @@ def sole_key(tree: Tree) -> Callable[[int], Hashable]:
     def key(block: int) -> Hashable:
         if not keys:
             keys.update(tree.page.keys)
-        is_sole = keys[tree.page.keys[block]] == 1 and is_telling(tree, block)
+        is_sole = keys[tree.page.keys[block]] == 1 and names_its_item(tree, block)
         return tree.page.keys[block] if is_sole else None
 
     return key
@@ -76,7 +76,7 @@ def sole_fact(tree: Tree) -> Callable[[int], Hashable]:
     """Which property of what a declared fact is, if no other fact is the same."""
     page = tree.page
     facts = range(page.stops[BODY], len(page.texts))
-    names = {block: (page.texts[block].partition(":")[0], page.marks[block]) for block in facts}
+    names = {block: (page.texts[block].partition(":")[0], page.traits[block]) for block in facts}
     counts = Counter(names.values())
     return {block: name for block, name in names.items() if counts[name] == 1}.get
 

@@ -59,7 +59,7 @@ def shortest_script(
     old: Ids, new: Ids, differing: Iterable[Hunk], budget: Budget | None = None
 ) -> Script:
     """`differing` are ranges in order, outside which the two lists are the same."""
-    words = _Words(old, new, budget or Budget())
+    words = _Solver(old, new, budget or Budget())
     areas = _join(differing, near=True)
     hunks = _join(hunk for area in areas for hunk in words.solve(area))
     if words.is_short:
@@ -96,7 +96,7 @@ def _span(hunks: list[Hunk]) -> Hunk:
     return Hunk(hunks[0].start, hunks[-1].stop, hunks[0].new_start, hunks[-1].new_stop)
 
 
-class _Words:
+class _Solver:
     def __init__(self, old: Ids, new: Ids, budget: Budget) -> None:
         self._old, self._new, self._budget = old, new, budget
         self.is_short = False

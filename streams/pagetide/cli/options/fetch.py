@@ -10,10 +10,10 @@ from pagetide.fetching.fetcher import FetchOptions
 from pagetide.fetching.hosts import host_pattern
 from pagetide.fetching.http import USER_AGENT
 from pagetide.fetching.lists import read_list
-from pagetide.fetching.sites import Site, Sites, checked_proxy
+from pagetide.fetching.sites import SiteOptions, Sites, checked_proxy
 from pagetide.services.fetch_part import FetchPlan
 
-_OPTIONS, _SITE = FetchOptions(), Site()
+_OPTIONS, _SITE = FetchOptions(), SiteOptions()
 
 
 def _plan(
@@ -33,7 +33,7 @@ def _plan(
     if not (user_agent.isascii() and user_agent.isprintable()):
         raise ValueError("--user-agent must be printable ASCII")
     try:
-        site = Site(delay, timeout, proxy and checked_proxy(proxy))
+        site = SiteOptions(delay, timeout, proxy and checked_proxy(proxy))
     except ValueError as error:
         raise ValueError(f"--proxy {error}") from None
     try:

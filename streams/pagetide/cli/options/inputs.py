@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 import click
 
 from pagetide.cli.options.common import Command, option_group
-from pagetide.cli.progress import Progress, printable
+from pagetide.cli.progress import ProgressBar, printable
 from pagetide.model.errors import BadInput
 from pagetide.model.urls import canonical_url
 from pagetide.sources.inputs import Inputs, open_inputs
@@ -78,7 +78,7 @@ input_options = option_group(
 @contextmanager
 def read_inputs(
     files: Iterable[str], options: ReadOptions, doing: str
-) -> Iterator[tuple[Inputs, Progress]]:
+) -> Iterator[tuple[Inputs, ProgressBar]]:
     """Open the files; afterwards print the summary, and fail if a file was of no use.
 
     The caller reports how far it is with `progress.update(share)`, as often as it likes.
@@ -88,7 +88,7 @@ def read_inputs(
         click.echo("Reading standard input; end it with Ctrl-D.", err=True)
     try:
         with (
-            Progress("Reading") as progress,
+            ProgressBar("Reading") as progress,
             open_inputs(files, options, progress.update) as inputs,
         ):
             progress.begin(doing)

@@ -7,7 +7,7 @@ import click
 from pagetide.cli.options.common import Command
 from pagetide.cli.options.kafka import kafka_options
 from pagetide.kafka.config import KafkaConfig
-from pagetide.local.reading import Origin, folder_origin
+from pagetide.local.reading import OutputSource, folder_source
 from pagetide.services.deployment import kafka_origin
 
 
@@ -18,6 +18,6 @@ def origin_options(command: Command) -> Command:
     return folder(kafka_options(command))
 
 
-def origin_of(folder: Path | None, kafka: KafkaConfig) -> Origin:
+def origin_of(folder: Path | None, kafka: KafkaConfig) -> OutputSource:
     """Raises ViewProblem."""
-    return kafka_origin(kafka) if folder is None else folder_origin(folder)
+    return kafka_origin(kafka) if folder is None else folder_source(folder)

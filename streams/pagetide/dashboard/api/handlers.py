@@ -10,8 +10,8 @@ from aiohttp import web
 
 from pagetide.dashboard.actions import Actions, Writes
 from pagetide.dashboard.api.openapi import openapi
-from pagetide.dashboard.api.routes import READS, WRITES, Route, parse
-from pagetide.dashboard.mirror.updater import Follower
+from pagetide.dashboard.api.routes import READS, WRITES, ApiRoute, parse
+from pagetide.dashboard.mirror.updater import MirrorUpdater
 from pagetide.dashboard.parameters import Query
 from pagetide.dashboard.queries.base import NotFound
 from pagetide.dashboard.responses import json_response, refusal
@@ -19,7 +19,7 @@ from pagetide.local.reading import ViewProblem
 from pagetide.model.errors import BadInput
 
 
-def api_routes(follower: Follower, actions: Actions) -> list[web.RouteDef]:
+def api_routes(follower: MirrorUpdater, actions: Actions) -> list[web.RouteDef]:
     async def respond(request: web.Request, answer: Callable[[], object]) -> web.Response:
         was_loading = not follower.loaded.is_set()
         try:
@@ -32,13 +32,13 @@ def api_routes(follower: Follower, actions: Actions) -> list[web.RouteDef]:
         except ViewProblem as error:
             return refusal(request, 503, str(error))
 
-    def read(route: Route, query: Query) -> object:
+    def read(route: ApiRoute, query: Query) -> object:
         status = follower.status()
         with closing(sqlite3.connect(follower.mirror.path)) as db:
             db.execute("BEGIN")  # one snapshot, so that a total fits its items
             return getattr(route.owner(db, status, actions), route.name)(query)
 
-    def reading(route: Route) -> web.RouteDef:
+    def reading(route: ApiRoute) -> web.RouteDef:
         async def handle(request: web.Request) -> web.Response:
             try:
                 query = parse(route.query, [*request.query.items()])
@@ -48,7 +48,7 @@ def api_routes(follower: Follower, actions: Actions) -> list[web.RouteDef]:
 
         return web.get(f"/api/{route.name}", handle)
 
-    def writing(route: Route) -> web.RouteDef:
+    def writing(route: ApiRoute) -> web.RouteDef:
         async def handle(request: web.Request) -> web.Response:
             if why := actions.why_not(route.name):
                 return refusal(request, 403, why)

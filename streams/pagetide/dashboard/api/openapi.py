@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from pagetide.dashboard.api.routes import READS, WRITES, Route, unless_none
+from pagetide.dashboard.api.routes import READS, WRITES, ApiRoute, unless_none
 from pagetide.dashboard.shapes import Problem
 
 _REFERENCE = "#/components/schemas/{name}"
@@ -21,14 +21,14 @@ _WRITE_PROBLEMS = {
 }
 
 
-def openapi(writes: list[Route]) -> dict[str, Any]:
+def openapi(writes: list[ApiRoute]) -> dict[str, Any]:
     """Of all reads, and of the `writes` that are on."""
     routes = [*READS, *writes]
     kinds = [Problem, *(route.answer for route in routes), *(route.query for route in writes)]
     schemas, components = msgspec.json.schema_components(kinds, ref_template=_REFERENCE)
     schema_of = dict(zip(kinds, schemas, strict=True))
 
-    def operation(route: Route) -> dict[str, Any]:
+    def operation(route: ApiRoute) -> dict[str, Any]:
         problems = _PROBLEMS | (_WRITE_PROBLEMS if route in WRITES else {})
         common = {
             "operationId": route.name,

@@ -13,7 +13,7 @@ from pagetide.dashboard.queries.pages import PageQueries
 from pagetide.dashboard.queries.source import SourceQueries
 
 
-class Route(NamedTuple):
+class ApiRoute(NamedTuple):
     """A public method of `owner`, whose docstring is the route's description."""
 
     owner: type
@@ -23,9 +23,9 @@ class Route(NamedTuple):
     answer: Any
 
 
-def _routes_of(*owners: type) -> list[Route]:
+def _routes_of(*owners: type) -> list[ApiRoute]:
     return [
-        Route(owner, name, inspect.getdoc(method) or "", *get_type_hints(method).values())
+        ApiRoute(owner, name, inspect.getdoc(method) or "", *get_type_hints(method).values())
         for owner in owners
         for name, method in vars(owner).items()
         if not name.startswith("_")

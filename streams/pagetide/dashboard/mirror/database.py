@@ -15,7 +15,7 @@ import msgspec
 
 from pagetide.dashboard.mirror.rows import CLEARING, SCHEMA, Rows
 from pagetide.local.folders import FolderProblem, open_database
-from pagetide.local.reading import Message
+from pagetide.local.reading import OutputMessage
 from pagetide.model.outputs import ALL_COMPACTED, OutputTopic
 from pagetide.model.times import DAY
 
@@ -28,7 +28,7 @@ _LONGEST_ABSENCE_S = 6 * DAY
 _ERASE_AFTER_S = 600
 
 
-class _About(msgspec.Struct):
+class _MirrorInfo(msgspec.Struct):
     """`current_at` is when the copy last had all that the topics held."""
 
     source: str = ""
@@ -45,7 +45,7 @@ class Mirror:
 
     def __init__(self, folder: Path, keep: int) -> None:
         self.path, self._keep, self.revision = folder / _FILE, keep, time.time_ns() // 10**6
-        self.about = _About()
+        self.about = _MirrorInfo()
         try:
             self._open()
         except (FolderProblem, sqlite3.DatabaseError, ValueError):
@@ -70,7 +70,7 @@ class Mirror:
             if "pages" in anew:
                 db.execute("DELETE FROM forgotten")
             if anew >= about.topics.keys():
-                about = self.about = _About(source, current_at=time.time())
+                about = self.about = _MirrorInfo(source, current_at=time.time())
             if time.time() - about.current_at > _LONGEST_ABSENCE_S:
                 db.execute("REPLACE INTO forgotten SELECT url, ? FROM pages", (time.time(),))
                 for topic in CLEARING.keys() & set(ALL_COMPACTED):
@@ -81,7 +81,7 @@ class Mirror:
             self._save()
         self.revision += 1
 
-    def add(self, messages: Iterable[Message], places: Mapping[str, int] = {}) -> None:
+    def add(self, messages: Iterable[OutputMessage], places: Mapping[str, int] = {}) -> None:
         """With the places that come after them, so that each is taken in once."""
         about, rows = self.about, Rows(self._db)
         with self._db as db:
@@ -116,7 +116,7 @@ class Mirror:
         try:
             db.executescript("PRAGMA cache_size = -32000; PRAGMA secure_delete = FAST")
             (stored,) = db.execute("SELECT json FROM about").fetchone() or (b"{}",)
-            self.about = msgspec.json.decode(stored, type=_About)
+            self.about = msgspec.json.decode(stored, type=_MirrorInfo)
             self._count()
         except (sqlite3.DatabaseError, ValueError):
             db.close()

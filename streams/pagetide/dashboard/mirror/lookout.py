@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
-from pagetide.local.reading import Origin
+from pagetide.local.reading import OutputSource
 from pagetide.model.outputs import OutputTopic
 
 log = logging.getLogger(__name__)
@@ -21,7 +21,7 @@ class Lookout:
     it applies no input.
     """
 
-    def __init__(self, origin: Origin) -> None:
+    def __init__(self, origin: OutputSource) -> None:
         self._origin = origin
         self.topics: Mapping[OutputTopic, str] = {}
         self.problem: str | None = None

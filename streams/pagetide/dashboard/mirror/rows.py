@@ -9,7 +9,7 @@ import msgspec
 import zstandard
 
 from pagetide.dashboard.mirror.search import searchable
-from pagetide.local.reading import Message, decode
+from pagetide.local.reading import OutputMessage, decode
 from pagetide.model.outputs import OutputTopic
 from pagetide.model.profiles import Outline, Profile
 from pagetide.model.records import Alert, Change, Notice, Reject
@@ -66,7 +66,7 @@ class Rows:
         self._db, self.added = db, Counter[str]()
         self._compress = zstandard.ZstdCompressor(level=1).compress
 
-    def add(self, message: Message) -> bool:
+    def add(self, message: OutputMessage) -> bool:
         """False if it can't be read."""
         if message.value is None:
             self._erase(message.topic, message.url)

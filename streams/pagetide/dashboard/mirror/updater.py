@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from pagetide.dashboard.mirror.database import Mirror
 from pagetide.dashboard.mirror.lookout import Lookout
 from pagetide.dashboard.shapes import Status
-from pagetide.local.reading import OPTIONAL, Message, Origin, Reader, ViewProblem
+from pagetide.local.reading import OPTIONAL, OutputMessage, OutputReader, OutputSource, ViewProblem
 from pagetide.model.outputs import OutputTopic
 
 log = logging.getLogger(__name__)
@@ -23,18 +23,18 @@ _IDLE_S = 0.1
 _RETRY_S = 2.0
 
 
-class Follower:
+class MirrorUpdater:
     """If the source can't be read at the start, and there is no copy of it, that fault is raised.
     Later ones become warnings, and it tries again."""
 
-    def __init__(self, origin: Origin, mirror: Mirror) -> None:
+    def __init__(self, origin: OutputSource, mirror: Mirror) -> None:
         self.mirror, self.loaded = mirror, threading.Event()
         self._origin, self._lookout = origin, Lookout(origin)
         self._last_read_at: datetime | None = None
         self._stopping = threading.Event()
-        self._stack, self._readers = ExitStack(), list[Reader]()
+        self._stack, self._readers = ExitStack(), list[OutputReader]()
         self._topics: Mapping[OutputTopic, str] | None = None
-        self._optional: Reader | None = None
+        self._optional: OutputReader | None = None
         self._problem: str | None = None
         self._lacking: str | None = None
         try:
@@ -81,7 +81,7 @@ class Follower:
         topics = self._lookout.topics
         if topics != self._topics and not self._lookout.problem:
             self._open(topics)
-        batch, readers = list[Message](), list(self._readers)
+        batch, readers = list[OutputMessage](), list(self._readers)
         for reader in readers:
             if reader is readers[0] or readers[0].caught_up:
                 batch += self._poll(reader)
@@ -96,7 +96,7 @@ class Follower:
                 self.mirror.note_current()
             self._stopping.wait(_IDLE_S if is_current else _IDLE_S / 10)
 
-    def _poll(self, reader: Reader) -> Sequence[Message]:
+    def _poll(self, reader: OutputReader) -> Sequence[OutputMessage]:
         try:
             return reader.poll(0)
         except self._origin.fault as fault:

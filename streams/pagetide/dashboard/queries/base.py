@@ -27,7 +27,7 @@ class NotFound(LookupError):
     pass
 
 
-class Tables:
+class Queries:
     """Each public method of a subclass is a route under /api/."""
 
     def __init__(self, db: sqlite3.Connection, status: Status, actions: Actions) -> None:

@@ -22,14 +22,14 @@ class _Element(Struct):
     element_id: int | None = None
 
 
-class Edits(Struct):
+class ChangeElements(Struct):
     """As much of a change record as is needed here."""
 
     fetched_at: datetime
     elements: list[_Element] = []
 
 
-def figures_of(changes: Iterable[tuple[Edits, float | None]]) -> list[Figure]:
+def figures_of(changes: Iterable[tuple[ChangeElements, float | None]]) -> list[Figure]:
     """`changes` come oldest first, each with the time of the good fetch before it."""
     texts: dict[int | str, list[tuple[datetime, str]]] = {}
     latest: dict[int | str, _Element] = {}

@@ -15,9 +15,9 @@ _PIECE = re.compile(r"[^\W_]+|.", re.DOTALL)
 _MOST_SPOTS = 4
 
 
-def mark(element: ElementChange, muted: str | None = None) -> Marked:
+def highlight(element: ElementChange, muted: str | None = None) -> Marked:
     """
-    >>> marked = mark(ElementChange("p", "changed", "Open in May", "Open in June"))
+    >>> marked = highlight(ElementChange("p", "changed", "Open in May", "Open in June"))
     >>> [(span.text, span.changed) for span in marked.after]
     [('Open in ', False), ('June', True)]
     """

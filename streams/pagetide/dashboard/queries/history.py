@@ -8,8 +8,8 @@ from msgspec.structs import asdict
 
 from pagetide.change.difference import Difference
 from pagetide.dashboard import parameters, shapes
-from pagetide.dashboard.queries.base import NotFound, Tables, equal, seconds
-from pagetide.dashboard.queries.highlighting import mark
+from pagetide.dashboard.queries.base import NotFound, Queries, equal, seconds
+from pagetide.dashboard.queries.highlighting import highlight
 from pagetide.dashboard.queries.side_by_side import blocks_of, rows_of
 from pagetide.describe.compare import described
 from pagetide.engine.state.packing import unpack
@@ -26,7 +26,7 @@ class _Kept(NamedTuple):
     base: int | None
 
 
-class HistoryQueries(Tables):
+class HistoryQueries(Queries):
     def versions(self, query: parameters.VersionsQuery) -> shapes.Listing[shapes.VersionTime]:
         """A page's kept versions, newest first."""
 
@@ -65,7 +65,7 @@ class HistoryQueries(Tables):
             to_datetime(new.at),
             _time(self._beside(url, old, "<")),
             _time(self._beside(url, new, ">")),
-            [mark(element) for element in comparison.elements],
+            [highlight(element) for element in comparison.elements],
             rows_of(difference),
             **asdict(comparison),
         )

@@ -9,7 +9,7 @@ from pagetide.dashboard.queries.base import (
     REMEMBERED,
     Condition,
     NotFound,
-    Tables,
+    Queries,
     between,
     equal,
     holding,
@@ -17,7 +17,7 @@ from pagetide.dashboard.queries.base import (
     unpack,
     where,
 )
-from pagetide.dashboard.queries.highlighting import mark
+from pagetide.dashboard.queries.highlighting import highlight
 from pagetide.dashboard.shapes import Entry, Listing
 from pagetide.model.names import composed
 from pagetide.model.records import Alert, Notice
@@ -40,7 +40,7 @@ class _Brief(Struct):
     team: str | None = None
 
 
-class InboxQueries(Tables):
+class InboxQueries(Queries):
     def inbox(self, query: parameters.InboxQuery) -> Listing[Entry]:
         """The alerts and notices in brief, newest first."""
         return self._list("inbox", _ENTRY, self._matching(query), _NEWEST_FIRST, query, _entry)
@@ -102,7 +102,7 @@ class InboxQueries(Tables):
         if (row := self._one(f"SELECT record {matching}", *values)) is None:
             raise NotFound(f"there is no {kind} with the id {id_!r:.100}")
         record = unpack(row[0], shape)
-        record.marked = [mark(element) for element in record.elements]
+        record.marked = [highlight(element) for element in record.elements]
         return record
 
 

@@ -9,14 +9,14 @@ from pagetide.dashboard import parameters, shapes
 from pagetide.dashboard.actions import Watched
 from pagetide.dashboard.queries.base import (
     NotFound,
-    Tables,
+    Queries,
     between,
     equal,
     holding,
     unpack,
 )
-from pagetide.dashboard.queries.figures import Edits, figures_of
-from pagetide.dashboard.queries.highlighting import mark
+from pagetide.dashboard.queries.figures import ChangeElements, figures_of
+from pagetide.dashboard.queries.highlighting import highlight
 from pagetide.dashboard.queries.selection import select
 from pagetide.dashboard.shapes import Listing
 from pagetide.model.profiles import Outline, Profile
@@ -37,7 +37,7 @@ _STEPS_S = (1.0, MINUTE, 10 * MINUTE, HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR, DAY, 
 _CHARTED_CHANGES = 500
 
 
-class PageQueries(Tables):
+class PageQueries(Queries):
     def pages(self, query: parameters.PagesQuery) -> Listing[shapes.PageRow]:
         """The pages. Those that lack the value to sort by come last."""
         conditions = holding(query.q)
@@ -80,7 +80,9 @@ class PageQueries(Tables):
             "FROM changes a WHERE url = ? AND kind = 'visible' ORDER BY at DESC LIMIT ?",
             (self._known(query.url), _CHARTED_CHANGES),
         )
-        return figures_of([(unpack(record, Edits), before) for record, before in rows][::-1])
+        return figures_of(
+            [(unpack(record, ChangeElements), before) for record, before in rows][::-1]
+        )
 
     def changes(self, query: parameters.ChangesQuery) -> Listing[shapes.MarkedChange]:
         """A page's change records, newest first, each with its alerts."""
@@ -91,7 +93,9 @@ class PageQueries(Tables):
         def item(record: bytes, alerts: str) -> shapes.MarkedChange:
             change = unpack(record, shapes.MarkedChange)
             change.alerts = msgspec.json.decode(alerts)
-            change.marked = [mark(element, muted.get(element.path)) for element in change.elements]
+            change.marked = [
+                highlight(element, muted.get(element.path)) for element in change.elements
+            ]
             return change
 
         conditions = equal(url=url, kind=query.kind) + between(query.since, query.until)

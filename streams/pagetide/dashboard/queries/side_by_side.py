@@ -5,9 +5,9 @@ from bisect import bisect_left
 from pagetide.change.difference import Difference
 from pagetide.dashboard.queries.highlighting import mark_texts
 from pagetide.dashboard.shapes import Row, VersionBlock
-from pagetide.page import marks
-from pagetide.page.marks import shown_text
+from pagetide.page import traits
 from pagetide.page.snapshot import Snapshot
+from pagetide.page.traits import shown_text
 from pagetide.page.tree import Tree
 
 
@@ -15,8 +15,8 @@ def blocks_of(page: Snapshot) -> list[VersionBlock]:
     tree = Tree(page)
 
     def block(n: int) -> VersionBlock:
-        image = marks.image(page.marks[n])
-        targets = ([image.formats] if image else []) + marks.links(page.marks[n])
+        image = traits.image(page.traits[n])
+        targets = ([image.formats] if image else []) + traits.links(page.traits[n])
         return VersionBlock(tree.path(tree.owner(n)), _tag(page, n), shown_text(page, n), targets)
 
     return [*map(block, range(len(page.texts)))]
@@ -66,4 +66,4 @@ def _in_order(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
 
 
 def _tag(page: Snapshot, block: int) -> str:
-    return marks.look(page.marks[block]) or "p"
+    return traits.look(page.traits[block]) or "p"

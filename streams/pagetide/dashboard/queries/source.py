@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from pagetide.dashboard.parameters import Paging, Query
-from pagetide.dashboard.queries.base import Tables
+from pagetide.dashboard.queries.base import Queries
 from pagetide.dashboard.shapes import Listing, RejectCount, RejectMessage, Status
 from pagetide.model.records import Source
 from pagetide.model.times import MINUTE, spell_duration, to_datetime
@@ -18,7 +18,7 @@ _LEAST_SILENCE_S = 10 * MINUTE
 _SAMPLE = 1000
 
 
-class SourceQueries(Tables):
+class SourceQueries(Queries):
     def status(self, query: Query) -> Status:
         """Where the records come from, whether all have been read, and what is wrong."""
         status, actions = self._status, self._actions

@@ -17,7 +17,7 @@ from pagetide.model.records import Reject
 _FetchKey = tuple[str, datetime]
 
 
-class _Change(Struct):
+class _ChangeFields(Struct):
     fetched_at: datetime
 
 
@@ -26,11 +26,11 @@ class _Visits(Struct):
     robots: int
 
 
-class _Profile(Struct):
+class _ProfileFields(Struct):
     revisit: _Visits
 
 
-_change, _profile, _reject = Decoder(_Change), Decoder(_Profile), Decoder(Reject)
+_change, _profile, _reject = Decoder(_ChangeFields), Decoder(_ProfileFields), Decoder(Reject)
 
 
 class Ledger:

@@ -11,8 +11,8 @@ import psutil
 from pagetide.devtools.launch import LocalWorker
 from pagetide.devtools.loadtest.ledger import Ledger
 from pagetide.devtools.loadtest.result import LagSample, WorkerUsage
-from pagetide.kafka.admin.pacing import Pace, Schedule
-from pagetide.kafka.admin.progress import Progress
+from pagetide.kafka.admin.pacing import Pace, Pacer
+from pagetide.kafka.admin.progress import WorkerProgress
 from pagetide.kafka.config import KafkaConfig
 from pagetide.kafka.reading import TopicReader
 
@@ -33,14 +33,14 @@ class Watch:
         self.ledger = ledger
         self.samples: list[LagSample] = []
         self._workers, self._reader = workers, reader
-        self._progress = Progress(config)
+        self._progress = WorkerProgress(config)
         self._progress.applied()  # the first call has to find the group's coordinator
         self._processes = [psutil.Process(worker.process.pid) for worker in workers]
         self._cpu_before = [sum(process.cpu_times()[:2]) for process in self._processes]
         self._cpu, self._memory = list(self._cpu_before), [0] * len(workers)
         self._done = threading.Event()
         self._error: Exception | None = None
-        self.schedule = Schedule(pace)
+        self.schedule = Pacer(pace)
 
     def now(self) -> float:
         return time.monotonic() - self.schedule.start

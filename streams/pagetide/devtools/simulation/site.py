@@ -30,7 +30,7 @@ _SKIPPED, _STOPPED, _ERROR, _BLOCKED = 0.02, 0.003, 0.003, 0.001
 
 
 @dataclass(frozen=True)
-class Site:
+class SimulatedSite:
     pages: list[SimulatedPage]
     crowds: list[Crowd]
     start: float
@@ -94,7 +94,7 @@ class Site:
 
 def simulate(
     pages: int = 3, days: float = 14, seed: int = 1, start: datetime | None = None
-) -> Site:
+) -> SimulatedSite:
     """The first three pages turn over daily. The others take from 6 hours to 4 days."""
     made, crowds = [], []
     for number in range(pages):
@@ -109,7 +109,7 @@ def simulate(
         made.append(page)
         crowds.append(_crowd(page, random, may_pogo=number >= len(_KINDS)))
     first = (start or _START).timestamp()
-    return Site(made, crowds, first, first + days * DAY)
+    return SimulatedSite(made, crowds, first, first + days * DAY)
 
 
 def _crowd(page: SimulatedPage, random: Random, may_pogo: bool) -> Crowd:

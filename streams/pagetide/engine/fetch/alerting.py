@@ -4,12 +4,12 @@ from msgspec.structs import replace
 from xxhash import xxh32_intdigest
 
 from pagetide.alerts import follow_ups, wording
-from pagetide.alerts.drafts import Draft, Occasion, content_alert, health_alert
+from pagetide.alerts.drafts import Draft, FetchReference, content_alert, health_alert
 from pagetide.change.rates.history import Moment
-from pagetide.engine.fetch.baselines import Taken
+from pagetide.engine.fetch.baselines import FetchResult
 from pagetide.engine.fetch.screening import Screened
 from pagetide.engine.page import Page
-from pagetide.engine.state.schema import CONTENT, UNTOLD, Head
+from pagetide.engine.state.schema import CONTENT, FOLLOW_UPS, Head
 from pagetide.judge import soft_errors
 from pagetide.model.profiles import Health
 from pagetide.model.records import Alert, Change, Kind
@@ -28,38 +28,38 @@ def health_alerts(
     # The first bytes of a wall look like any others.
     if change.kind == "probe" and head.soft_error is not None:
         return []
-    told, head.pulse = head.pulse.told, head.pulse.after(_HEALTH.get(change.kind, "ok"))
+    told, head.health = head.health.told, head.health.after(_HEALTH.get(change.kind, "ok"))
     if head.baseline is None and change.reason in ("redirect", "no_baseline") and not error:
         # A crawl is full of addresses that only lead elsewhere. They never worked as pages.
-        head.pulse = replace(head.pulse, told=told)
+        head.health = replace(head.health, told=told)
     if screened.soft_error and change.kind != "failed":
         # It has only stayed as it was, which is no recovery. Its content alert says so.
-        head.pulse = replace(head.pulse, told="ok")
+        head.health = replace(head.health, told="ok")
         return []
-    if (state := head.pulse.told) == told:
+    if (state := head.health.told) == told:
         return []
     content = page.records.get(CONTENT, page.id)
     baseline = content.snapshot if content else None
     shown = soft_errors.first_words(body.snapshot, baseline) if screened.soft_error else ""
     title, type_ = baseline.title if baseline else None, "recovered" if state == "ok" else state
-    occasion, words = (
-        Occasion.of(change, title),
-        wording.health(type_, change, head.pulse.streak, shown, error),
+    fetch, words = (
+        FetchReference.of(change, title),
+        wording.health(type_, change, head.health.streak, shown, error),
     )
     # Each team that has a rule for the page must know that its changes can't be seen.
     keys = (rule_key("", team) for team in routing.by_team(page.rules))
-    return [health_alert(occasion, type_, words, key) for key in keys]
+    return [health_alert(fetch, type_, words, key) for key in keys]
 
 
-def with_follow_ups(page: Page, head: Head, taken: Taken, at: float) -> Taken:
-    """`taken`, with the muted changes that have now stayed long enough to be told."""
+def with_follow_ups(page: Page, head: Head, result: FetchResult, at: float) -> FetchResult:
+    """`result`, with the muted changes that have now stayed long enough to be told."""
     if not 0 < head.follow_up_fetch <= head.good_fetches:
-        return taken
-    now, untold = Moment(at, head.good_fetches), page.records.get(UNTOLD, page.id) or []
-    ripe, waiting = follow_ups.due(untold, page.content().snapshot, now)
-    page.store_untold(head, waiting)
-    drafts = {draft.rule: draft for draft in taken.drafts}
-    outside, previous_at = list(taken.outside_edits), taken.previous_at
+        return result
+    now, pending = Moment(at, head.good_fetches), page.records.get(FOLLOW_UPS, page.id) or []
+    ripe, waiting = follow_ups.due(pending, page.content().snapshot, now)
+    page.store_follow_ups(head, waiting)
+    drafts = {draft.rule: draft for draft in result.drafts}
+    outside, previous_at = list(result.outside_edits), result.previous_at
     for entry in ripe:
         finding = follow_ups.finding(entry, now)
         for rule in entry.rules:
@@ -68,31 +68,33 @@ def with_follow_ups(page: Page, head: Head, taken: Taken, at: float) -> Taken:
         if finding.key and len(outside) < template.MOST_EDITS:
             outside.append(OutsideEdit(finding.key, [], [template.ANY_PAGE], finding.element))
             previous_at = min(entry.previous_at, previous_at or at)
-    return taken._replace(drafts=[*drafts.values()], outside_edits=outside, previous_at=previous_at)
+    return result._replace(
+        drafts=[*drafts.values()], outside_edits=outside, previous_at=previous_at
+    )
 
 
 def content_alerts(
-    page: Page, head: Head, change: Change, screened: Screened, taken: Taken
+    page: Page, head: Head, change: Change, screened: Screened, result: FetchResult
 ) -> tuple[dict[str, Alert], SiteReport | None]:
     """The alerts, by their rules' keys. One with anything of the page's own in it does not wait for
     the site. Nor does that of a rule which always alerts, or has a cooldown."""
-    at, blocks = change.fetched_at.timestamp(), _new_blocks(head, taken)
+    at, blocks = change.fetched_at.timestamp(), _new_blocks(head, result)
     alerts: dict[str, Alert] = {}
     sightings: list[Sighting] = []
-    if taken.drafts or taken.outside_edits or taken.faults:
-        occasion, held = Occasion.of(change, page.content().snapshot.title), []
+    if result.drafts or result.outside_edits or result.faults:
+        fetch, held = FetchReference.of(change, page.content().snapshot.title), []
         urgent = {rule.key for rule in page.rules if rule.alert == "always" or rule.cooldown}
-        for draft in taken.drafts:
+        for draft in result.drafts:
             keys = [finding.key for finding in draft.findings]
             has_more = draft.omitted or draft.unjudged
             may_wait = not (screened.soft_error or draft.rule in urgent or has_more)
-            if taken.outside_edits and keys and all(keys) and may_wait:
+            if result.outside_edits and keys and all(keys) and may_wait:
                 held.append(draft)
             else:
-                alerts[draft.rule] = _alert(page, occasion, draft, screened)
-        window = occasion, taken.previous_at or at - head.pace_s, at, head.pace_s
-        sightings += [Sighting(*window, taken.outside_edits, held)] if taken.outside_edits else []
-        for fault in taken.faults:
+                alerts[draft.rule] = _alert(page, fetch, draft, screened)
+        window = fetch, result.previous_at or at - head.pace_s, at, head.pace_s
+        sightings += [Sighting(*window, result.outside_edits, held)] if result.outside_edits else []
+        for fault in result.faults:
             edit = OutsideEdit(fault.key, [], [])
             sightings.append(Sighting(*window, [edit], [], fault))
     if blocks is None and not sightings:
@@ -100,8 +102,8 @@ def content_alerts(
     return alerts, SiteReport(template.site_of(page.url), page.url, at, blocks, sightings)
 
 
-def _alert(page: Page, occasion: Occasion, draft: Draft, screened: Screened) -> Alert:
-    alert = content_alert(occasion, draft)
+def _alert(page: Page, fetch: FetchReference, draft: Draft, screened: Screened) -> Alert:
+    alert = content_alert(fetch, draft)
     if not draft.findings and (unread := page.content().snapshot.unread):
         alert.reason = wording.unread(unread)
     if screened.soft_error:
@@ -109,10 +111,10 @@ def _alert(page: Page, occasion: Occasion, draft: Draft, screened: Screened) -> 
     return alert
 
 
-def _new_blocks(head: Head, taken: Taken) -> list[int] | None:
+def _new_blocks(head: Head, result: FetchResult) -> list[int] | None:
     """The hashes of the blocks outside the page's own content, unless its site has them."""
-    if taken.layout is None or taken.layout.page.media != "html":
+    if result.layout is None or result.layout.page.media != "html":
         return None
-    blocks = template.block_hashes(taken.layout)
+    blocks = template.block_hashes(result.layout)
     known, head.site_blocks = head.site_blocks, xxh32_intdigest(repr(blocks).encode()) or 1
     return None if known == head.site_blocks else blocks

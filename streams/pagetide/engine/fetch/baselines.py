@@ -14,14 +14,14 @@ from pagetide.change.rates.trend import Trend
 from pagetide.describe.elements import comparison_of, with_measures
 from pagetide.engine.fetch import versions
 from pagetide.engine.fetch.screening import Screened
-from pagetide.engine.fetch.versions import Wishes
+from pagetide.engine.fetch.versions import UserConfiguration
 from pagetide.engine.page import Page
 from pagetide.engine.state.schema import (
     CONTENT,
     DRIFT,
+    FOLLOW_UPS,
     MARKS,
     TREND,
-    UNTOLD,
     Baseline,
     Content,
     Head,
@@ -39,7 +39,7 @@ _MOST_QUIET = 12
 _ALWAYS_CHANGING = 3
 
 
-class Taken(NamedTuple):
+class FetchResult(NamedTuple):
     """`layout` is that of the page's content, if this fetch rewrote it. `previous_at` is the good
     fetch before this one, if it was compared with that."""
 
@@ -52,7 +52,7 @@ class Taken(NamedTuple):
     faults: list[RuleFault] = []
 
 
-def take(page: Page, head: Head, body: Body, screened: Screened, at: float) -> Taken:
+def take(page: Page, head: Head, body: Body, screened: Screened, at: float) -> FetchResult:
     """Bring `head` and the page's other records up to date with a good fetch."""
     head.good_fetches += 1
     baseline, difference = head.baseline, screened.difference
@@ -60,16 +60,16 @@ def take(page: Page, head: Head, body: Body, screened: Screened, at: float) -> T
         return _first(page, head, body, at)
     if screened.kind == "visible" and difference:
         return _visible(page, head, baseline, body, difference, at)
-    taken = Taken(Comparison(kind="unchanged"))
+    result = FetchResult(Comparison(kind="unchanged"))
     if difference:
-        taken = _same_text(page, head, body, difference)
+        result = _same_text(page, head, body, difference)
     elif screened.kind == "invisible":
-        taken = _same_tree(head, baseline, body)
+        result = _same_tree(head, baseline, body)
     head.visible_streak = 0
     head.quiet_at.append(at)
     if len(head.quiet_at) >= _MOST_QUIET:
         _take_trend(page, head)
-    return taken
+    return result
 
 
 def read_again(page: Page, head: Head, body: Body) -> Layout:
@@ -95,16 +95,16 @@ def probe(body: Body, baseline: Baseline | None) -> Comparison:
     return Comparison(kind="probe", title_changed=changed, title_4k_changed=changed)
 
 
-def _first(page: Page, head: Head, body: Body, at: float) -> Taken:
+def _first(page: Page, head: Head, body: Body, at: float) -> FetchResult:
     trend = Trend(at, at, int.from_bytes(page.id[:4]), len(body.snapshot.words.vocabulary))
     trend.observe(at, page.settings.horizon_s)
     page.records.put(TREND, page.id, trend)
     _store(page, head, versions.first_content(body.snapshot, body.reader.scopes))
     head.baseline = _baseline(head, body)
-    return Taken(Comparison(kind="new"), body.reader.title_end, Layout(body.snapshot))
+    return FetchResult(Comparison(kind="new"), body.reader.title_end, Layout(body.snapshot))
 
 
-def _same_tree(head: Head, baseline: Baseline, body: Body) -> Taken:
+def _same_tree(head: Head, baseline: Baseline, body: Body) -> FetchResult:
     # The title may have slipped past the first 4 KB, or back.
     title, title_end = body.reader.title, body.reader.title_end
     probed = _hash(probed_title(title, title_end))
@@ -112,48 +112,50 @@ def _same_tree(head: Head, baseline: Baseline, body: Body) -> Taken:
     same = Comparison(
         kind="invisible", title_changed=False, title_4k_changed=False, body_changed=False
     )
-    return Taken(with_measures(same, no_change(baseline.words or 0)), title_end)
+    return FetchResult(with_measures(same, no_change(baseline.words or 0)), title_end)
 
 
-def _same_text(page: Page, head: Head, body: Body, difference: Difference) -> Taken:
+def _same_text(page: Page, head: Head, body: Body, difference: Difference) -> FetchResult:
     old, new = difference.old.page, difference.new.page
     if (old.parents, old.tags) != (new.parents, new.tags):
         _store(page, head, versions.carried_over(page.content(), difference, body.reader.scopes))
     head.visible_streak = 0
     head.baseline = _baseline(head, body)
-    return Taken(comparison_of(difference, [], 0, title_4k_changed=False), body.reader.title_end)
+    return FetchResult(
+        comparison_of(difference, [], 0, title_4k_changed=False), body.reader.title_end
+    )
 
 
 def _visible(
     page: Page, head: Head, baseline: Baseline, body: Body, difference: Difference, at: float
-) -> Taken:
+) -> FetchResult:
     trend, horizon_s = _take_trend(page, head), page.settings.horizon_s
     interval_s = trend.fetch_interval_s or at - trend.last_at
     timing = Timing(
         Moment(at, head.good_fetches), trend.last_at, trend.first_at, interval_s, horizon_s
     )
-    untold = (page.records.get(UNTOLD, page.id) or []) if head.follow_up_fetch else []
+    pending = (page.records.get(FOLLOW_UPS, page.id) or []) if head.follow_up_fetch else []
     version = versions.next_version(
         page.content(),
-        untold,
+        pending,
         difference,
         body.reader.scopes,
         timing,
         page.model,
         page.audience(trend, at),
-        Wishes(page.rules, page.marks(head), page.site_marks()),
+        UserConfiguration(page.rules, page.marks(head), page.site_marks()),
     )
     if head.has_marks:
         page.records.put(MARKS, page.id, version.marks)
     _store(page, head, version.content)
-    page.store_untold(head, version.untold)
+    page.store_follow_ups(head, version.pending)
     _observe(page, trend, difference, at, version.mattered)
     head.visible_streak = min(head.visible_streak + 1, _ALWAYS_CHANGING)
     head.baseline = _baseline(head, body)
     comparison = version.comparison
     is_probed_anew = head.baseline.probed_title != baseline.probed_title
     comparison.title_4k_changed = difference.title_changed and is_probed_anew
-    return Taken(
+    return FetchResult(
         comparison,
         body.reader.title_end,
         difference.new,

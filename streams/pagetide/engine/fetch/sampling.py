@@ -6,14 +6,14 @@ The others are not muted: whoever might have heard of one is told how many there
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from pagetide.alerts.findings import Decided
+from pagetide.alerts.findings import JudgedEdit
 from pagetide.change.difference import Difference
 from pagetide.change.match.edits import NONE, Edit
 from pagetide.judge.statistics import OF_TIME
 from pagetide.model.budget import JUDGING
 from pagetide.model.records import Op
 from pagetide.rules import routing
-from pagetide.rules.feedback import Mark
+from pagetide.rules.feedback import FeedbackMark
 from pagetide.rules.routing import Scopes
 from pagetide.rules.rule import Rule
 from pagetide.values.text_edits import work_of_edit
@@ -25,7 +25,7 @@ _RULE_WORK, _CONDITION_WORK = 5, 50
 
 
 def affordable(
-    difference: Difference, rules: Sequence[Rule], scopes: Scopes, marks: Sequence[Mark]
+    difference: Difference, rules: Sequence[Rule], scopes: Scopes, marks: Sequence[FeedbackMark]
 ) -> Difference:
     """`difference`, with all of its edits or with those that someone named and the most unusual."""
     edits, budget = difference.edits, difference.budget
@@ -54,10 +54,10 @@ def affordable(
 
 def unjudged(
     difference: Difference,
-    decided: Iterable[Decided],
+    judged: Iterable[JudgedEdit],
     rules: Sequence[Rule],
     scopes: Scopes,
-    marks: Sequence[Mark],
+    marks: Sequence[FeedbackMark],
 ) -> Counter[str]:
     """By the key of each rule that may have heard of them, the number of edits left out.
 
@@ -67,7 +67,7 @@ def unjudged(
     if not difference.left_out:
         return Counter()
     muted: dict[tuple[str, str], bool] = {}
-    for change, _, _, decision in decided:
+    for change, _, _, decision in judged:
         is_muted = change.kind in OF_TIME and decision.noise is not None
         texts = change.before, change.after
         muted[texts] = muted.get(texts, True) and is_muted
@@ -89,7 +89,7 @@ def unjudged(
 
 
 def _by_interest(
-    difference: Difference, rules: Sequence[Rule], scopes: Scopes, marks: Sequence[Mark]
+    difference: Difference, rules: Sequence[Rule], scopes: Scopes, marks: Sequence[FeedbackMark]
 ) -> list[Edit]:
     """First those in the smallest selection, and then those of the rarest shape."""
     selectors = {selector for rule in rules if rule.alert != "never" for selector in rule.selector}

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 from xxhash import xxh32_intdigest
 
-from pagetide.engine.fetch.baselines import Taken
+from pagetide.engine.fetch.baselines import FetchResult
 from pagetide.engine.page import Page
 from pagetide.engine.state.schema import CONTENT, Head
 from pagetide.page.body import Body
@@ -15,14 +15,16 @@ def matching(page: Page, head: Head) -> set[str]:
     return set(page.content().scopes) if page.selectors and head.baseline else set()
 
 
-def with_scopes(page: Page, head: Head, body: Body, taken: Taken, before: set[str]) -> Taken:
+def with_scopes(
+    page: Page, head: Head, body: Body, result: FetchResult, before: set[str]
+) -> FetchResult:
     """After a good fetch. A class can be renamed with no visible change, and a rule can be new, so
     the selectors are run unless both the bytes and the selectors are as before."""
     selectors = xxh32_intdigest(repr(page.selectors).encode()) if page.selectors else 0
-    is_same = head.selectors == selectors and taken.comparison.kind == "unchanged"
+    is_same = head.selectors == selectors and result.comparison.kind == "unchanged"
     head.selectors = selectors
     if is_same or not page.selectors:
-        return taken
+        return result
     content, scopes = page.content(), body.reader.scopes
     unmatched = [selector for selector in page.selectors if selector not in scopes]
     if (content.scopes, content.unmatched) != (scopes, unmatched):
@@ -34,4 +36,4 @@ def with_scopes(page: Page, head: Head, body: Body, taken: Taken, before: set[st
         for selector in rule.selector
         if selector in before and selector not in scopes
     ]
-    return taken._replace(faults=[*taken.faults, *faults])
+    return result._replace(faults=[*result.faults, *faults])

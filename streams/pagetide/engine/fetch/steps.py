@@ -7,7 +7,7 @@ from xxhash import xxh3_64_intdigest
 
 from pagetide.alerts.drafts import record_id
 from pagetide.engine.fetch import alerting, baselines, cooldowns, selectors
-from pagetide.engine.fetch.baselines import Taken
+from pagetide.engine.fetch.baselines import FetchResult
 from pagetide.engine.fetch.screening import Screened, screen
 from pagetide.engine.page import Page
 from pagetide.engine.state.schema import HEAD, URL, Head
@@ -19,7 +19,7 @@ from pagetide.sites.reports import SiteReport
 _PACES_KEPT = 16
 
 
-class Outcome(NamedTuple):
+class FetchOutput(NamedTuple):
     """A copy of the page's latest fetch has no change record."""
 
     change: Change | None = None
@@ -27,7 +27,7 @@ class Outcome(NamedTuple):
     report: SiteReport | None = None
 
 
-def apply_fetch(page: Page, fetch: Fetch, now: float) -> Outcome:
+def apply_fetch(page: Page, fetch: Fetch, now: float) -> FetchOutput:
     at = fetch.fetched_at.timestamp()
     body = Body(fetch.body, fetch.content_type, page.selectors)
     digest = xxh3_64_intdigest(b"%d %d %d" % (fetch.status, fetch.truncated, body.digest))
@@ -35,13 +35,13 @@ def apply_fetch(page: Page, fetch: Fetch, now: float) -> Outcome:
 
     # 1. A late fetch changes nothing, and a copy is only counted.
     if at < head.latest_at:
-        return Outcome(
-            _record(fetch, digest, head, Screened("late"), Taken(Comparison(kind="late")))
+        return FetchOutput(
+            _record(fetch, digest, head, Screened("late"), FetchResult(Comparison(kind="late")))
         )
     page.records.put(HEAD, page.id, head)
     if (at, digest) == (head.latest_at, head.latest_digest):
         head.verdicts["copy"] = head.verdicts.get("copy", 0) + 1
-        return Outcome()
+        return FetchOutput()
     if not head.seq:
         page.records.put(URL, page.id, page.url)
     _count_arrival(head, fetch, at, digest)
@@ -52,27 +52,27 @@ def apply_fetch(page: Page, fetch: Fetch, now: float) -> Outcome:
 
     # 3. Take in a good one. A new version goes through the stages in versions.py.
     if screened.kind in ("failed", "gone"):
-        taken = Taken(Comparison(kind=screened.kind))
+        result = FetchResult(Comparison(kind=screened.kind))
         head.soft_error = screened.soft_error or head.soft_error
     elif screened.kind == "probe":
-        taken = Taken(baselines.probe(comparable, head.baseline))
+        result = FetchResult(baselines.probe(comparable, head.baseline))
     else:
         before = selectors.matching(page, head)
-        taken = baselines.take(page, head, comparable, screened, at)
+        result = baselines.take(page, head, comparable, screened, at)
         if fetch.status != 304:
-            taken = selectors.with_scopes(page, head, comparable, taken, before)
-        taken = alerting.with_follow_ups(page, head, taken, at)
+            result = selectors.with_scopes(page, head, comparable, result, before)
+        result = alerting.with_follow_ups(page, head, result, at)
         head.soft_error = None
         if comparable is not body and fetch.status != 304:
-            taken = taken._replace(layout=baselines.read_again(page, head, body))
-    change = _record(fetch, digest, head, screened, taken)
+            result = result._replace(layout=baselines.read_again(page, head, body))
+    change = _record(fetch, digest, head, screened, result)
     _count_verdict(head, change)
 
     # 4. Tell of it.
-    content_alerts, report = alerting.content_alerts(page, head, change, screened, taken)
+    content_alerts, report = alerting.content_alerts(page, head, change, screened, result)
     alerts = alerting.health_alerts(page, head, change, screened, comparable, fetch.error)
     alerts += cooldowns.pass_alerts(page, head, content_alerts, at, now)
-    return Outcome(change, alerts, report)
+    return FetchOutput(change, alerts, report)
 
 
 def _count_arrival(head: Head, fetch: Fetch, at: float, digest: int) -> None:
@@ -90,7 +90,9 @@ def _count_verdict(head: Head, change: Change) -> None:
         head.revealed += bool(change.title_4k_changed)
 
 
-def _record(fetch: Fetch, digest: int, head: Head, screened: Screened, taken: Taken) -> Change:
+def _record(
+    fetch: Fetch, digest: int, head: Head, screened: Screened, result: FetchResult
+) -> Change:
     return Change(
         record_id(fetch.url, fetch.fetched_at, digest),
         fetch.url,
@@ -99,6 +101,6 @@ def _record(fetch: Fetch, digest: int, head: Head, screened: Screened, taken: Ta
         fetch.status,
         screened.reason,
         fetch.category or head.category,
-        taken.title_end,
-        **asdict(taken.comparison),
+        result.title_end,
+        **asdict(result.comparison),
     )

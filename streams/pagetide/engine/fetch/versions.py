@@ -9,8 +9,8 @@ from xxhash import xxh3_64
 
 from pagetide.alerts import follow_ups
 from pagetide.alerts.drafts import Draft
-from pagetide.alerts.findings import Decided, Findings
-from pagetide.alerts.follow_ups import Untold
+from pagetide.alerts.findings import Findings, JudgedEdit
+from pagetide.alerts.follow_ups import PendingFollowUp
 from pagetide.audience.resonance import AudienceModel
 from pagetide.change.difference import Difference
 from pagetide.change.rates import history
@@ -20,121 +20,131 @@ from pagetide.engine.fetch import sampling
 from pagetide.engine.state.schema import Content
 from pagetide.judge.decision import Model
 from pagetide.judge.element_edits import Timing, element_edits
-from pagetide.judge.statistics import MOST_VERSIONS, Memory, remember, with_muted_spans, with_noise
+from pagetide.judge.statistics import (
+    MOST_VERSIONS,
+    PageStatistics,
+    remember,
+    with_muted_spans,
+    with_noise,
+)
 from pagetide.judge.weigh import weigh, with_audience
 from pagetide.model.records import Comparison
 from pagetide.page import skeleton
 from pagetide.page.readers.json_paths import is_json_path
 from pagetide.page.snapshot import Scope, Snapshot
 from pagetide.rules import conditions, feedback, routing
-from pagetide.rules.feedback import Mark
+from pagetide.rules.feedback import FeedbackMark
 from pagetide.rules.rule import Rule
 from pagetide.sites.reports import OutsideEdit
 from pagetide.sites.template import outside_edits
 
 
-class Wishes(NamedTuple):
+class UserConfiguration(NamedTuple):
     """What users have said of a page: its rules, its feedback, and that for its whole site."""
 
     rules: Sequence[Rule]
-    marks: list[Mark]
-    site_marks: list[Mark]
+    marks: list[FeedbackMark]
+    site_marks: list[FeedbackMark]
 
 
-class Version(NamedTuple):
+class JudgedVersion(NamedTuple):
     """`mattered` says that an edit matters by the page's own history. `slow` are the rules whose
     patterns ran out of time."""
 
     comparison: Comparison
     content: Content
-    untold: list[Untold]
+    pending: list[PendingFollowUp]
     drafts: list[Draft]
     outside_edits: list[OutsideEdit]
     mattered: bool
-    marks: list[Mark]
+    marks: list[FeedbackMark]
     slow: list[Rule]
 
 
 def first_content(snapshot: Snapshot, scopes: dict[str, Scope]) -> Content:
-    memory = Memory(versions=[_fingerprint(snapshot)])
-    return Content(snapshot, History.of(len(snapshot.texts)), memory, scopes)
+    statistics = PageStatistics(versions=[_fingerprint(snapshot)])
+    return Content(snapshot, History.of(len(snapshot.texts)), statistics, scopes)
 
 
 def carried_over(content: Content, difference: Difference, scopes: dict[str, Scope]) -> Content:
     """The content in a new tree, with no edit counted."""
     page = difference.new.page
-    past = history.carry_over(content.history, difference.match, len(page.texts))
+    new_history = history.carry_over(content.history, difference.match, len(page.texts))
     successors = difference.successors
     extremes = {key: conditions.carried(each, successors) for key, each in content.extremes.items()}
-    return replace(content, snapshot=page, history=past, scopes=scopes, extremes=extremes)
+    return replace(content, snapshot=page, history=new_history, scopes=scopes, extremes=extremes)
 
 
 def next_version(
     content: Content,
-    untold: list[Untold],
+    pending: list[PendingFollowUp],
     whole: Difference,
     scopes: dict[str, Scope],
     timing: Timing,
     model: Model,
     audience: AudienceModel,
-    wishes: Wishes,
-) -> Version:
+    configuration: UserConfiguration,
+) -> JudgedVersion:
     # Choose the edits that the budget allows. Measures come next, so that no visit affects them.
-    both = routing.Scopes(_old_scopes(content, whole, wishes.rules), scopes)
-    difference = sampling.affordable(whole, wishes.rules, both, wishes.marks)
+    both = routing.Scopes(_old_scopes(content, whole, configuration.rules), scopes)
+    difference = sampling.affordable(whole, configuration.rules, both, configuration.marks)
     is_file = whole.measures is None
 
     # Compare: follow each block from the last version, and see what kind of edit it had.
-    past, steps = history.advance(content.history, difference, timing.now, timing.horizon_s)
+    new_history, steps = history.advance(content.history, difference, timing.now, timing.horizon_s)
     changes = element_edits(difference, steps, timing)
 
     # Remember: bring each element's statistics up to date.
-    memory, pasts = remember(content.memory, difference, past, changes, timing)
+    statistics, edit_histories = remember(
+        content.statistics, difference, new_history, changes, timing
+    )
 
     # Weigh and decide: one evidence record for each edit, and a decision from that record alone.
-    evidence = weigh(difference, past, changes, pasts, timing)
+    evidence = weigh(difference, new_history, changes, edit_histories, timing)
     by_history = list(map(model.decide, evidence))
-    memory = with_noise(memory, changes, [decision.noise for decision in by_history])
+    statistics = with_noise(statistics, changes, [decision.noise for decision in by_history])
 
     # The same again with the audience, for alerts. Change records must not depend on visits.
-    edits = list(zip(changes, pasts, strict=True))
-    evidence = with_audience(evidence, difference, past, memory, edits, audience, timing)
-    decided = list(map(Decided, changes, pasts, by_history, map(model.decide, evidence)))
+    edits = list(zip(changes, edit_histories, strict=True))
+    evidence = with_audience(evidence, difference, new_history, statistics, edits, audience, timing)
+    judged = list(map(JudgedEdit, changes, edit_histories, by_history, map(model.decide, evidence)))
     spans = {
-        item.change.step.track: item.past.stood
-        for item in decided
+        item.change.step.track: item.edit_history.stood
+        for item in judged
         if item.change.step and item.change.step.stayed and item.decision.matters_if_it_stays
     }
-    memory = with_muted_spans(memory, spans)
+    statistics = with_muted_spans(statistics, spans)
 
     # Route: a draft alert for each rule, and a note of what was muted but may yet have to be told.
-    marks, marked = feedback.follow(wishes.marks, wishes.site_marks, difference, steps)
-    router = routing.Router(wishes.rules, difference, both, marked)
+    marks, marked = feedback.follow(
+        configuration.marks, configuration.site_marks, difference, steps
+    )
+    router = routing.Router(configuration.rules, difference, both, marked)
     rewritten = [e for c in changes if c.kind not in ("moved", "rearranged") for e in c.edits]
     met, extremes = conditions.evaluate(router, difference, rewritten, content.extremes)
-    findings = Findings(difference, past, decided, router, audience)
-    all_marks = [*wishes.marks, *wishes.site_marks]
-    unjudged = sampling.unjudged(difference, decided, wishes.rules, both, all_marks)
+    findings = Findings(difference, new_history, judged, router, audience)
+    all_marks = [*configuration.marks, *configuration.site_marks]
+    unjudged = sampling.unjudged(difference, judged, configuration.rules, both, all_marks)
     drafts = _with_unjudged(findings.drafts(met), unjudged)
     if is_file:
-        drafts = [Draft(rule.key, []) for rule in routing.whole(wishes.rules)]
+        drafts = [Draft(rule.key, []) for rule in routing.whole(configuration.rules)]
 
     elements, omitted = findings.elements()
     omitted += len(difference.left_out)
     comparison = comparison_of(whole, elements, omitted, title_4k_changed=False)
     version = _fingerprint(difference.new.page)
     # Words are upper-cased, so an edit to case alone has the version of the one before.
-    if comparison.label is None and version in memory.versions[:-1]:
+    if comparison.label is None and version in statistics.versions[:-1]:
         comparison.label = "reverted"
-    others = [other for other in memory.versions if other != version]
-    memory = replace(memory, versions=[*others[1 - MOST_VERSIONS :], version])
-    return Version(
+    others = [other for other in statistics.versions if other != version]
+    statistics = replace(statistics, versions=[*others[1 - MOST_VERSIONS :], version])
+    return JudgedVersion(
         comparison,
-        Content(difference.new.page, past, memory, scopes, extremes=extremes),
-        follow_ups.after_fetch(untold, findings, memory, timing),
+        Content(difference.new.page, new_history, statistics, scopes, extremes=extremes),
+        follow_ups.after_fetch(pending, findings, statistics, timing),
         drafts,
         outside_edits(findings),
-        is_file or any(item.by_history.noise is None for item in decided),
+        is_file or any(item.by_history.noise is None for item in judged),
         marks,
         list(router.slow),
     )
@@ -160,6 +170,6 @@ def _old_scopes(
 
 def _fingerprint(snapshot: Snapshot) -> int:
     words, digest = snapshot.words, xxh3_64(seed=snapshot.extras)
-    for part in (words.ids.tobytes(), words.offsets.tobytes(), "\0".join(snapshot.marks).encode()):
+    for part in (words.ids.tobytes(), words.offsets.tobytes(), "\0".join(snapshot.traits).encode()):
         digest.update(part)
     return digest.intdigest()

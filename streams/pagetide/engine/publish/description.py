@@ -13,7 +13,15 @@ from pagetide.engine.feedback import listed_feedback
 from pagetide.engine.global_statistics import FETCH_UNITS
 from pagetide.engine.page import Page
 from pagetide.engine.publish import elements
-from pagetide.engine.state.schema import CONTENT, COUNTS, DIGEST, FITTED, HEAD, Card, Digest
+from pagetide.engine.state.schema import (
+    CONTENT,
+    COUNTS,
+    FITTED,
+    HEAD,
+    PROFILE_CACHE,
+    PageContribution,
+    ProfileCache,
+)
 from pagetide.model.profiles import (
     ChangeProfile,
     Outline,
@@ -39,7 +47,7 @@ class Description:
         self._as_of = max(head.latest_at if head else 0.0, counts.last_at if counts else 0.0)
         self._visible = head.verdicts.get("visible", 0) if head else 0
 
-    def card(self, old: Card) -> Card:
+    def contribution(self, old: PageContribution) -> PageContribution:
         """`old`, with the page's present part in the mean curve and in the recrawl budget."""
         head, counts = self._head, self._counts
         # Several fetches at one time say nothing of a rate.
@@ -47,18 +55,18 @@ class Description:
         return replace(
             old,
             units=counts.units() if counts else {},
-            cell=self._demand.cell if head and head.pulse.state == "ok" else 0,
+            cell=self._demand.cell if head and head.health.state == "ok" else 0,
             fetch_units=int(float(f"{FETCH_UNITS * DAY / pace_s:.2g}")) if pace_s else 0,
         )
 
     def profile(self) -> Profile:
-        head, counts, trend, digest = self._head, self._counts, self._trend, self._digest
+        head, counts, trend, cache = self._head, self._counts, self._trend, self._cache
         mean = self._page.global_statistics.mean
         habit = self._audience.habit if trend else counts.habit(mean) if counts else None
         change, listed = replace(trend.profile) if trend else ChangeProfile(), []
-        if trend and digest:
-            listed = elements.ranked_elements(digest, self._audience)
-            change.element_intervals = elements.interval_shares(digest, self._audience.watched_s)
+        if trend and cache:
+            listed = elements.ranked_elements(cache, self._audience)
+            change.element_intervals = elements.interval_shares(cache, self._audience.watched_s)
         probe = TitleProbe()
         if head and head.body_changes:
             probe = TitleProbe(
@@ -68,9 +76,9 @@ class Description:
             url=self._page.url,
             as_of=to_datetime(self._as_of),
             fetches=head.seq if head else 0,
-            title=digest.title if digest else None,
+            title=cache.title if cache else None,
             category=head.category if head else None,
-            health=head.pulse.state if head else None,
+            health=head.health.state if head else None,
             first_fetch_at=to_datetime(head.first_at) if head else None,
             last_fetch_at=to_datetime(head.latest_at) if head else None,
             fetch_interval_s=trend.fetch_interval_s if trend else None,
@@ -80,17 +88,17 @@ class Description:
             revisit=counts.profile(mean, habit) if counts else RevisitProfile(),
             resonance=page_resonance(change.knot, counts, habit, mean),
             elements=listed,
-            elements_omitted=max(digest.blocks - len(listed), 0) if digest else 0,
+            elements_omitted=max(cache.blocks - len(listed), 0) if cache else 0,
             feedback=listed_feedback(self._marks, self._page.content()) if self._marks else [],
         )
 
-    def with_outline(self, old: Card) -> Card:
+    def with_outline(self, old: PageContribution) -> PageContribution:
         """`old` itself, unless the outline differs by more than a little from the one it notes."""
-        if (digest := self._digest) is None:
+        if (cache := self._cache) is None:
             return old
         audience = self._audience
         habit = tuple(max(seconds, 1.0) for seconds in audience.habit or ())
-        seen = digest.content_seq, digest.rules, len(habit), audience.wants_fixed_parts
+        seen = cache.content_seq, cache.rules, len(habit), audience.wants_fixed_parts
         version = xxh32_intdigest(repr(seen).encode()) or 1
         if version == old.outline and all(
             1 / _HABIT_MOVED < now / then < _HABIT_MOVED
@@ -100,23 +108,21 @@ class Description:
         return replace(old, outline=version, habit=habit)
 
     def outline(self) -> Outline | None:
-        if (digest := self._digest) is None or self._elements is None:
+        if (cache := self._cache) is None or self._elements is None:
             return None
-        blocks = self._elements.outline(
-            self._audience, elements.wants_churn(digest, self._audience)
-        )
+        blocks = self._elements.outline(self._audience, elements.wants_churn(cache, self._audience))
         as_of = to_datetime(self._as_of)
-        return Outline(self._page.url, as_of, digest.title, blocks, digest.blocks - len(blocks))
+        return Outline(self._page.url, as_of, cache.title, blocks, cache.blocks - len(blocks))
 
     def hint(self) -> RecrawlHint:
         page, head = self._page, self._head
         interval_s = recrawl.interval_s(self._demand, page.global_statistics.price, page.settings)
         if head is None:
             return RecrawlHint(page.url, to_datetime(self._as_of), interval_s, "never_fetched")
-        state = head.pulse.state
+        state = head.health.state
         if state != "ok":
             interval_s = recrawl.backed_off(
-                interval_s, state == "gone", head.pulse.streak, page.settings
+                interval_s, state == "gone", head.health.streak, page.settings
             )
         # A probe does not refresh the copy, so the wait runs from the last whole fetch.
         last_at = self._trend.last_at if self._trend and state == "ok" else head.latest_at
@@ -169,14 +175,14 @@ class Description:
         return trend.changed_at + (_FIRST_SILENCE_S * 2.0 ** int(log2(steps)) if steps >= 1 else 0)
 
     @cached_property
-    def _digest(self) -> Digest | None:
+    def _cache(self) -> ProfileCache | None:
         page, head = self._page, self._head
         if head is None or not head.content_seq:
             return None
         inputs = page.rules, self._marks, self._silent_until
         version = head.content_seq, xxh32_intdigest(repr(inputs).encode())
-        digest = page.records.get(DIGEST, page.id)
-        if (digest is None or (digest.content_seq, digest.rules) != version) and self._elements:
-            digest = self._elements.digest(*version, self._silent_until, page.settings.horizon_s)
-            page.records.put(DIGEST, page.id, digest)
-        return digest
+        cache = page.records.get(PROFILE_CACHE, page.id)
+        if (cache is None or (cache.content_seq, cache.rules) != version) and self._elements:
+            cache = self._elements.cache(*version, self._silent_until, page.settings.horizon_s)
+            page.records.put(PROFILE_CACHE, page.id, cache)
+        return cache

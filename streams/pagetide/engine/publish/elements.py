@@ -11,17 +11,17 @@ from pagetide.audience.gaps import bin_of, edges
 from pagetide.audience.resonance import AudienceModel
 from pagetide.change.rates.block_rates import tracks_of
 from pagetide.change.rates.tracks import Track
-from pagetide.engine.state.schema import Content, Digest, Sample
+from pagetide.engine.state.schema import Content, ElementSample, ProfileCache
 from pagetide.model.profiles import ElementProfile, IntervalShare, OutlineBlock
 from pagetide.model.times import to_datetime
-from pagetide.page import marks
+from pagetide.page import traits
 from pagetide.page.context import Contexts
 from pagetide.page.layout import Layout
-from pagetide.page.marks import shown_text
 from pagetide.page.snapshot import BODY
 from pagetide.page.text import clip
+from pagetide.page.traits import shown_text
 from pagetide.rules import routing
-from pagetide.rules.feedback import Mark
+from pagetide.rules.feedback import FeedbackMark
 from pagetide.rules.rule import Rule
 from pagetide.values.numbers import is_figure
 
@@ -37,15 +37,21 @@ _OUTLINE_CHARACTERS = 1_000_000
 
 class Elements:
     def __init__(
-        self, content: Content, first_at: float, rules: Sequence[Rule], feedback: list[Mark]
+        self, content: Content, first_at: float, rules: Sequence[Rule], feedback: list[FeedbackMark]
     ) -> None:
         self._marks = {b: mark for mark in feedback if mark.team is None for b in mark.blocks}
         self._content, self._rules = content, rules
         self._tree = Layout(content.snapshot)
         self._track_ids = tracks_of(content.history, content.snapshot.texts, first_at)
 
-    def digest(self, content_seq: int, rules_hash: int, now: float, horizon_s: float) -> Digest:
-        page, tracks, memory = self._tree.page, self._content.history.tracks, self._content.memory
+    def cache(
+        self, content_seq: int, rules_hash: int, now: float, horizon_s: float
+    ) -> ProfileCache:
+        page, tracks, statistics = (
+            self._tree.page,
+            self._content.history.tracks,
+            self._content.statistics,
+        )
         members: dict[int, list[int]] = {}
         for block, track in enumerate(self._track_ids):
             members.setdefault(track, []).append(block)
@@ -56,11 +62,11 @@ class Elements:
             by_interval[-1 if mean_s is None else bin_of(mean_s)] += len(blocks)
 
         ranked = sorted(members, key=lambda track: -tracks[track].changes)
-        muted = [track for track in ranked if memory.noise(track)][:_MOST_MUTED]
-        chosen = [track for track in ranked if not memory.noise(track)][
+        muted = [track for track in ranked if statistics.noise(track)][:_MOST_MUTED]
+        chosen = [track for track in ranked if not statistics.noise(track)][
             : MOST_CHANGING - len(muted)
         ]
-        samples: list[Sample] = []
+        samples: list[ElementSample] = []
         for track in chosen + muted:
             samples += self._samples_of(
                 track, members[track], with_items=len(samples) < MOST_CHANGING // 2
@@ -70,7 +76,7 @@ class Elements:
         rest = islice((b for b in worded if b not in content), MOST_FIXED - len(content))
         samples += [self._sample(block, _SAMPLE_TEXT) for block in (*content, *rest)]
         once, title = by_interval.pop(-1, 0), page.title and clip(page.title, _OUTLINE_TEXT)
-        return Digest(
+        return ProfileCache(
             content_seq, rules_hash, title, len(page.texts), samples, dict(by_interval), once
         )
 
@@ -83,7 +89,7 @@ class Elements:
         blocks, contexts, ids = [], Contexts(tree), self._content.history.own
         for block in range(count):
             element = element_profile(self._sample(block, longest), audience, wants_churn)
-            tag = marks.look(page.marks[block]) or (
+            tag = traits.look(page.traits[block]) or (
                 page.tags[tree.owner(block)] if page.media == "html" else "p"
             )
             blocks.append(OutlineBlock(**asdict(element), tag=tag, role=_role(tree, block)))
@@ -93,7 +99,7 @@ class Elements:
                 blocks[-1].context = clip(context, _SAMPLE_TEXT) or None
         return blocks
 
-    def _samples_of(self, track: int, blocks: list[int], with_items: bool) -> list[Sample]:
+    def _samples_of(self, track: int, blocks: list[int], with_items: bool) -> list[ElementSample]:
         """The one element of a track, or a list and its first items."""
         tree, whole = self._tree, self._content.history.tracks[track]
         first = self._sample(blocks[0], _SAMPLE_TEXT)
@@ -108,7 +114,7 @@ class Elements:
         worded = islice((block for block in blocks if tree.page.texts[block]), _ITEMS_OF_A_LIST)
         return [sample, *(self._sample(block, _SAMPLE_TEXT) for block in worded)]
 
-    def _sample(self, block: int, longest: int) -> Sample:
+    def _sample(self, block: int, longest: int) -> ElementSample:
         content, tree = self._content, self._tree
         history, track = content.history, self._track_ids[block]
         own, mark = history.own[block], self._marks.get(block)
@@ -117,12 +123,12 @@ class Elements:
             if self._rules
             else None
         )
-        return Sample(
+        return ElementSample(
             tree.path(tree.owner(block)),
             clip(shown_text(tree.page, block), longest),
             history.tracks[own].changes if own else int(history.born_at[block] > 0),
             history.tracks.get(track),
-            mark.reason if mark and mark.verdict == "noise" else content.memory.noise(track),
+            mark.reason if mark and mark.verdict == "noise" else content.statistics.noise(track),
             rule and rule.name,
             rule.alert == "always" and not rule.has_condition
             if rule
@@ -138,10 +144,12 @@ def _role(layout: Layout, block: int) -> Literal["content", "navigation", "aside
     if layout.is_content(block):
         return "content"
     is_apart = marked or layout.is_in_menu(block) or layout.is_outside_main(block)
-    return "navigation" if is_apart and layout.page.marks[block] != "title" else "content"
+    return "navigation" if is_apart and layout.page.traits[block] != "title" else "content"
 
 
-def element_profile(sample: Sample, audience: AudienceModel, wants_churn: bool) -> ElementProfile:
+def element_profile(
+    sample: ElementSample, audience: AudienceModel, wants_churn: bool
+) -> ElementProfile:
     track = sample.track
     if sample.rule or sample.forced:
         muted = None if sample.forced else f"the rule “{sample.rule}”"
@@ -161,25 +169,25 @@ def element_profile(sample: Sample, audience: AudienceModel, wants_churn: bool) 
     )
 
 
-def ranked_elements(digest: Digest, audience: AudienceModel) -> list[ElementProfile]:
+def ranked_elements(cache: ProfileCache, audience: AudienceModel) -> list[ElementProfile]:
     """Those that change or resonate: the most resonant first, and the muted last."""
-    wanted = wants_churn(digest, audience)
-    samples = (s for s in digest.samples if s.track or s.rule or audience.wants_fixed_parts)
+    wanted = wants_churn(cache, audience)
+    samples = (s for s in cache.samples if s.track or s.rule or audience.wants_fixed_parts)
     elements = [element_profile(sample, audience, wanted) for sample in samples]
     return sorted(elements, key=lambda e: (e.muted is not None, -(e.resonance or 0), -e.changes))
 
 
-def wants_churn(digest: Digest, audience: AudienceModel) -> bool:
+def wants_churn(cache: ProfileCache, audience: AudienceModel) -> bool:
     tracks: Iterable[tuple[Track, str | None]] = (
-        (s.track, s.noise) for s in digest.samples if s.track
+        (s.track, s.noise) for s in cache.samples if s.track
     )
     return audience.wants_churn(tracks)
 
 
-def interval_shares(digest: Digest, watched_s: float) -> list[IntervalShare]:
+def interval_shares(cache: ProfileCache, watched_s: float) -> list[IntervalShare]:
     """An element that changed once is taken to change once in the time watched."""
-    if not digest.blocks or not watched_s:
+    if not cache.blocks or not watched_s:
         return []
-    counts = Counter(digest.by_interval) + Counter({bin_of(watched_s): digest.changed_once})
-    shares = [IntervalShare(*edges(n), round(counts[n] / digest.blocks, 4)) for n in sorted(counts)]
-    return [*shares, IntervalShare(None, None, round(1 - counts.total() / digest.blocks, 4))]
+    counts = Counter(cache.by_interval) + Counter({bin_of(watched_s): cache.changed_once})
+    shares = [IntervalShare(*edges(n), round(counts[n] / cache.blocks, 4)) for n in sorted(counts)]
+    return [*shares, IntervalShare(None, None, round(1 - counts.total() / cache.blocks, 4))]

@@ -1,4 +1,4 @@
-"""Publishing profiles, outlines and hints, and keeping each page's card in step."""
+"""Publishing profiles, outlines and hints, and keeping each page's contribution in step."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,12 +11,12 @@ from pagetide.engine.outbox import Outbox
 from pagetide.engine.page import Page
 from pagetide.engine.publish.description import Description
 from pagetide.engine.state.records import Records
-from pagetide.engine.state.schema import CARD, URL, Card
+from pagetide.engine.state.schema import CONTRIBUTION, URL, PageContribution
 from pagetide.model.errors import BadInput
 from pagetide.model.records import Reject, Source
 from pagetide.model.settings import Settings
 
-# A card's `seen_at` is rewritten only once it lags by this share of the time to forget a page.
+# `seen_at` is rewritten only once it lags by this share of the time to forget a page.
 SEEN_LAG = 1 / 32
 
 
@@ -39,18 +39,18 @@ class Publisher:
         return Description(self._open_page(id_, url))
 
     def account(self, pages: list[bytes], now: float) -> dict[bytes, Description]:
-        """Bring the cards of pages that have had events up to date, and the global statistics."""
+        """Bring the global statistics up to date with the pages that have had events."""
         described = {}
         for id_ in pages:
             with self._guard(id_):
                 if description := self.describe(id_):
-                    old = self._records.get(CARD, id_) or Card()
-                    card = description.card(old)
-                    if now - card.seen_at > self._settings.forget_after_s * SEEN_LAG:
-                        card = replace(card, seen_at=int(now))
-                    if card != old:
-                        self._records.put(CARD, id_, card)
-                        self._statistics.exchange(old, card)
+                    old = self._records.get(CONTRIBUTION, id_) or PageContribution()
+                    contribution = description.contribution(old)
+                    if now - contribution.seen_at > self._settings.forget_after_s * SEEN_LAG:
+                        contribution = replace(contribution, seen_at=int(now))
+                    if contribution != old:
+                        self._records.put(CONTRIBUTION, id_, contribution)
+                        self._statistics.exchange(old, contribution)
                     described[id_] = description
         return described
 
@@ -58,15 +58,15 @@ class Publisher:
         with self._guard(id_):
             if (description := description or self.describe(id_)) is None:
                 return
-            old = self._records.get(CARD, id_) or Card()
-            card = description.with_outline(old)
+            old = self._records.get(CONTRIBUTION, id_) or PageContribution()
+            contribution = description.with_outline(old)
             profile, hint = description.profile(), description.hint()
-            if card is not old and (outline := description.outline()):
+            if contribution is not old and (outline := description.outline()):
                 self._outbox.send("outlines", profile.url, outline, len(outline.blocks))
             self._outbox.send("pages", profile.url, profile, 10 + len(profile.elements))
             self._outbox.send("recrawl", profile.url, hint)
-            if (card := replace(card, epoch=self._statistics.epoch)) != old:
-                self._records.put(CARD, id_, card)
+            if (contribution := replace(contribution, epoch=self._statistics.epoch)) != old:
+                self._records.put(CONTRIBUTION, id_, contribution)
 
     @contextmanager
     def _guard(self, id_: bytes) -> Iterator[None]:

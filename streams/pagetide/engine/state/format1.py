@@ -8,7 +8,7 @@ _COMES_BACK = "values that keep coming back"
 _BRIEF, _FLIPPING, _MOST_RUN = 2, 3, 10
 
 
-class _Habit(Struct, array_like=True):
+class _HabitV1(Struct, array_like=True):
     shape: str = "words"
     streak: int = 0
     churn: int = 0
@@ -19,29 +19,29 @@ class _Habit(Struct, array_like=True):
     noise: str | None = None
 
 
-class _Value(Struct, array_like=True):
+class _ValueV1(Struct, array_like=True):
     left_fetch: int
     stayed: int
     returns: int = 0
     away: int = 0
 
 
-class _Memory(Struct, array_like=True):
-    habits: dict[int, _Habit] = {}
-    values: dict[int, _Value] = {}
+class _MemoryV1(Struct, array_like=True):
+    habits: dict[int, _HabitV1] = {}
+    values: dict[int, _ValueV1] = {}
     versions: list[int] = []
 
 
-class _Content(Struct, array_like=True):
+class _ContentV1(Struct, array_like=True):
     snapshot: Raw
     history: Raw
-    memory: _Memory
+    memory: _MemoryV1
     scopes: dict[str, dict[int, list[str]]]
 
 
 def upgrade_content(packed: bytes) -> bytes:
     """A page's content record in format 2. Its memory of edits is laid out anew."""
-    content = msgspec.msgpack.decode(packed, type=_Content)
+    content = msgspec.msgpack.decode(packed, type=_ContentV1)
     memory = content.memory
     elements = {track: _element(habit) for track, habit in memory.habits.items()}
     values = {key: (value.left_fetch, _flips(value)) for key, value in memory.values.items()}
@@ -51,7 +51,7 @@ def upgrade_content(packed: bytes) -> bytes:
     return msgspec.msgpack.encode((content.snapshot, content.history, upgraded, scopes, unmatched))
 
 
-def _element(habit: _Habit) -> tuple[object, ...]:
+def _element(habit: _HabitV1) -> tuple[object, ...]:
     is_counter = habit.shape in ("counter", "count")
     churn = min(max(habit.churn, habit.streak * is_counter), _MOST_RUN)
     streak = min(max(habit.streak, habit.rises, 1), _MOST_RUN)
@@ -60,6 +60,6 @@ def _element(habit: _Habit) -> tuple[object, ...]:
     return kind, streak, churn, lifetimes, 0, habit.edited_at, habit.noise, float(bool(habit.noise))
 
 
-def _flips(value: _Value) -> int:
+def _flips(value: _ValueV1) -> int:
     is_brief = max(value.stayed, value.away) <= _BRIEF
     return min(2 * value.returns + 1, _MOST_RUN) if is_brief else 0

@@ -9,14 +9,14 @@ from msgspec.structs import replace
 
 from pagetide.engine.state import schema
 from pagetide.engine.state.keys import page_of_key, site_of_key
-from pagetide.engine.state.schema import ID_BYTES, Card, PartitionTotals
+from pagetide.engine.state.schema import ID_BYTES, PageContribution, PartitionTotals
 from pagetide.engine.state.store import DRIVER_PREFIX, NewerFormat
 
 # These describe a partition as a whole. The reference is worked out again from the summaries.
 _LEFT_BEHIND = (
     schema.VERSION.letter,
     schema.SUMMARY.letter,
-    schema.REFERENCE.letter,
+    schema.PUBLISHED_STATISTICS.letter,
     DRIVER_PREFIX,
 )
 
@@ -82,12 +82,12 @@ class Redistribution:
 
     def _moved(self, letter: bytes, value: bytes, home: int) -> bytes:
         self.pages += letter == schema.URL.letter
-        if letter != schema.CARD.letter:
+        if letter != schema.CONTRIBUTION.letter:
             return value
-        card = schema.CARD.decode(value)
-        self._totals[home].add(card)
+        contribution = schema.CONTRIBUTION.decode(value)
+        self._totals[home].add(contribution)
         # Each partition counts its own epochs, from 1. So upkeep will publish the page again.
-        return schema.CARD.encode(replace(card, epoch=0))
+        return schema.CONTRIBUTION.encode(replace(contribution, epoch=0))
 
     def _requeue(self, ids: bytes, page_home: Callable[[bytes], int | None]) -> Iterator[Placed]:
         lots = defaultdict(list)
@@ -105,10 +105,10 @@ class _Totals:
         self._cells: Counter[int] = Counter()
         self._fetch_units = 0
 
-    def add(self, card: Card) -> None:
-        self._units.update(card.units)
-        self._cells.update([card.cell] if card.cell else [])
-        self._fetch_units += card.fetch_units
+    def add(self, contribution: PageContribution) -> None:
+        self._units.update(contribution.units)
+        self._cells.update([contribution.cell] if contribution.cell else [])
+        self._fetch_units += contribution.fetch_units
 
     def encoded(self) -> bytes:
         totals = PartitionTotals(dict(self._units), dict(self._cells), self._fetch_units)

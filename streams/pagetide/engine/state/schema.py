@@ -19,10 +19,10 @@ from msgspec.structs import replace
 from xxhash import xxh3_128_digest
 
 from pagetide.alerts.cooldown import Cooldown
-from pagetide.alerts.follow_ups import Untold
-from pagetide.alerts.health import Pulse
+from pagetide.alerts.follow_ups import PendingFollowUp
+from pagetide.alerts.health import HealthState
 from pagetide.audience.departed import Departed
-from pagetide.audience.revisits import Counts
+from pagetide.audience.revisits import VisitCounts
 from pagetide.change.rates.curve import Drift
 from pagetide.change.rates.history import History
 from pagetide.change.rates.tracks import Track
@@ -31,10 +31,10 @@ from pagetide.engine.state import format1
 from pagetide.engine.state.relative import from_relative, to_relative
 from pagetide.engine.state.store import NewerFormat
 from pagetide.judge.soft_errors import SoftErrorRun
-from pagetide.judge.statistics import Memory
+from pagetide.judge.statistics import PageStatistics
 from pagetide.page.snapshot import Scope, Snapshot
 from pagetide.rules.conditions import Extremes
-from pagetide.rules.feedback import Mark
+from pagetide.rules.feedback import FeedbackMark
 from pagetide.sites.reports import SiteReport
 from pagetide.sites.site_changes import SiteChange
 
@@ -81,7 +81,7 @@ class Head(Struct, array_like=True):
     quiet_at: list[float] = []
     # The seq at which the content was last written.
     content_seq: int = 0
-    pulse: Pulse = Pulse()
+    health: HealthState = HealthState()
     soft_error: SoftErrorRun | None = None
     body_changes: int = 0
     revealed: int = 0
@@ -101,14 +101,14 @@ class Content(Struct, array_like=True):
 
     snapshot: Snapshot
     history: History
-    memory: Memory
+    statistics: PageStatistics
     scopes: dict[str, Scope] = {}
     # The selectors that were tried and found no element.
     unmatched: list[str] = []
     extremes: Extremes = {}
 
 
-class Sample(Struct, array_like=True, gc=False):
+class ElementSample(Struct, array_like=True, gc=False):
     """One element that a profile may list."""
 
     path: str
@@ -120,20 +120,20 @@ class Sample(Struct, array_like=True, gc=False):
     forced: bool = False
 
 
-class Digest(Struct, array_like=True):
+class ProfileCache(Struct, array_like=True):
     """What a profile needs of the content, so that publishing one does not read all of it."""
 
     content_seq: int
     rules: int
     title: str | None
     blocks: int
-    samples: list[Sample]
+    samples: list[ElementSample]
     # By the bin of their mean interval, how many blocks have one; and how many changed only once.
     by_interval: dict[int, int]
     changed_once: int
 
 
-class Card(Struct, array_like=True, frozen=True):
+class PageContribution(Struct, array_like=True, frozen=True):
     """A page's part in what depends on all pages, and what was last published of it."""
 
     # By the driver's clock, roughly.
@@ -162,14 +162,14 @@ class Archive(Struct, array_like=True, frozen=True):
 
 
 class PartitionTotals(Struct, array_like=True):
-    """The sum of one partition's cards."""
+    """The sum of one partition's page contributions."""
 
     units: dict[int, int] = {}
     cells: dict[int, int] = {}
     fetch_units: int = 0
 
 
-class Reference(Struct, array_like=True, frozen=True):
+class PublishedStatistics(Struct, array_like=True, frozen=True):
     """The mean curve and recrawl price that profiles of the current epoch were published with."""
 
     epoch: int = 0
@@ -177,7 +177,7 @@ class Reference(Struct, array_like=True, frozen=True):
     price: float | None = None
 
 
-class Site(Struct, array_like=True, frozen=True):
+class SiteRecord(Struct, array_like=True, frozen=True):
     """The ids of a sample of its pages, and the serial numbers of its changes."""
 
     name: str
@@ -260,14 +260,14 @@ HEAD = RecordType(b"h", Head)
 CONTENT = _ContentType(b"c", Content, {1: format1.upgrade_content}, is_patched=True)
 TREND = RecordType(b"t", Trend)
 DRIFT = RecordType(b"a", Drift)
-DIGEST = RecordType(b"d", Digest, is_patched=True)
+PROFILE_CACHE = RecordType(b"d", ProfileCache, is_patched=True)
 FITTED = RecordType(b"g", Fitted)
-COUNTS = RecordType(b"n", Counts)
+COUNTS = RecordType(b"n", VisitCounts)
 DEPARTED = RecordType(b"x", Departed)
 COOLDOWNS = RecordType(b"k", dict[str, Cooldown])
-CARD = RecordType(b"p", Card)
-MARKS = RecordType(b"e", list[Mark])
-UNTOLD = RecordType(b"m", list[Untold])
+CONTRIBUTION = RecordType(b"p", PageContribution)
+MARKS = RecordType(b"e", list[FeedbackMark])
+FOLLOW_UPS = RecordType(b"m", list[PendingFollowUp])
 ARCHIVE = RecordType(b"y", Archive)
 ARCHIVE_BASE = RecordType(b"z", bytes)
 PAGE_RECORDS: tuple[RecordType[Any], ...] = (
@@ -276,33 +276,33 @@ PAGE_RECORDS: tuple[RecordType[Any], ...] = (
     CONTENT,
     TREND,
     DRIFT,
-    DIGEST,
+    PROFILE_CACHE,
     FITTED,
     COUNTS,
     DEPARTED,
     COOLDOWNS,
-    CARD,
-    UNTOLD,
+    CONTRIBUTION,
+    FOLLOW_UPS,
     MARKS,
     ARCHIVE,
     ARCHIVE_BASE,
 )
 
 # A site's records are in the partition of its name, and its id is made from that as a page's is.
-SITE = RecordType(b"S", Site)
+SITE = RecordType(b"S", SiteRecord)
 # After the site's id, a sampled page's: the hashes of its blocks outside its own content.
 SITE_PAGE = RecordType(b"P", list[int])
 # After the site's id, a serial number.
 SITE_CHANGE = RecordType(b"C", SiteChange)
 # In every partition: the feedback for all pages of the site.
-SITE_MARKS = RecordType(b"E", list[Mark])
+SITE_MARKS = RecordType(b"E", list[FeedbackMark])
 # Not stored, but sent from a page's partition to its site's in the same encoding.
 SITE_REPORT = RecordType(b"", SiteReport)
 
 # One of each for a partition, with no id. Every store that holds anything holds VERSION.
 VERSION = RecordType(b"f", int)
 SUMMARY = RecordType(b"s", PartitionTotals)
-REFERENCE = RecordType(b"r", Reference)
+PUBLISHED_STATISTICS = RecordType(b"r", PublishedStatistics)
 
 # Plain bytes, of the format that VERSION names.
 # Page id and keyed hash of a visitor: the time of their last visit, and when it arrived.

@@ -24,7 +24,7 @@ class Pace(NamedTuple):
     rate: float | None = None
 
 
-class Schedule:
+class Pacer:
     """Times count from the start and not from the last send, so a delay does not add up."""
 
     def __init__(self, pace: Pace) -> None:

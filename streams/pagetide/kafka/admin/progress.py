@@ -11,7 +11,7 @@ from pagetide.kafka.errors import KafkaProblem
 from pagetide.kafka.topics import CONSUMED, INPUTS, partition_counts, worker_group
 
 
-class Progress:
+class WorkerProgress:
     """Watches one deployment's workers through their consumer group."""
 
     def __init__(self, config: KafkaConfig) -> None:

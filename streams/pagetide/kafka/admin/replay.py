@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from confluent_kafka import ConsumerGroupState
 
-from pagetide.kafka.admin.progress import Progress, wait_for_zero
+from pagetide.kafka.admin.progress import WorkerProgress, wait_for_zero
 from pagetide.kafka.admin.turns import Item, turns
 from pagetide.kafka.client.sender import Sender
 from pagetide.kafka.cluster import REQUEST_TIMEOUT_S, Place, connect, patiently
@@ -22,7 +22,7 @@ class Workers:
 
     def __init__(self, config: KafkaConfig) -> None:
         self._admin, self._group = connect(config), worker_group(config)
-        self.progress = Progress(config)
+        self.progress = WorkerProgress(config)
 
     def running(self) -> bool:
         def ask() -> bool:

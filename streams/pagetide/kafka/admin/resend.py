@@ -66,7 +66,7 @@ def resend(
             return stack.enter_context(closing(range_consumer(config, f"resend-{name}")))
 
         # This first ends any earlier run, so that the offsets read next are final.
-        sender = None if dry_run else _Sender(config)
+        sender = None if dry_run else _Resender(config)
         kept = _kept(config, rejects_id) if RESEND_OFFSETS in topics or sender else {}
         done = {
             reason: kept.get(reason) or _Done(rejects_id, _committed(consumer(reason), places))
@@ -96,7 +96,7 @@ def resend(
     return counts
 
 
-class _Sender:
+class _Resender:
     """Commits the messages together with how far their reasons have got."""
 
     def __init__(self, config: KafkaConfig) -> None:

@@ -25,7 +25,7 @@ _POLL_S = 0.2
 R = TypeVar("R")
 
 
-class _Versioned(msgspec.Struct):
+class _RecordVersion(msgspec.Struct):
     v: int
 
 
@@ -124,7 +124,7 @@ class _Subscription(Generic[R]):
             return record
         except (msgspec.DecodeError, UnicodeError) as error:
             try:
-                msgspec.json.decode(value, type=_Versioned)
+                msgspec.json.decode(value, type=_RecordVersion)
             except (msgspec.DecodeError, UnicodeError):
                 _LOG.warning("passing over %s at %s: it is not a record", self._topic, place)
                 return None

@@ -86,7 +86,7 @@ class Assignment:
             self._ends |= await _asking(partial(topics.ends, self.places(COPARTITIONED, numbers)))
             for number, transactions in fresh.items():
                 end = self._ends[self._config.topic(STATE), number]
-                changelog = self._shared.layout.ids[STATE]
+                changelog = self._shared.topic_set.ids[STATE]
                 state = await asyncio.to_thread(self._around.folder.open, changelog, number, end)
                 self.restoring[number] = Restoring(transactions, state, end)
 
@@ -135,7 +135,7 @@ class Assignment:
         places = {name: (self._config.topic(name), number) for name in CONSUMED}
         ends = {name: self._ends[place] for name, place in places.items()}
         known = {name: reported.get(place, 0) for name, place in places.items()}
-        offsets = resume_offsets(restored.state, shared.options, shared.layout, ends, known)
+        offsets = resume_offsets(restored.state, shared.options, shared.topic_set, ends, known)
         crashes = Crashes(restored.state, shared.name, ends, has_faulted=faulted)
         return Start(offsets, crashes, attempt)
 

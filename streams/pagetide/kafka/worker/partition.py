@@ -27,7 +27,7 @@ from pagetide.kafka.worker.options import WorkerOptions
 from pagetide.kafka.worker.record_batches import Interrupted, RecordBatch
 from pagetide.kafka.worker.storage import parts
 from pagetide.kafka.worker.storage.database import State
-from pagetide.kafka.worker.storage.topic_set import LAYOUT_KEY, OFFSETS_KEY, Layout
+from pagetide.kafka.worker.storage.topic_set import OFFSETS_KEY, TOPIC_SET_KEY, TopicSet
 from pagetide.model.errors import BadInput
 from pagetide.model.limits import MIB
 from pagetide.model.records import Source
@@ -52,7 +52,7 @@ class Shared:
     """What the partitions of a worker have in common. `name` is that of this process alone."""
 
     options: WorkerOptions
-    layout: Layout
+    topic_set: TopicSet
     metrics: Metrics
     guard: FaultGuard
     engine: EngineThread
@@ -114,7 +114,7 @@ class Partition:
             shared.options.settings, self._state, number, cache_bytes, forwards_reports=True
         )
         self._intake = Intake(
-            self._shard, self._state, number, shared.layout.partitions, shared.guard, limits
+            self._shard, self._state, number, shared.topic_set.partitions, shared.guard, limits
         )
         self.applied, self._crashes, self.attempt = start
         # Empty until the first commit has tied the state to the topics.
@@ -247,7 +247,9 @@ class Partition:
                 ticks = is_due and not self._shared.engine.alone.locked()
                 await self._commit(self._tick if ticks else None)
                 if prodded != (prodded := time.time() // self._limits.prod_s):
-                    await asyncio.to_thread(self._transactions.prod, self._shared.layout.partitions)
+                    await asyncio.to_thread(
+                        self._transactions.prod, self._shared.topic_set.partitions
+                    )
                 await _wait(self._hurry, began + self._shared.options.batch_interval)
                 await _wait(self._work, tick_at)
             await self._on_engine(self._crashes.leave)
@@ -301,7 +303,7 @@ class Partition:
             self._input_at = time.monotonic()
         writes = changes.writes | self._crashes.drain(offsets)
         if not self.committed:
-            writes[LAYOUT_KEY] = msgspec.json.encode(self._shared.layout)
+            writes[TOPIC_SET_KEY] = msgspec.json.encode(self._shared.topic_set)
         # Markers alone need no transaction, which would only make more of them.
         if has_input or writes or changes.messages:
             writes[OFFSETS_KEY] = msgspec.json.encode(offsets)

@@ -26,7 +26,7 @@ from pagetide.kafka.worker.partition import Shared
 from pagetide.kafka.worker.record_batches import Interrupted, RecordBatch
 from pagetide.kafka.worker.sizes.topic_limits import read_limits
 from pagetide.kafka.worker.storage.database import StateFolder
-from pagetide.kafka.worker.storage.topic_set import TopicWatch, check_changelog, read_layout
+from pagetide.kafka.worker.storage.topic_set import TopicWatch, check_changelog, read_topic_set
 from pagetide.kafka.worker.summaries import Summaries
 from pagetide.model.settings import DEFAULT_VISITOR_KEY
 
@@ -188,10 +188,10 @@ class Worker:
         )
         admin = connect(config)
         check_changelog(admin, config)
-        layout = read_layout(admin, options, count)
-        self._topics = TopicWatch(options, layout, read_limits(admin, config))
+        topic_set = read_topic_set(admin, options, count)
+        self._topics = TopicWatch(options, topic_set, read_limits(admin, config))
         guard = FaultGuard(options.max_faults)
-        self._shared = Shared(options, layout, self._metrics, guard, self._engine)
+        self._shared = Shared(options, topic_set, self._metrics, guard, self._engine)
         self._summaries = Summaries(config)
         self._summaries.catch_up()
         self._rules = LiveRules(config, options.settings.rules, options.rules_file)

@@ -32,13 +32,13 @@ class Builder:
         page.stops.append(len(page.texts))
         return len(page.tags) - 1
 
-    def block(self, node: int, text: str, marks: str = "") -> None:
+    def block(self, node: int, text: str, traits: str = "") -> None:
         page = self._page
-        self._characters += len(text) + len(marks)
+        self._characters += len(text) + len(traits)
         if self._characters > MAX_READ_CHARACTERS:
             raise too_much_text()
         page.texts.append(text)
-        page.marks.append(marks)
+        page.traits.append(traits)
         page.firsts.append(node)
         page.lasts.append(node)
         page.stops[node] = len(page.texts)

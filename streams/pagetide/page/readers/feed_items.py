@@ -6,12 +6,12 @@ from collections import Counter
 from xxhash import xxh3_64_hexdigest
 
 from pagetide.model.budget import Budget
-from pagetide.page.marks import linked
 from pagetide.page.readers.builder import Builder
 from pagetide.page.readers.html.blocks import read_blocks
 from pagetide.page.readers.html.document import flatten, parse
 from pagetide.page.readers.html.nesting import HARMLESS_TAGS, check_nesting
 from pagetide.page.text import tidy
+from pagetide.page.traits import linked
 
 # Feeds seldom say whether a text is HTML. "Handle <station> names" is not.
 _HTML = re.compile(r"</[a-z][a-z0-9]*>|<(?:p|br|hr|img|li)\b[^<>]*>|&#?\w{2,8};", re.IGNORECASE)
@@ -19,7 +19,7 @@ _HTML = re.compile(r"</[a-z][a-z0-9]*>|<(?:p|br|hr|img|li)\b[^<>]*>|&#?\w{2,8};"
 _PARSE_WORK, _TAG_WORK, _NESTING_WORK = 35, 2, 0.0003
 
 
-class Item:
+class FeedItem:
     """Each of its nodes is labelled with its identity, and with the name of the node's field."""
 
     def __init__(self, builder: Builder, parent: int, tag: str, identity: str) -> None:
@@ -62,4 +62,4 @@ def _html_blocks(html: str, budget: Budget) -> list[tuple[str, str]]:
     budget.spend(_PARSE_WORK + tags * (_TAG_WORK + min(tags, HARMLESS_TAGS) * _NESTING_WORK))
     check_nesting(html.encode())
     page = read_blocks(flatten(parse(f"<body>{html}", None), with_facts=False))
-    return [block for block in zip(page.texts, page.marks, strict=True) if block[1] != "title"]
+    return [block for block in zip(page.texts, page.traits, strict=True) if block[1] != "title"]

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from pagetide.page.readers.builder import Builder
-from pagetide.page.readers.feed_items import Item
+from pagetide.page.readers.feed_items import FeedItem
 from pagetide.page.snapshot import BODY, ITEM, Snapshot
 from pagetide.page.text import mended, tidy
 
@@ -30,7 +30,7 @@ def read_json_feed(feed: dict[str, Any]) -> Snapshot:
     items = builder.node(BODY, ".items")
     for fields in feed["items"]:
         title, url = _text(fields.get("title")), _text(fields.get("url"))
-        item = Item(builder, items, ITEM, _text(fields.get("id")) or url or title)
+        item = FeedItem(builder, items, ITEM, _text(fields.get("id")) or url or title)
         item.title(".title" if title else ".url", title, url or None, may_be_html=False)
         for key in sorted(fields.keys() - _NOT_SHOWN):
             name, text = mended(key), _text(fields[key])

@@ -1,11 +1,11 @@
 """PDF, as its paragraphs in reading order."""
 
-from pagetide.page.marks import picture
 from pagetide.page.readers.builder import Builder
 from pagetide.page.readers.pdf_paragraphs import paragraphs
 from pagetide.page.readers.plain import read_bytes
 from pagetide.page.readers.reader import Reader
 from pagetide.page.snapshot import BODY, Snapshot
+from pagetide.page.traits import picture
 from pagetide.pdfium.process import Unreadable, extract
 
 

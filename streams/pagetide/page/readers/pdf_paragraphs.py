@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from pagetide.page.text import UNSPACED, mended, tidy
-from pagetide.pdfium.process import Line
+from pagetide.pdfium.process import PdfLine
 
 # In heights of a line.
 _MOST_LEADING = 0.7
@@ -20,16 +20,16 @@ _UNSPACED = re.compile(f"[{UNSPACED}]")
 _BROKEN = re.compile("[\x02\ufffe]\\s*")
 
 
-def paragraphs(lines: list[Line]) -> list[str]:
+def paragraphs(lines: list[PdfLine]) -> list[str]:
     groups = list(_grouped(lines))
     boxes = [_box(group) for group in groups]
     texts = (_joined(groups[n]) for n in _reading_order(boxes))
     return [text for text in texts if text]
 
 
-def _grouped(lines: list[Line]) -> Iterator[list[Line]]:
+def _grouped(lines: list[PdfLine]) -> Iterator[list[PdfLine]]:
     """Runs of evenly set lines, each cut where a line ends early."""
-    runs: list[list[Line]] = []
+    runs: list[list[PdfLine]] = []
     for line in lines:
         if runs and _follows(runs[-1][-1], line):
             runs[-1].append(line)
@@ -45,7 +45,7 @@ def _grouped(lines: list[Line]) -> Iterator[list[Line]]:
         yield group
 
 
-def _follows(above: Line, below: Line) -> bool:
+def _follows(above: PdfLine, below: PdfLine) -> bool:
     height = max(above.top - above.bottom, 1.0)
     return (
         -height / 2 < above.bottom - below.top < _MOST_LEADING * height
@@ -54,7 +54,7 @@ def _follows(above: Line, below: Line) -> bool:
     )
 
 
-def _is_wrapped(line: Line, following: Line, margin: float) -> bool:
+def _is_wrapped(line: PdfLine, following: PdfLine, margin: float) -> bool:
     if len(line.text) < _LEAST_WRAPPED or _BULLET.match(following.text):
         return False
     character = (line.right - line.left) / len(line.text)
@@ -66,7 +66,7 @@ def _is_wrapped(line: Line, following: Line, margin: float) -> bool:
     return margin - line.right < (word + _WORD_SLACK) * character
 
 
-def _joined(lines: list[Line]) -> str:
+def _joined(lines: list[PdfLine]) -> str:
     text = lines[0].text
     for line in lines[1:]:
         is_tight = text.endswith("-") or (_UNSPACED.match(text[-1]) and _UNSPACED.match(line.text))
@@ -74,16 +74,16 @@ def _joined(lines: list[Line]) -> str:
     return tidy(mended(_BROKEN.sub("", text)))
 
 
-def _box(lines: list[Line]) -> Line:
+def _box(lines: list[PdfLine]) -> PdfLine:
     left, right = min(line.left for line in lines), max(line.right for line in lines)
-    return Line("", left, lines[-1].bottom, right, lines[0].top)
+    return PdfLine("", left, lines[-1].bottom, right, lines[0].top)
 
 
-def _overlap(first: Line, second: Line) -> bool:
+def _overlap(first: PdfLine, second: PdfLine) -> bool:
     return first.left < second.right and second.left < first.right
 
 
-def _reading_order(boxes: list[Line]) -> list[int]:
+def _reading_order(boxes: list[PdfLine]) -> list[int]:
     """The order of drawing, which keeps columns apart, except that nothing comes before what stands
     straight above it."""
     if len(boxes) > _MOST_ORDERED:

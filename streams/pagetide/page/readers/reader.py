@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pagetide.page.snapshot import Scope, Snapshot
 
 
-class Source(NamedTuple):
+class ReaderInput(NamedTuple):
     """`content` is the body as it came and `raw` its bytes. `selectors` are those of the page's
     rules, and `parser` is the version to read as."""
 
@@ -23,7 +23,7 @@ class Reader(ABC):
     """A document that can't be read in its format gives a plainer snapshot, of lines or of bytes,
     so that a change to it is still seen. Only one past a limit raises BadInput."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: ReaderInput) -> None:
         self.source = source
 
     @abstractmethod

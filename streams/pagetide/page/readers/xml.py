@@ -2,7 +2,7 @@
 
 from pagetide.model.budget import Budget
 from pagetide.page.readers.builder import Builder
-from pagetide.page.readers.feed_items import Item, plain_title
+from pagetide.page.readers.feed_items import FeedItem, plain_title
 from pagetide.page.readers.plain import read_text
 from pagetide.page.readers.reader import Reader
 from pagetide.page.readers.xml_tree import Node, as_html, decode_xml, parse_xml
@@ -79,7 +79,7 @@ def _add_item(builder: Builder, parent: int, element: Node) -> None:
     link = own and tidy(own.attributes.get("href") or own.text)
     identity = next(filter(None, map(named.get, _IDENTITIES)), None)
     known_by = (identity and tidy(identity.text)) or link or (title or element).text
-    item = Item(builder, parent, element.tag, known_by)
+    item = FeedItem(builder, parent, element.tag, known_by)
     if title or own:
         kind = title.attributes.get("type") if title else None
         tag = title.tag if title else own.tag if own else ""
@@ -93,7 +93,7 @@ def _add_item(builder: Builder, parent: int, element: Node) -> None:
             _add_value(item, child)
 
 
-def _add_value(item: Item, element: Node) -> None:
+def _add_value(item: FeedItem, element: Node) -> None:
     """An address is read as a link: an enclosure's is often signed anew at each fetch."""
     address = element.attributes.get("url") or element.attributes.get("href") or ""
     text = _flattened(element).replace(address, address.partition("?")[0])
@@ -103,7 +103,7 @@ def _add_value(item: Item, element: Node) -> None:
         item.value(element.tag, "", element.name)  # such as <soldOut/>
 
 
-def _add_body(item: Item, element: Node) -> None:
+def _add_body(item: FeedItem, element: Node) -> None:
     if element.elements and element.tag != "media:content":
         item.body(element.tag, as_html(element.children), is_html=True)
     else:

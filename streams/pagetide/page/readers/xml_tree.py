@@ -41,7 +41,7 @@ class Node(NamedTuple):
         return "".join(c if isinstance(c, str) else f" {c.text} " for c in self.children)
 
 
-class _Refused(Exception):
+class _UnsafeXml(Exception):
     """The document declares an entity, or is nested too deeply."""
 
 
@@ -72,12 +72,12 @@ def parse_xml(text: str) -> Node | None:
                 "too_complex", f"the XML has over {MAX_ELEMENTS} elements and attributes"
             )
         if len(stack) > MAX_XML_DEPTH:
-            raise _Refused
+            raise _UnsafeXml
         stack[-1].children.append(node := Node(tag, attributes, []))
         stack.append(node)
 
     def refuse(*_: object) -> None:
-        raise _Refused
+        raise _UnsafeXml
 
     parser = expat.ParserCreate()
     parser.buffer_text, parser.buffer_size, parser.specified_attributes = (
@@ -90,7 +90,7 @@ def parse_xml(text: str) -> Node | None:
     parser.EntityDeclHandler = refuse
     try:
         parser.Parse(text.lstrip(), True)
-    except (expat.ExpatError, _Refused):
+    except (expat.ExpatError, _UnsafeXml):
         return None
     return stack[0].elements[0]
 

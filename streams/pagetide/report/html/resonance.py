@@ -25,7 +25,7 @@ from pagetide.report.html.markup import (
     tag,
 )
 from pagetide.report.knots import STUDY_KNOTS_S, Peaks, Stratum
-from pagetide.report.significance import SIGNIFICANT, Outcome
+from pagetide.report.significance import SIGNIFICANT, Significance
 from pagetide.report.study import Resonance
 
 _GROUPINGS = {
@@ -50,7 +50,7 @@ def resonance(figures: Resonance) -> Html:
     )
 
 
-def _p(outcome: Outcome | None) -> str:
+def _p(outcome: Significance | None) -> str:
     if outcome is None:
         return UNKNOWN
     return "p < 0.001" if outcome.p < 0.001 else f"p = {outcome.p:.3f}"
@@ -211,7 +211,7 @@ def _categories(figures: Resonance) -> Html:
 
 
 def _row(category: Category) -> list[str]:
-    def outcome(key: str) -> Outcome | None:
+    def outcome(key: str) -> Significance | None:
         return category.contrasts[key].kruskal_wallis if key in category.contrasts else None
 
     def cell(name: str) -> str:

@@ -66,8 +66,8 @@ def read_log(lines: Iterable[Line], options: ReadOptions) -> Iterator[Found]:
 
 
 def read_w3c(lines: Iterable[Line], options: ReadOptions) -> Iterator[Found]:
-    layout = _W3cLayout()
-    return _visits(lines, layout.parse, layout.directive, options)
+    w3c = _W3cFields()
+    return _visits(lines, w3c.parse, w3c.directive, options)
 
 
 def _visits(
@@ -121,7 +121,7 @@ def _unescaped(text: str) -> str:
     return plain.decode(errors="surrogateescape")
 
 
-class _W3cLayout:
+class _W3cFields:
     """A server writes a new `#Fields` line whenever it restarts or its settings change."""
 
     def __init__(self) -> None:

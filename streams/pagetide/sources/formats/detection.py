@@ -12,7 +12,7 @@ from pagetide.sources.formats.access_logs import is_fields_line, is_log_line, re
 from pagetide.sources.formats.columns import role_of
 from pagetide.sources.formats.json_lines import read_json, spread_objects
 from pagetide.sources.formats.tables import find_header, read_table
-from pagetide.sources.formats.text import Layout, Line
+from pagetide.sources.formats.text import Line, TextEncoding
 from pagetide.sources.reading import Found, InputError, ReadOptions, UnknownFormat
 
 _HEAD_BYTES = 128 * 1024
@@ -45,17 +45,17 @@ def read_file(file: InputFile, stream: Unpacked, options: ReadOptions) -> Iterat
             raise UnknownFormat(advice)
     if head[257:262] == b"ustar":
         raise UnknownFormat("it is a tar file: unpack it")
-    layout, unread = Layout.of(head, options.encoding), [stream]
+    saved_as, unread = TextEncoding.of(head, options.encoding), [stream]
 
     def lines() -> Iterator[Line]:
         if unread:
-            yield from layout.lines(unread.pop())
+            yield from saved_as.lines(unread.pop())
         else:
             with file.open() as again, suppress(Damaged):
-                yield from layout.lines(again)
+                yield from saved_as.lines(again)
 
-    text = head.decode(layout.encoding, errors="replace").encode()
-    first = islice(layout._replace(encoding="utf-8").lines(io.BytesIO(text)), HEAD_LINES)
+    text = head.decode(saved_as.encoding, errors="replace").encode()
+    first = islice(saved_as._replace(encoding="utf-8").lines(io.BytesIO(text)), HEAD_LINES)
     return read_text([line for line in first if line[2].strip()], lines, file.named, options)
 
 

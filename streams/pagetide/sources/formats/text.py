@@ -10,7 +10,7 @@ from pagetide.model.limits import MAX_MESSAGE_BYTES, MIB
 from pagetide.sources.reading import InputError
 
 # UTF-32's little-endian mark starts with UTF-16's, so it goes first.
-_MARKS = (
+_BOMS = (
     (codecs.BOM_UTF8, "utf-8"),
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -22,15 +22,15 @@ _BARE_RETURN = re.compile(r"[^\r\n]*+\r++[^\n]")
 Line = tuple[int, int | None, bytes]
 
 
-class Layout(NamedTuple):
+class TextEncoding(NamedTuple):
     """`bare_returns`: lines end in a carriage return alone, as Excel for Mac saves them."""
 
     encoding: str
     bare_returns: bool
 
     @classmethod
-    def of(cls, head: bytes, encoding: str | None) -> "Layout":
-        marked = next((name for mark, name in _MARKS if head.startswith(mark)), None)
+    def of(cls, head: bytes, encoding: str | None) -> "TextEncoding":
+        marked = next((name for mark, name in _BOMS if head.startswith(mark)), None)
         name = codecs.lookup(marked or encoding or _unmarked(head[:200])).name
         text = head.decode(name, errors="replace")
         return cls(name, _BARE_RETURN.match(text) is not None)

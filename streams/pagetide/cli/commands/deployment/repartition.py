@@ -6,7 +6,7 @@ import click
 
 from pagetide.cli.options.common import option
 from pagetide.cli.options.kafka import kafka_options, new_topic_options
-from pagetide.cli.progress import Progress
+from pagetide.cli.progress import ProgressBar
 from pagetide.kafka.config import KafkaConfig
 
 
@@ -30,7 +30,7 @@ def command(
         new = replace(kafka, prefix=to_prefix)
     except ValueError as error:
         raise click.BadParameter(str(error), param_hint="--to-prefix") from None
-    with Progress("Copying") as progress:
+    with ProgressBar("Copying") as progress:
         pages = repartition(kafka, new, partitions, replication, progress.update)
     done = (
         "All was copied before" if pages is None else f"Copied {pages:,} page{'s' * (pages != 1)}"

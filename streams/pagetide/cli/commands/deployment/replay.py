@@ -10,8 +10,8 @@ from pagetide.cli.options.common import option
 from pagetide.cli.options.inputs import files_argument, input_options, read_inputs
 from pagetide.cli.options.kafka import kafka_options, new_topic_options
 from pagetide.cli.options.pace import pace_options
-from pagetide.cli.progress import Progress
-from pagetide.kafka.admin.pacing import Pace, Schedule
+from pagetide.cli.progress import ProgressBar
+from pagetide.kafka.admin.pacing import Pace, Pacer
 from pagetide.kafka.admin.replay import Lockstep, Workers
 from pagetide.kafka.client.sender import Sender
 from pagetide.kafka.cluster import connect
@@ -89,7 +89,7 @@ def command(
         if pace == Pace():
             lockstep = Lockstep(sender, workers, max_skew, lambda: progress.note(_NO_WORKERS))
         try:
-            _send(inputs, sender, Schedule(pace), lockstep, progress)
+            _send(inputs, sender, Pacer(pace), lockstep, progress)
             sender.close()
         finally:
             sender.abandon()
@@ -113,9 +113,9 @@ def _follow(
 def _send(
     inputs: Inputs,
     sender: Sender,
-    schedule: Schedule,
+    schedule: Pacer,
     lockstep: Lockstep | None,
-    progress: Progress,
+    progress: ProgressBar,
 ) -> None:
     for event, source, _ in lockstep.in_turn(inputs.events()) if lockstep else inputs.events():
         progress.update(inputs.done)
@@ -139,7 +139,7 @@ def _reject_refused(inputs: Inputs, sender: Sender) -> None:
         sender.send_reject(reject)
 
 
-def _wait(workers: Workers, sender: Sender, progress: Progress) -> None:
+def _wait(workers: Workers, sender: Sender, progress: ProgressBar) -> None:
     progress.begin("Waiting for the workers")
     most = 0
 

@@ -13,7 +13,7 @@ from pagetide.cli.options.common import duration, option, option_group
 from pagetide.cli.options.inputs import files_argument, input_options, read_inputs
 from pagetide.cli.options.kafka import kafka_options, new_topic_options
 from pagetide.cli.options.pace import pace_options
-from pagetide.cli.progress import Progress
+from pagetide.cli.progress import ProgressBar
 from pagetide.devtools.loadtest.result import Thresholds
 from pagetide.devtools.loadtest.run import Plan, run_load_test
 from pagetide.devtools.loadtest.table import table
@@ -101,7 +101,7 @@ def command(
     pace = Pace(rate=_DEFAULT_RATE) if pace == Pace() else pace
     duration_s = duration_s or (None if files else _SIMULATED_S)
     plan = Plan(pace, duration_s, drain_s, workers, partitions, replication)
-    with _source(files, read_options) as (events, total), Progress("Sending") as progress:
+    with _source(files, read_options) as (events, total), ProgressBar("Sending") as progress:
         if thresholds.max_p99_s is not None and not any(isinstance(e, Fetch) for e in events()):
             raise click.BadParameter(
                 "only fetches have a latency, and the input has none. --max-lag covers visits",

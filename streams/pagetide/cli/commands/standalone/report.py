@@ -9,7 +9,7 @@ import msgspec
 
 from pagetide.cli.options.common import option
 from pagetide.cli.options.view import origin_of, origin_options
-from pagetide.cli.progress import Progress
+from pagetide.cli.progress import ProgressBar
 from pagetide.kafka.config import KafkaConfig
 from pagetide.local.reading import ViewProblem
 from pagetide.model.times import parse_duration, parse_time
@@ -56,7 +56,7 @@ def command(
     if json_out.resolve() == out.resolve():
         raise click.ClickException(f"{out} can't be both files: --out is HTML, --json-out is JSON")
     try:
-        with Progress("Reading") as progress:
+        with ProgressBar("Reading") as progress:
             figures = study(origin_of(folder, kafka), crawl_length, crawl_end, progress.update)
     except ViewProblem as problem:
         raise click.ClickException(str(problem)) from None

@@ -23,12 +23,12 @@ from pagetide.cli.options.service import as_service, data_option, run, verbose_o
 from pagetide.collecting.app import CollectOptions
 from pagetide.dashboard.actions import Actions
 from pagetide.dashboard.server import Serving, dashboard
-from pagetide.delivery.routes import Told
+from pagetide.delivery.routes import Deliverable
 from pagetide.fetching.hosts import host_of
 from pagetide.kafka.config import KafkaConfig
 from pagetide.local.folders import locked
 from pagetide.local.listening import CannotListen, address_of, listen
-from pagetide.local.reading import Origin
+from pagetide.local.reading import OutputSource
 from pagetide.model.records import Alert
 from pagetide.model.settings import Settings
 from pagetide.model.times import DAY
@@ -108,7 +108,7 @@ def command(
             fetching = FetchPart(fetch_plan, pipeline, data)
             console = terminal.make_console()
 
-            def heed(record: Told) -> bool:
+            def heed(record: Deliverable) -> bool:
                 """A deployment has other people's pages too."""
                 urls = [record.url] if isinstance(record, Alert) else record.urls
                 is_ours = is_local or any(fetching.scope.includes(host_of(url)) for url in urls)
@@ -119,7 +119,7 @@ def command(
             notifying = NotifyPart(notify_plan, pipeline.read, data, not is_local, heed)
             logs = [LogPart(name, read_options, pipeline, _bookmark(data, name)) for name in follow]
             if isinstance(pipeline, LocalPipeline):
-                origin = Origin(str(data), True, pipeline.read)
+                origin = OutputSource(str(data), True, pipeline.read)
                 actions = Actions(pipeline.store, fetching)
             else:
                 origin = kafka_origin(kafka)

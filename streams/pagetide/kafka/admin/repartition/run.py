@@ -5,7 +5,7 @@
 3. Erase what an earlier, unfinished run left: the old deployment may have run since.
 4. Copy the state, and then the compacted topics.
 5. Make sure that the old topics still end where they did.
-6. In one transaction, take the marks away and note what was copied.
+6. In one transaction, take the flags away and note what was copied.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -40,15 +40,15 @@ from pagetide.kafka.worker.storage import parts
 from pagetide.kafka.worker.storage.topic_set import (
     COPYING_KEY,
     FORMAT,
-    LAYOUT_KEY,
     OFFSETS_KEY,
-    Layout,
+    TOPIC_SET_KEY,
+    TopicSet,
 )
 from pagetide.model.outputs import ALL_COMPACTED
 
 # In the first new partition: the old changelog's id and where the old topics ended.
 _COPIED_KEY = DRIVER_PREFIX + b"copied"
-_MARKS = (COPYING_KEY, _COPIED_KEY)
+_FLAGS = (COPYING_KEY, _COPIED_KEY)
 _CARRIED_OVER = (RULES, *ALL_COMPACTED)
 
 
@@ -136,13 +136,13 @@ def _stop_writers(config: KafkaConfig) -> None:
 
 def _is_done(source: _Deployment, target: _Deployment) -> bool:
     """Raises Refused if the target holds state that is not ours to replace."""
-    marks = {m.key(): m.value() for m in target.read(STATE, 0) if m.key() in _MARKS}
-    if marks.get(_COPIED_KEY) == source.position:
+    flags = {m.key(): m.value() for m in target.read(STATE, 0) if m.key() in _FLAGS}
+    if flags.get(_COPIED_KEY) == source.position:
         return True
-    if marks.get(COPYING_KEY) is None and any(
+    if flags.get(COPYING_KEY) is None and any(
         _has_any(target.read(STATE, number)) for number in target.partitions(STATE)
     ):
-        has_moved = f", and {source.config.prefix}* has changed since" * (_COPIED_KEY in marks)
+        has_moved = f", and {source.config.prefix}* has changed since" * (_COPIED_KEY in flags)
         raise Refused(f"{target.config.prefix}* has state already{has_moved}: take another prefix")
     return False
 
@@ -164,7 +164,7 @@ def _copy(
 ) -> int:
     dealer = Redistribution(partitions, lambda name: partition_for(name, partitions))
     steps = [(name, n) for name in (STATE, *_CARRIED_OVER) for n in source.partitions(name)]
-    layouts: list[Layout | None] = []
+    layouts: list[TopicSet | None] = []
     for done, (name, number) in enumerate(steps, 1):
         with latest_of(source.read(name, number)) as latest:
             if name == STATE:
@@ -181,15 +181,15 @@ def _copy(
         writer.send(SUMMARIES, 0, b"%d" % number, summary)
         if old := next(filter(None, layouts), None):
             # With no topic ids, a worker reads the new inputs from their start.
-            layout = Layout(partitions, {}, old.visitor_key)
-            writer.send_state(number, LAYOUT_KEY, msgspec.json.encode(layout))
+            topic_set = TopicSet(partitions, {}, old.visitor_key)
+            writer.send_state(number, TOPIC_SET_KEY, msgspec.json.encode(topic_set))
     writer.commit()
     return dealer.pages
 
 
 def _copy_state(
     source: _Deployment, number: int, latest: Latest, dealer: Redistribution, writer: Writer
-) -> Layout | None:
+) -> TopicSet | None:
     def get(key: bytes) -> bytes | None:
         stored = latest.get(key)
         return stored and parts.join(key, stored, latest.get)
@@ -204,7 +204,7 @@ def _copy_state(
         if not parts.is_part(key)
     )
     try:
-        fields = msgspec.json.decode(get(LAYOUT_KEY) or b"{}")
+        fields = msgspec.json.decode(get(TOPIC_SET_KEY) or b"{}")
         if fields.get("format", FORMAT) > FORMAT:
             raise NewerFormat(f"its layout has format {fields['format']}")
         for placed in dealer.deal(entries, get):
@@ -212,7 +212,7 @@ def _copy_state(
             writer.commit_if_due()
     except NewerFormat as error:
         raise Refused(f"a later release wrote {prefix}* ({error}): run that one") from None
-    return msgspec.convert(fields, Layout) if fields else None
+    return msgspec.convert(fields, TopicSet) if fields else None
 
 
 def _require_applied(source: _Deployment, number: int, stored: bytes | None) -> None:

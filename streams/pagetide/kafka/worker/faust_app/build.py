@@ -5,7 +5,12 @@ from collections.abc import Awaitable, Callable
 import faust
 
 from pagetide.kafka.topics import CONSUMED, STATE, worker_group
-from pagetide.kafka.worker.faust_app.internals import App, RecordBatchSchema, StateTable, Tables
+from pagetide.kafka.worker.faust_app.internals import (
+    App,
+    RecordBatchSchema,
+    StateTable,
+    StateTables,
+)
 from pagetide.kafka.worker.faust_app.protocols import Membership, Owner
 from pagetide.kafka.worker.faust_app.settings import faust_settings
 from pagetide.kafka.worker.options import WorkerOptions
@@ -33,7 +38,7 @@ def build_app(options: WorkerOptions, owner: Owner, apply: Apply) -> Membership:
         topic_disable_leader=True,
         web_enabled=False,
         Table=StateTable,
-        TableManager=Tables,
+        TableManager=StateTables,
     )
     app.serve(owner)
 

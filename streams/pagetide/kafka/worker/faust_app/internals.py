@@ -53,7 +53,7 @@ class _FlowControl(FlowControlEvent):
             super().resume()
 
 
-class _Batch:
+class _DecodedBatch:
     """One of Kafka's batches as aiokafka sees it, but with its records from our decoder."""
 
     def __init__(self, batch: Any, data: memoryview) -> None:
@@ -70,19 +70,19 @@ class _Batch:
         return next(self._batch)
 
 
-class _Batches(_MemoryRecordsPy):  # type: ignore[misc]
+class _DecodedBatches(_MemoryRecordsPy):  # type: ignore[misc]
     def next_batch(self) -> Any:
         data = self._next_slice
         batch = super().next_batch()
-        return _Batch(batch, data) if data[self.MAGIC_OFFSET] >= 2 else batch
+        return _DecodedBatch(batch, data) if data[self.MAGIC_OFFSET] >= 2 else batch
 
 
-class _Records(fetching.PartitionRecords):  # type: ignore[misc]
+class _DecodedRecords(fetching.PartitionRecords):  # type: ignore[misc]
     def _consumer_record(self, tp: TP, record: Any) -> Record:
         return Record(record.offset, record.key, record.value)
 
 
-class _Reader(driver.AIOKafkaConsumerThread):
+class _BatchReader(driver.AIOKafkaConsumerThread):
     """Reads record batches, on the consumer's own thread.
 
     Faust hands on single messages, at 180 µs each, in queues bounded by count and not by size.
@@ -99,7 +99,7 @@ class _Reader(driver.AIOKafkaConsumerThread):
     async def on_start(self) -> None:
         """Faust offers read_committed only with its own transactions, and long-polls for 1.5 s,
         during which a busy partition on the same broker can't be fetched."""
-        fetching.MemoryRecords, fetching.PartitionRecords = _Batches, _Records
+        fetching.MemoryRecords, fetching.PartitionRecords = _DecodedBatches, _DecodedRecords
         self._consumer = consumer = self._create_consumer(loop=self.thread_loop)
         consumer._isolation_level = "read_committed"
         consumer._fetch_max_wait_ms = int(_WAIT_S * 1000)
@@ -201,10 +201,10 @@ def _check_group(coordinator: Any) -> None:
 
 class _Consumer(driver.Consumer):
     app: "App"
-    _thread: _Reader
+    _thread: _BatchReader
 
-    def _new_consumer_thread(self) -> _Reader:
-        return _Reader(self, loop=self.loop, beacon=self.beacon)
+    def _new_consumer_thread(self) -> _BatchReader:
+        return _BatchReader(self, loop=self.loop, beacon=self.beacon)
 
     async def _drain_messages(self, fetcher: Any) -> None:
         """Each record batch is one message to Faust, with the last offset that it covers."""
@@ -273,7 +273,7 @@ class _Recovery(Recovery):
             raise RebalanceAgain
 
 
-class Tables(TableManager):
+class StateTables(TableManager):
     async def on_start(self) -> None:
         """With our recovery, and without Faust's second of sleep. Faust would read only after the
         first assignment, so a group that refuses the worker would leave it waiting in silence."""
@@ -369,6 +369,6 @@ class App(faust.App):
         """Faust keeps no files here."""
 
     @property
-    def _reader(self) -> _Reader:
-        reader: _Reader = self.consumer._thread  # type: ignore[attr-defined]
+    def _reader(self) -> _BatchReader:
+        reader: _BatchReader = self.consumer._thread  # type: ignore[attr-defined]
         return reader

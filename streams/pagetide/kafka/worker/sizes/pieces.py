@@ -14,9 +14,9 @@ from pagetide.model.errors import BadInput
 from pagetide.model.limits import MAX_MESSAGE_BYTES
 
 # Neither JSON nor a site report starts with this.
-_MARK = b"\xffpiece"
+_MAGIC = b"\xffpiece"
 # The sender's partition, the offset that the message had there, the piece's number, and how many.
-_HEADER = struct.Struct(f">{len(_MARK)}sIqHH")
+_HEADER = struct.Struct(f">{len(_MAGIC)}sIqHH")
 _KEY = DRIVER_PREFIX + b"pieces"
 
 
@@ -28,11 +28,11 @@ def cut(message: bytes, room: int, sender: int, offset: int = -1) -> Iterator[by
     size = room - _HEADER.size
     starts = range(0, len(message), size)
     for number, at in enumerate(starts):
-        yield _HEADER.pack(_MARK, sender, offset, number, len(starts)) + message[at : at + size]
+        yield _HEADER.pack(_MAGIC, sender, offset, number, len(starts)) + message[at : at + size]
 
 
 def is_piece(message: bytes) -> bool:
-    return message.startswith(_MARK) and len(message) > _HEADER.size
+    return message.startswith(_MAGIC) and len(message) > _HEADER.size
 
 
 class Pieces:

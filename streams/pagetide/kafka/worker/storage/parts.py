@@ -18,8 +18,8 @@ Get = Callable[[bytes], bytes | None]
 _SUFFIX = b"\xff/part/"
 _NUMBER_BYTES = 4
 # No value of the engine's has both this start and this length.
-_MARK = b"\xffparts"
-_HEADER = struct.Struct(f">{len(_MARK)}sIQ")
+_MAGIC = b"\xffparts"
+_HEADER = struct.Struct(f">{len(_MAGIC)}sIQ")
 
 
 class MissingPart(Exception):
@@ -36,7 +36,7 @@ def split(
         if value is not None and len(value) > part_bytes:
             for count, at in enumerate(range(0, len(value), part_bytes), 1):
                 records[_part_key(key, count - 1)] = value[at : at + part_bytes]
-            value = _HEADER.pack(_MARK, count, xxh3_64_intdigest(value))
+            value = _HEADER.pack(_MAGIC, count, xxh3_64_intdigest(value))
         while get(stale := _part_key(key, count)) is not None:
             records[stale], count = None, count + 1
         records[key] = value
@@ -50,7 +50,7 @@ def join(key: bytes, stored: bytes, get: Get) -> bytes:
     >>> len(records), join(b"key", records[b"key"], records.get)
     (4, b'a long value')
     """
-    if len(stored) != _HEADER.size or not stored.startswith(_MARK):
+    if len(stored) != _HEADER.size or not stored.startswith(_MAGIC):
         return stored
     _, count, digest = _HEADER.unpack(stored)
     value = b"".join(get(_part_key(key, number)) or b"" for number in range(count))

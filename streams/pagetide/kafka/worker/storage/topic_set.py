@@ -19,7 +19,7 @@ from pagetide.kafka.worker.sizes.topic_limits import TopicLimits, read_limits
 
 log = logging.getLogger(__name__)
 
-LAYOUT_KEY = DRIVER_PREFIX + b"layout"
+TOPIC_SET_KEY = DRIVER_PREFIX + b"layout"
 OFFSETS_KEY = DRIVER_PREFIX + b"offsets"
 # While `pagetide repartition` fills a partition: the prefix that it copies from.
 COPYING_KEY = DRIVER_PREFIX + b"copying"
@@ -28,7 +28,7 @@ FORMAT = 2
 _NEW_COUNT = "Pages can't move in place: `pagetide repartition` copies them to another --prefix"
 
 
-class Layout(msgspec.Struct, frozen=True):
+class TopicSet(msgspec.Struct, frozen=True):
     """`ids` are Kafka's own for the topics, by short name: a topic made again has a new one."""
 
     partitions: int
@@ -37,8 +37,8 @@ class Layout(msgspec.Struct, frozen=True):
     format: int = FORMAT
 
 
-def read_layout(admin: AdminClient, options: WorkerOptions, partitions: int) -> Layout:
-    """The layout that the cluster has now. Raises Refused if the count is not `partitions`."""
+def read_topic_set(admin: AdminClient, options: WorkerOptions, partitions: int) -> TopicSet:
+    """The topics that the cluster has now. Raises Refused if the count is not `partitions`."""
     config = options.kafka
     ids = {}
     names = TopicCollection([config.topic(name) for name in COPARTITIONED])
@@ -55,13 +55,13 @@ def read_layout(admin: AdminClient, options: WorkerOptions, partitions: int) -> 
         ids[name] = str(topic.topic_id).replace("/", "_").replace("+", "-")
     # Enough to notice another key, and too little to check guesses with.
     fingerprint = hashlib.sha256(options.settings.visitor_key.encode()).hexdigest()[:4]
-    return Layout(partitions, ids, fingerprint)
+    return TopicSet(partitions, ids, fingerprint)
 
 
 class TopicWatch:
     """Asks the cluster about topics that must stay as `known`. Its calls block."""
 
-    def __init__(self, options: WorkerOptions, known: Layout, limits: TopicLimits) -> None:
+    def __init__(self, options: WorkerOptions, known: TopicSet, limits: TopicLimits) -> None:
         self.limits = limits
         self._options, self._known = options, known
         self._admin: AdminClient | None = None
@@ -70,7 +70,7 @@ class TopicWatch:
         """The next offsets of these partitions. Raises Refused if the topics have changed."""
         # A client that failed is not kept: it goes on waiting for a controller that is lost.
         admin, self._admin = self._admin or connect(self._options.kafka), None
-        for name, found in read_layout(admin, self._options, self._known.partitions).ids.items():
+        for name, found in read_topic_set(admin, self._options, self._known.partitions).ids.items():
             if found != self._known.ids[name]:
                 raise _recreated(self._options.kafka, name)
         ends = log_offsets(admin, places, "latest") if places else {}
@@ -105,7 +105,7 @@ def check_changelog(admin: AdminClient, config: KafkaConfig) -> None:
 def resume_offsets(
     store: Store,
     options: WorkerOptions,
-    layout: Layout,
+    topic_set: TopicSet,
     ends: Mapping[str, int],
     reported: Mapping[str, int],
 ) -> dict[str, int]:
@@ -119,26 +119,26 @@ def resume_offsets(
             f"the copy of {origin.decode()}* is unfinished: let `pagetide repartition` end, or run "
             "it again"
         )
-    if (raw := store.get(LAYOUT_KEY)) is None:
+    if (raw := store.get(TOPIC_SET_KEY)) is None:
         if any(reported.values()) and not options.accept_recreated:
             raise _recreated(config, STATE)
         return dict(reported)
     fields: dict[str, Any] = msgspec.json.decode(raw)
     if fields["format"] > FORMAT:
         raise NewerFormat(f"its layout has format {fields['format']}")
-    stored = msgspec.convert(fields, Layout)
-    if stored.partitions != layout.partitions:
+    stored = msgspec.convert(fields, TopicSet)
+    if stored.partitions != topic_set.partitions:
         raise Refused(
-            f"the topics have {layout.partitions} partitions, but the state was made with "
+            f"the topics have {topic_set.partitions} partitions, but the state was made with "
             f"{stored.partitions}. {_NEW_COUNT}"
         )
-    if stored.visitor_key != layout.visitor_key:
+    if stored.visitor_key != topic_set.visitor_key:
         log.warning("The visitor key is not the state's: every visitor will count as a new one")
     offsets = msgspec.json.decode(store.get(OFFSETS_KEY) or b"{}", type=dict[str, int])
     for name in CONSUMED:
         if name not in stored.ids:
             offsets[name] = 0  # the topic is newer than the state
-        elif stored.ids[name] != layout.ids[name]:
+        elif stored.ids[name] != topic_set.ids[name]:
             if not options.accept_recreated:
                 raise _recreated(config, name)
             offsets[name] = 0

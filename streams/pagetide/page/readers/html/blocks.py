@@ -5,13 +5,13 @@ from itertools import accumulate, compress
 
 from pagetide.model.limits import MAX_NAME_LENGTH, MAX_READ_CHARACTERS
 from pagetide.page import kernel
-from pagetide.page.marks import IMAGE, LINK, SPAN, TEXT, fact, picture, squeezed
 from pagetide.page.readers.builder import too_much_text
 from pagetide.page.readers.html.document import IMAGE_TAGS, Document
 from pagetide.page.readers.html.facts import Fact
 from pagetide.page.readers.html.labels import label, labels_of, named_elements
 from pagetide.page.snapshot import BLOCK_TAGS, BODY, FACT, LOOKS, TITLE, Snapshot
 from pagetide.page.text import tidy_all
+from pagetide.page.traits import IMAGE, LINK, SPAN, TEXT, fact, picture, squeezed
 
 # Tags that look alike share a letter.
 _FORMATS = {
@@ -39,7 +39,7 @@ _KINDS |= dict.fromkeys(_FORMATS, _FORMAT) | dict.fromkeys(IMAGE_TAGS, _IMAGE)
 def read_blocks(document: Document) -> Snapshot:
     page = Snapshot("html", document.title, extras=document.extras, base=document.base)
     if document.title:
-        page.texts, page.marks = [document.title], ["title"]
+        page.texts, page.traits = [document.title], ["title"]
         page.firsts, page.lasts = [TITLE], [TITLE]
     page.parents, page.tags, page.labels = [-1, -1], ["title", "body"], ["", ""]
     page.starts, page.stops = [0, len(page.texts)], [len(page.texts)] * 2
@@ -55,7 +55,7 @@ def read_blocks(document: Document) -> Snapshot:
 
 
 def _add_blocks_compiled(page: Snapshot, document: Document) -> int:
-    of_blocks = page.texts, page.marks, page.firsts, page.lasts
+    of_blocks = page.texts, page.traits, page.firsts, page.lasts
     try:
         return kernel.compiled.add_blocks(
             document.body,
@@ -75,7 +75,7 @@ def _add_blocks_compiled(page: Snapshot, document: Document) -> int:
 def _add_blocks(page: Snapshot, document: Document) -> int:
     """Add the body's nodes and blocks, and count its pictures. This is the hottest loop there is,
     hence its flat shape. A change here needs the same in _kernel.c."""
-    texts, marks, firsts, lasts = page.texts, page.marks, page.firsts, page.lasts
+    texts, traits, firsts, lasts = page.texts, page.traits, page.firsts, page.lasts
     parents, tags, starts, stops = page.parents, page.tags, page.starts, page.stops
     blocks = len(texts)
     links, images, states = iter(document.links), iter(document.images), document.states
@@ -88,7 +88,7 @@ def _add_blocks(page: Snapshot, document: Document) -> int:
     stack: list[tuple[int, int, int, str, str]] = []
     in_block, last_style, pictures, room = False, "", 0, MAX_READ_CHARACTERS
     text: list[str] = []
-    mark: list[str] = []
+    trait: list[str] = []
 
     for token in document.tokens:
         left -= 1
@@ -100,10 +100,10 @@ def _add_blocks(page: Snapshot, document: Document) -> int:
                     text.append(token)
                 else:
                     if text:
-                        texts[-1], marks[-1] = "".join(text), "".join(mark)
-                    text, mark, in_block, last_style = [token], [look], True, ""
+                        texts[-1], traits[-1] = "".join(text), "".join(trait)
+                    text, trait, in_block, last_style = [token], [look], True, ""
                     texts.append("")
-                    marks.append("")
+                    traits.append("")
                     firsts.append(node)
                     lasts.append(node)
                     blocks += 1
@@ -111,8 +111,8 @@ def _add_blocks(page: Snapshot, document: Document) -> int:
                     if style != last_style:
                         if (room := room - len(style)) < 0:
                             raise too_much_text()
-                        mark.append(f"{SPAN}{style}{TEXT}")
-                    mark.append(squeezed(token))
+                        trait.append(f"{SPAN}{style}{TEXT}")
+                    trait.append(squeezed(token))
                 last_style = style
             elif in_block:
                 text.append(token)
@@ -143,10 +143,10 @@ def _add_blocks(page: Snapshot, document: Document) -> int:
                 if (room := room - len(style)) < 0:
                     raise too_much_text()
                 if text:
-                    texts[-1], marks[-1] = "".join(text), "".join(mark)
+                    texts[-1], traits[-1] = "".join(text), "".join(trait)
                 text, in_block = [], False
                 texts.append("")
-                marks.append(_picture(image, style))
+                traits.append(_picture(image, style))
                 pictures += 1
                 firsts.append(node)
                 lasts.append(node)
@@ -159,7 +159,7 @@ def _add_blocks(page: Snapshot, document: Document) -> int:
                 ended = controls[node]
             node, left, kind, look, style = stack.pop()
     if text:
-        texts[-1], marks[-1] = "".join(text), "".join(mark)
+        texts[-1], traits[-1] = "".join(text), "".join(trait)
     page.texts = tidy_all(texts)
     page.labels += labels_of(document.body)
     return pictures
@@ -185,16 +185,16 @@ def _add_facts(page: Snapshot, facts: list[Fact]) -> None:
     page.starts += [first, *blocks]
     page.stops += [blocks.stop, *(block + 1 for block in blocks)]
     page.texts += [each.text for each in facts]
-    page.marks += [fact(each.owner) for each in facts]
+    page.traits += [fact(each.owner) for each in facts]
     page.firsts += nodes
     page.lasts += nodes
 
 
 def _drop_blanks(page: Snapshot) -> None:
     """Drop the blocks that held only characters that draw nothing."""
-    keep = [bool(t) or m.startswith(IMAGE) for t, m in zip(page.texts, page.marks, strict=True)]
+    keep = [bool(t) or m.startswith(IMAGE) for t, m in zip(page.texts, page.traits, strict=True)]
     kept_before = list(accumulate(keep, initial=0))
-    page.texts, page.marks = list(compress(page.texts, keep)), list(compress(page.marks, keep))
+    page.texts, page.traits = list(compress(page.texts, keep)), list(compress(page.traits, keep))
     page.firsts, page.lasts = list(compress(page.firsts, keep)), list(compress(page.lasts, keep))
     page.starts = [kept_before[block] for block in page.starts]
     page.stops = [kept_before[block] for block in page.stops]

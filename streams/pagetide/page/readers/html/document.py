@@ -13,10 +13,10 @@ from xxhash import xxh3_64_intdigest
 from pagetide.model.errors import BadInput
 from pagetide.model.limits import MAX_ELEMENTS
 from pagetide.page import kernel
-from pagetide.page.marks import DISABLED, STRUCK
-from pagetide.page.readers.html.facts import Fact, Origin, find_facts
+from pagetide.page.readers.html.facts import Declaration, Fact, find_facts
 from pagetide.page.snapshot import BODY, EMBEDS, PARSER_VERSION
 from pagetide.page.text import tidy
+from pagetide.page.traits import DISABLED, STRUCK
 
 IMAGE_TAGS = frozenset({"img", "video", "audio", "source", "embed", "input", *EMBEDS})
 
@@ -49,7 +49,7 @@ class Document:
     node, and `origins` where each fact is declared."""
 
     body: Element
-    origins: list[Origin]
+    origins: list[Declaration]
     title: str | None
     links: list[str | None]
     images: list[tuple[str, str] | None]

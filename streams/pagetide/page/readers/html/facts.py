@@ -38,7 +38,7 @@ class Fact(NamedTuple):
     path: str
 
 
-class Origin(NamedTuple):
+class Declaration(NamedTuple):
     """The element that declares a fact, what it declares as JSON, and the fact's place in that."""
 
     element: Element
@@ -46,10 +46,10 @@ class Origin(NamedTuple):
     location: Location = ()
 
 
-_Declared = Iterator[tuple[str, str, Origin]]
+_Declared = Iterator[tuple[str, str, Declaration]]
 
 
-def find_facts(tree: turbohtml.Document) -> list[tuple[Fact, Origin]]:
+def find_facts(tree: turbohtml.Document) -> list[tuple[Fact, Declaration]]:
     """The tree must be as it was served."""
     paths: dict[Element, str] = {}
     found = (
@@ -67,7 +67,7 @@ def _declared_by(element: Element) -> _Declared:
     elif element.attr("itemprop"):
         yield from _microdata(element)
     elif refresh := _REFRESH.match(element.attr("content") or "", 0, _LONGEST):
-        yield f"redirects to: {refresh[1]}", "", Origin(element)
+        yield f"redirects to: {refresh[1]}", "", Declaration(element)
 
 
 def _json_ld(script: Element) -> _Declared:
@@ -89,7 +89,7 @@ def _json_ld(script: Element) -> _Declared:
             said |= _availability(value.get("availability"))
             owner = said.get("name") or _with_sku(owner, said)
             for name, text in _texts(said):
-                yield text, owner, Origin(script, whole, (*location, name))
+                yield text, owner, Declaration(script, whole, (*location, name))
         if isinstance(value, dict | list):
             members = list(value.items() if isinstance(value, dict) else enumerate(value))
             inner = ((k, item) for k, item in reversed(members) if isinstance(item, dict | list))
@@ -130,7 +130,7 @@ def _microdata(element: Element) -> _Declared:
     name = next((n for e in islice(scopes, 2) if (n := e.select_one(_NAME)) is not None), None)
     owner = "" if name is None else name.attr("content") or name.text
     said = dict.fromkeys((element.attr("itemprop") or "").split() if value else (), value)
-    yield from ((text, owner, Origin(element, said, (key,))) for key, text in _texts(said))
+    yield from ((text, owner, Declaration(element, said, (key,))) for key, text in _texts(said))
 
 
 def _path(element: Element, known: dict[Element, str]) -> str:

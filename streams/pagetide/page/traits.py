@@ -36,7 +36,7 @@ _TARGET = re.compile(f"{LINK}([^{TEXT}]*)")
 _LINKED_TEXT = re.compile(f"{LINK}[^{TEXT}]*{TEXT}([^{SPAN}]*)")
 
 
-class Span(NamedTuple):
+class TextSpan(NamedTuple):
     """`text` has no spaces. An image's span has its source as `formats` and its alt as `text`."""
 
     formats: str
@@ -56,51 +56,51 @@ def linked(text: str, target: str | None) -> str:
 
 
 def picture(source: str, alt: str, link: str = "") -> str:
-    """The marks of an image. `link` is empty, or LINK and a target."""
+    """The traits of an image. `link` is empty, or LINK and a target."""
     source, alt = (_SEPARATORS.sub("", tidy(part)) for part in (source, alt))
     return f"{IMAGE}{SPAN}{source}{link}{TEXT}{alt}"
 
 
 def fact(owner: str) -> str:
-    """The marks of a declared fact, with the name of what it is said of."""
+    """The traits of a declared fact, with the name of what it is said of."""
     return f"{FACT}{SPAN}{TEXT}{_SEPARATORS.sub('', owner)}"
 
 
-def look(marks: str) -> str:
-    return marks.partition(SPAN)[0]
+def look(traits: str) -> str:
+    return traits.partition(SPAN)[0]
 
 
-def spans(marks: str) -> list[Span]:
+def spans(traits: str) -> list[TextSpan]:
     found = []
-    for span in marks.split(SPAN)[1:]:
+    for span in traits.split(SPAN)[1:]:
         style, _, text = span.partition(TEXT)
         formats, linked, link = style.partition(LINK)
-        found.append(Span(formats, link if linked else None, text))
+        found.append(TextSpan(formats, link if linked else None, text))
     return found
 
 
-def links(marks: str) -> list[str]:
+def links(traits: str) -> list[str]:
     """The block's link targets in order. One that runs across formats is listed once."""
-    return [link for link, _ in groupby(_TARGET.findall(marks)) if link] if LINK in marks else []
+    return [link for link, _ in groupby(_TARGET.findall(traits)) if link] if LINK in traits else []
 
 
-def without_targets(marks: str) -> str:
+def without_targets(traits: str) -> str:
     """How the block looks, whatever its links lead to."""
-    return _TARGET.sub(LINK, marks)
+    return _TARGET.sub(LINK, traits)
 
 
-def image(marks: str) -> Span | None:
-    return spans(marks)[0] if marks.startswith(IMAGE + SPAN) else None
+def image(traits: str) -> TextSpan | None:
+    return spans(traits)[0] if traits.startswith(IMAGE + SPAN) else None
 
 
-def linked_length(marks: str) -> int:
+def linked_length(traits: str) -> int:
     """How many of the block's characters, spaces aside, are in links."""
-    if LINK not in marks or marks.startswith(IMAGE + SPAN):
+    if LINK not in traits or traits.startswith(IMAGE + SPAN):
         return 0
-    return sum(map(len, _LINKED_TEXT.findall(marks)))
+    return sum(map(len, _LINKED_TEXT.findall(traits)))
 
 
 def shown_text(page: Snapshot, block: int) -> str:
     """A block's text, or an image's alt."""
-    picture = image(page.marks[block])
+    picture = image(page.traits[block])
     return picture.text if picture else page.texts[block]
