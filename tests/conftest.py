@@ -1,10 +1,10 @@
 from hypothesis import HealthCheck, settings
 
 pytest_plugins = [
-    "tests.support.analyzed",
     "tests.support.browser",
     "tests.support.kafka",
     "tests.support.secured",
+    "tests.support.analyzed",
 ]
 
 settings.register_profile(

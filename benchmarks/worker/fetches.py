@@ -15,7 +15,8 @@ from benchmarks.worker.rig import Deployment, Rig, children_cpu_s, metric
 from pagetide.devtools.launch import LocalWorker
 from pagetide.engine.shard import Shard
 from pagetide.engine.state import patches
-from pagetide.engine.state.schema import PATCH, framed
+from pagetide.engine.state.encoding import framed
+from pagetide.engine.state.schema import PATCH
 from pagetide.engine.state.store import Batch, MemoryStore
 from pagetide.kafka.reading import TopicReader
 from pagetide.model.codec import encode_event

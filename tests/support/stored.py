@@ -12,7 +12,7 @@ from random import Random
 
 from pagetide import Fetch
 from pagetide.devtools.simulation.prose import advertisement, blurb
-from pagetide.engine.state import schema
+from pagetide.engine.state import encoding
 from pagetide.engine.state.store import MemoryStore
 from tests.support.pages import PROSE, Driver, at, html
 
@@ -80,4 +80,4 @@ if __name__ == "__main__":
         for name in PAGES:
             driver.apply(fetch_of(name, hour), at(hour).timestamp())
         driver.tick(at(hour).timestamp() + 60)
-    save(f"{schema.FORMAT}-pages", driver.store)
+    save(f"{encoding.FORMAT}-pages", driver.store)

@@ -5,18 +5,25 @@ compressed, adds only its new lines.
 """
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from operator import attrgetter
 from pathlib import Path, PurePath
 
 import msgspec
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from pagetide.model.events import Event, Forget
+from pagetide.model.events import Event, Feedback, Fetch, Forget, Visit
 from pagetide.model.records import Reject, Source
 from pagetide.model.settings import Settings
 
 _HASH = np.dtype("<u8")
+# Folders hold hashes of these fields in this order, so an event's new field can't join them.
+_HASHED: dict[type, Callable[[Event], object]] = {
+    Fetch: attrgetter(*"url fetched_at body status content_type truncated category error".split()),
+    Visit: attrgetter(*"url visitor visited_at referrer user_agent".split()),
+    Feedback: attrgetter(*"url path verdict given_at team scope element_id text".split()),
+}
 _pack = msgspec.msgpack.Encoder().encode
 
 
@@ -36,7 +43,7 @@ class Seen:
         elif isinstance(event, Forget):
             key = event.url, event.visitor, source.line, PurePath(source.file or "").name
         else:
-            key = msgspec.structs.astuple(event)
+            key = _HASHED[type(event)](event)
         return xxh3_64_intdigest(_pack(key), self._seed)
 
     def was_read(self, hash_: int) -> bool:

@@ -17,8 +17,9 @@ from pagetide.engine.publish.description import Description
 from pagetide.engine.publish.publisher import Publisher
 from pagetide.engine.publish.queue import Queue
 from pagetide.engine.sites import SiteStage
+from pagetide.engine.state.encoding import FORMAT
 from pagetide.engine.state.records import Records
-from pagetide.engine.state.schema import FORMAT, SUMMARY, URL, VERSION, page_id
+from pagetide.engine.state.schema import SUMMARY, URL, VERSION, page_id
 from pagetide.engine.state.store import Batch, Store
 from pagetide.engine.upkeep import Upkeep
 from pagetide.engine.visits import Visitors

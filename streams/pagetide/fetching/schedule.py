@@ -55,9 +55,10 @@ class ScheduledPage(Struct, gc=False):
     conditionals: int = 0
 
 
-_PUT = (
-    f"INSERT OR REPLACE INTO pages VALUES ({', '.join('?' * len(ScheduledPage.__struct_fields__))})"
-)
+# By name, so that the order of the fields is no part of the format.
+_FIELDS = ScheduledPage.__struct_fields__
+_COLUMNS = ", ".join(_FIELDS)
+_PUT = f"INSERT OR REPLACE INTO pages ({_COLUMNS}) VALUES ({', '.join('?' * len(_FIELDS))})"
 
 
 class Schedule:
@@ -156,5 +157,7 @@ class Schedule:
         self._db.execute("INSERT OR REPLACE INTO robots VALUES (?, ?, ?)", (origin, at, text))
 
     def _one(self, where: str, value: str) -> ScheduledPage | None:
-        row = self._db.execute(f"SELECT * FROM pages WHERE {where} LIMIT 1", (value,)).fetchone()
+        row = self._db.execute(
+            f"SELECT {_COLUMNS} FROM pages WHERE {where} LIMIT 1", (value,)
+        ).fetchone()
         return ScheduledPage(*row) if row else None

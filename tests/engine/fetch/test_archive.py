@@ -8,7 +8,7 @@ import pytest
 
 from pagetide import Fetch, Forget
 from pagetide.devtools.simulation.prose import blurb
-from pagetide.engine.state.packing import flatten, pack, unpack
+from pagetide.engine.state.packing import pack, unpack
 from pagetide.kafka.worker.sizes.topic_limits import LEAST_MESSAGE_BYTES, TopicLimits
 from pagetide.model.limits import MAX_URL_LENGTH
 from pagetide.model.outputs import encode_record
@@ -109,7 +109,7 @@ def test_a_large_version_comes_in_parts_that_fit_the_smallest_topic():
 
 
 def test_a_version_is_not_read_against_the_wrong_base():
-    one, two, other = (flatten(Body(body, None).snapshot) for body in (terms(1), terms(2), TERMS))
+    one, two, other = (Body(body, None).snapshot for body in (terms(1), terms(2), TERMS))
     with pytest.raises(ValueError, match="decompression error"):
         unpack(pack(two, pack(one)), pack(other))
 

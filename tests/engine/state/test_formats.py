@@ -8,11 +8,11 @@ import pytest
 from msgspec.structs import replace
 
 from pagetide import Feedback, Fetch, Visit
-from pagetide.engine.state import schema
+from pagetide.engine.state import encoding, schema
 from tests.support import stored
 from tests.support.pages import DAY, HOUR, PROSE, URL, Driver, at, html
 
-EVERY_FORMAT = pytest.mark.parametrize("number", range(1, schema.FORMAT + 1))
+EVERY_FORMAT = pytest.mark.parametrize("number", range(1, encoding.FORMAT + 1))
 SETTINGS = {
     "horizon_s": 4 * DAY,
     "rules": "[[rule]]\nname = 'slow'\ncooldown = '1d'\nselector = 'p'",
@@ -170,16 +170,16 @@ def test_a_cut_down_page_goes_on_counting_its_fetches(number):
 def test_state_that_has_been_written_to_names_the_latest_format():
     driver = Driver(stored.load(1))
     driver.apply(Visit(URL, "v", at(HOURS)), clock(HOURS))
-    assert schema.VERSION.decode(driver.store.get(schema.VERSION.letter)) == schema.FORMAT
+    assert schema.VERSION.decode(driver.store.get(schema.VERSION.letter)) == encoding.FORMAT
 
 
 def test_the_latest_fixture_has_every_kind_of_record():
     types = {
-        value.letter for value in vars(schema).values() if isinstance(value, schema.RecordType)
+        value.letter for value in vars(schema).values() if isinstance(value, encoding.RecordType)
     }
     plain = {schema.PATCH, schema.VISITOR, schema.QUEUE, schema.TIMER, schema.SITE_TIMER}
-    assert {key[:1] for key in stored.load(schema.FORMAT).entries} == (types | plain) - {b""}
+    assert {key[:1] for key in stored.load(encoding.FORMAT).entries} == (types | plain) - {b""}
 
 
 if __name__ == "__main__":
-    stored.save(schema.FORMAT, write_site(write_history()))
+    stored.save(encoding.FORMAT, write_site(write_history()))

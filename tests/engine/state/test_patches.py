@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from pagetide import Fetch, Forget, Visit
 from pagetide.change.rates.trend import Trend
 from pagetide.devtools.simulation.prose import blurb
-from pagetide.engine.state import patches, schema
+from pagetide.engine.state import encoding, patches, schema
 from pagetide.engine.state.keys import page_of_key
 from pagetide.engine.state.store import MemoryStore
 from tests.support.pages import URL, Driver, at, html
@@ -36,7 +36,7 @@ def test_what_is_read_is_what_was_last_written(edits):
     for start, removed, added in edits:
         record = record[:start] + rng.randbytes(added) + record[start + removed :]
         store.write(patches.write(KEY, record, store.get))
-        assert patches.read(KEY, store.get) == (schema.FORMAT, record)
+        assert patches.read(KEY, store.get) == (encoding.FORMAT, record)
     store.write(patches.write(KEY, None, store.get))
     assert store.entries == {}
 
@@ -45,7 +45,7 @@ def test_a_patch_never_applies_to_another_base():
     store, record = MemoryStore(), Random(0).randbytes(6000)
     for each in (record, record + b"more"):
         store.write(patches.write(KEY, each, store.get))
-    store.write({KEY: schema.framed(record[::-1])})
+    store.write({KEY: encoding.framed(record[::-1])})
     with pytest.raises(zstandard.ZstdError):
         patches.read(KEY, store.get)
 

@@ -7,7 +7,7 @@ import pytest
 
 from pagetide import Fetch, Forget, Visit
 from pagetide.engine.shard import Shard
-from pagetide.engine.state import schema
+from pagetide.engine.state import encoding, schema
 from pagetide.engine.state.redistribution import Redistribution
 from pagetide.engine.state.store import MemoryStore, NewerFormat
 from pagetide.kafka.admin.pacing import event_time
@@ -131,7 +131,7 @@ def test_further_events_give_the_records_of_an_undisturbed_run(count):
 
 def test_every_kind_of_record_has_its_place():
     values = vars(schema).values()
-    letters = {each.letter for each in values if isinstance(each, schema.RecordType)}
+    letters = {each.letter for each in values if isinstance(each, encoding.RecordType)}
     letters |= {each for each in values if isinstance(each, bytes)}
     dealer = Redistribution(1, lambda _: 0)
     list(dealer.deal([(letter + bytes(20), b"") for letter in letters - {b""}], {}.get))

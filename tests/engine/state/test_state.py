@@ -7,7 +7,7 @@ from pagetide.devtools.simulation.site import simulate
 from pagetide.engine.fetch import alerting
 from pagetide.engine.publish import description
 from pagetide.engine.shard import Shard
-from pagetide.engine.state import schema
+from pagetide.engine.state import encoding, schema
 from pagetide.engine.state.store import MemoryStore, NewerFormat
 from pagetide.model.outputs import encode_record
 from pagetide.model.times import to_datetime
@@ -141,7 +141,7 @@ def test_a_failing_store_is_not_taken_for_bad_input():
 
 def test_a_newer_format_is_refused():
     store = MemoryStore()
-    store.write({schema.VERSION.letter: bytes([schema.FORMAT + 1, schema.FORMAT + 1])})
+    store.write({schema.VERSION.letter: bytes([encoding.FORMAT + 1, encoding.FORMAT + 1])})
     with pytest.raises(NewerFormat):
         Driver(store)
 

@@ -5,7 +5,8 @@ import json
 import pytest
 from confluent_kafka.admin import NewPartitions, NewTopic
 
-from pagetide.engine.state.schema import FORMAT, VERSION
+from pagetide.engine.state.encoding import FORMAT
+from pagetide.engine.state.schema import VERSION
 from pagetide.engine.state.store import MemoryStore, NewerFormat
 from pagetide.kafka.cluster import connect
 from pagetide.kafka.config import KafkaConfig

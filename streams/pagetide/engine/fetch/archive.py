@@ -8,7 +8,8 @@ run begins, and the first version of the latest.
 from msgspec.structs import replace
 
 from pagetide.engine.page import Page
-from pagetide.engine.state.packing import flatten, pack
+from pagetide.engine.state.deltas import is_worthwhile
+from pagetide.engine.state.packing import pack
 from pagetide.engine.state.records import Records
 from pagetide.engine.state.schema import ARCHIVE, ARCHIVE_BASE, HEAD, Archive
 from pagetide.model.outputs import Output
@@ -53,16 +54,15 @@ def erase(records: Records, id_: bytes, url: str) -> list[Output]:
 
 
 def _add(page: Page, archive: Archive, is_whole: bool = False) -> tuple[Archive, list[Output]]:
-    flat, at = flatten(page.content().snapshot), archive.fetched_at
+    snapshot, at = page.content().snapshot, archive.fetched_at
     runs, first, data = archive.runs, archive.end, None
     if runs and not is_whole and at - runs[-1][1] < _LONGEST_RUN * page.settings.keep_versions_s:
         base = page.records.get(ARCHIVE_BASE, page.id) or b""
-        data = pack(flat, base)
-        # Versions grow as they drift from the base. A new one pays once they pass the run's mean.
-        if len(data) * archive.run_versions > archive.run_bytes or 2 * len(data) > len(base):
+        data = pack(snapshot, base)
+        if not is_worthwhile(len(data), len(base), archive.run_versions, archive.run_bytes):
             data = None
     if data is None:
-        data = pack(flat)
+        data = pack(snapshot)
         page.records.put(ARCHIVE_BASE, page.id, data)
         archive = replace(archive, runs=[*runs, (first, at)], run_versions=0, run_bytes=0)
     pieces = [data[start : start + _PART_BYTES] for start in range(0, len(data), _PART_BYTES)]

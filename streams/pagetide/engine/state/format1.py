@@ -39,8 +39,10 @@ class _ContentV1(Struct, array_like=True):
     scopes: dict[str, dict[int, list[str]]]
 
 
-def upgrade_content(packed: bytes) -> bytes:
-    """A page's content record in format 2. Its memory of edits is laid out anew."""
+def upgrade(letter: bytes, packed: bytes) -> bytes:
+    """A record as format 2 reads it. Only the statistics in a page's content are laid out anew."""
+    if letter != b"c":
+        return packed
     content = msgspec.msgpack.decode(packed, type=_ContentV1)
     memory = content.memory
     elements = {track: _element(habit) for track, habit in memory.habits.items()}

@@ -1,38 +1,31 @@
-"""A snapshot in few bytes: compressed whole, or against another version of its page.
+"""A kept version in few bytes: compressed whole, or as a delta against another of its page.
 
-Kept versions hold these bytes, so a change here, in relative.py or to Snapshot's fields needs a
-new `v` in VersionPart. A field may be added last, with a default.
+The bytes are a snapshot as format 2 stores it. Another layout needs a new `v` in VersionPart.
 """
 
 import msgspec
-import zstandard
+from zstandard import ZstdError
 
+from pagetide.engine.state import deltas
+from pagetide.engine.state.encoding import through_frozen
+from pagetide.engine.state.format2 import SnapshotV2
 from pagetide.engine.state.relative import from_relative, to_relative
 from pagetide.page.snapshot import Snapshot
 
+# Slower than the level of patches, and a fifth smaller: versions are kept for months.
 _LEVEL = 6
 
 
-def flatten(page: Snapshot) -> bytes:
-    return msgspec.msgpack.encode(to_relative(page))
-
-
-def pack(flat: bytes, base: bytes | None = None) -> bytes:
+def pack(page: Snapshot, base: bytes = b"") -> bytes:
     """`base` is another version as `pack` gave it with no base."""
-    compressor = zstandard.ZstdCompressor(_LEVEL, _dictionary(base), write_checksum=True)
-    return compressor.compress(flat)
+    flat = msgspec.msgpack.encode(to_relative(page))
+    return deltas.compress(flat, base and deltas.expand(base), _LEVEL)
 
 
 def unpack(packed: bytes, base: bytes | None = None) -> Snapshot:
     """Raises ValueError if the two don't belong together."""
     try:
-        flat = zstandard.ZstdDecompressor(_dictionary(base)).decompress(packed)
-    except zstandard.ZstdError as error:
+        flat = deltas.expand(packed, deltas.expand(base) if base else b"")
+    except ZstdError as error:
         raise ValueError(str(error)) from None
-    return from_relative(msgspec.msgpack.decode(flat, type=Snapshot))
-
-
-def _dictionary(base: bytes | None) -> zstandard.ZstdCompressionDict | None:
-    if base is None:
-        return None
-    return zstandard.ZstdCompressionDict(zstandard.decompress(base), zstandard.DICT_TYPE_RAWCONTENT)
+    return from_relative(through_frozen(flat, SnapshotV2, Snapshot))

@@ -4,7 +4,8 @@ from collections import OrderedDict
 from typing import Any, TypeVar
 
 from pagetide.engine.state import patches
-from pagetide.engine.state.schema import CONTENT, Content, RecordType, expanded, framed
+from pagetide.engine.state.encoding import RecordType, expanded, framed
+from pagetide.engine.state.schema import CONTENT, Content
 from pagetide.engine.state.store import Store
 
 T = TypeVar("T")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from pagetide.engine.state import schema
+from pagetide.engine.state import encoding, schema
 from pagetide.engine.state.keys import page_of_key, site_of_key
 from pagetide.engine.state.schema import ID_BYTES, PageContribution, PartitionTotals
 from pagetide.engine.state.store import DRIVER_PREFIX, NewerFormat
@@ -73,7 +73,7 @@ class Redistribution:
     def finish(self) -> Iterator[Placed]:
         """The records that each new partition has one of."""
         for number, summary in enumerate(self.summaries()):
-            yield Placed(number, schema.VERSION.letter, schema.VERSION.encode(schema.FORMAT))
+            yield Placed(number, schema.VERSION.letter, schema.VERSION.encode(encoding.FORMAT))
             yield Placed(number, schema.SUMMARY.letter, summary)
 
     def summaries(self) -> list[bytes]:

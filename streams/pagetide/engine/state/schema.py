@@ -1,19 +1,16 @@
-"""The stored format: which records pages and sites have, and how they are keyed and encoded.
+"""Which records pages and sites have, and their keys.
 
 A page's state is split by how often each part changes, because every write goes to the
-changelog. A key is the record's letter and then the page's id. A value is one byte (the format,
-with the top bit set if the rest is compressed) and then MessagePack.
+changelog. A key is the record's letter and then the page's id. encoding.py makes the values.
 
-Fields are stored by position. Add new ones last, with a default. Any other change, here or in the
-structs named below, needs a new FORMAT and an upgrade from the last, like those in format1.py.
+Fields are stored by position, here and in every struct that these hold. The released layout is
+frozen in format2.py, and a test fails when a live struct differs from it. docs/architecture.md has
+the steps for changing one.
 """
 
 import struct
-from collections.abc import Callable, Mapping
-from typing import Any, Generic, TypeVar
+from typing import Any
 
-import msgspec
-import zstandard
 from msgspec import Struct
 from msgspec.structs import replace
 from xxhash import xxh3_128_digest
@@ -27,9 +24,8 @@ from pagetide.change.rates.curve import Drift
 from pagetide.change.rates.history import History
 from pagetide.change.rates.tracks import Track
 from pagetide.change.rates.trend import Fitted, Trend
-from pagetide.engine.state import format1
+from pagetide.engine.state.encoding import RecordType
 from pagetide.engine.state.relative import from_relative, to_relative
-from pagetide.engine.state.store import NewerFormat
 from pagetide.judge.soft_errors import SoftErrorRun
 from pagetide.judge.statistics import PageStatistics
 from pagetide.page.snapshot import Scope, Snapshot
@@ -38,12 +34,7 @@ from pagetide.rules.feedback import FeedbackMark
 from pagetide.sites.reports import SiteReport
 from pagetide.sites.site_changes import SiteChange
 
-FORMAT = 2
 ID_BYTES = 12
-
-_COMPRESSED = 0x80
-_COMPRESS_FROM = 2048
-_pack = msgspec.msgpack.Encoder().encode
 
 
 def page_id(url: str) -> bytes:
@@ -186,78 +177,23 @@ class SiteRecord(Struct, array_like=True, frozen=True):
     serial: int = 0
 
 
-T = TypeVar("T")
-
-
-def framed(packed: bytes) -> bytes:
-    """A record's MessagePack as it is stored."""
-    if len(packed) < _COMPRESS_FROM:
-        return bytes((FORMAT,)) + packed
-    return bytes((FORMAT | _COMPRESSED,)) + zstandard.compress(packed, 1)
-
-
-def expanded(stored: bytes) -> tuple[int, bytes]:
-    """A stored record's format and its MessagePack."""
-    _check(version := stored[0] & ~_COMPRESSED)
-    return version, zstandard.decompress(stored[1:]) if stored[0] & _COMPRESSED else stored[1:]
-
-
-def _check(version: int) -> None:
-    if version > FORMAT:
-        raise NewerFormat(f"the state has format {version}, and this release reads up to {FORMAT}")
-
-
-class RecordType(Generic[T]):
-    """`upgrades` turn the MessagePack of a format into that of the next, where the two differ.
-    One that `is_patched` is read and written through patches.py."""
-
-    def __init__(
-        self,
-        letter: bytes,
-        type_: type[T],
-        upgrades: Mapping[int, Callable[[bytes], bytes]] = {},
-        *,
-        is_patched: bool = False,
-    ) -> None:
-        self.letter, self._upgrades, self.is_patched = letter, upgrades, is_patched
-        self._unpack = msgspec.msgpack.Decoder(type_).decode
-
-    def encode(self, value: T) -> bytes:
-        return framed(self.pack(value))
-
-    def decode(self, stored: bytes) -> T:
-        return self.unpack(*expanded(stored))
-
-    def pack(self, value: T) -> bytes:
-        return _pack(value)
-
-    def unpack(self, version: int, packed: bytes) -> T:
-        _check(version)
-        for older in range(version, FORMAT):
-            packed = self._upgrades[older](packed) if older in self._upgrades else packed
-        return self._unpack(packed)
-
-    def copy(self, value: T) -> T:
-        return self._unpack(_pack(value))
-
-
 class _ContentType(RecordType[Content]):
     """From format 2 on, its snapshot is stored in relative numbers."""
 
     def pack(self, value: Content) -> bytes:
-        return _pack(replace(value, snapshot=to_relative(value.snapshot)))
+        return super().pack(replace(value, snapshot=to_relative(value.snapshot)))
 
     def unpack(self, version: int, packed: bytes) -> Content:
         content = super().unpack(version, packed)
-        return (
-            replace(content, snapshot=from_relative(content.snapshot)) if version > 1 else content
-        )
+        if version > 1:
+            content.snapshot = from_relative(content.snapshot)
+        return content
 
 
 # One of each for a page, where it needs one.
 URL = RecordType(b"u", str)
 HEAD = RecordType(b"h", Head)
-CONTENT = _ContentType(b"c", Content, {1: format1.upgrade_content}, is_patched=True)
+CONTENT = _ContentType(b"c", Content, is_patched=True)
 TREND = RecordType(b"t", Trend)
 DRIFT = RecordType(b"a", Drift)
 PROFILE_CACHE = RecordType(b"d", ProfileCache, is_patched=True)
