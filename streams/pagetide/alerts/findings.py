@@ -33,11 +33,11 @@ from pagetide.rules.rule import Rule
 # The words at which an edit has about two thirds of the weight that size can give.
 _SIZEABLE_WORDS = 12
 _LONGEST_COUNTED = 100_000
-# A figure or a heading says much in few words.
+# The least size that a figure or a heading counts as, however few its words.
 _FIGURE_SIZE = 0.65
 _HEADING_SIZE = 0.8
 _HEADINGS = ("h1", "h2", "h3")
-# What went, or only points elsewhere, says less than what is there to read.
+# A removal or a move ranks below new text of the same size.
 _OP_WEIGHT = {"changed": 1.0, "added": 1.0, "removed": 0.7, "moved": 0.3}
 _OUTSIDE_WEIGHT = 0.6
 
@@ -115,7 +115,7 @@ class Findings:
         items = {edit: item for item in self.judged for edit in item.change.edits} if met else {}
         told = {(rule.team, edit) for rule, edit, _ in met}
         for rule in [rule for rule in heard if not rule.name] if met else ():
-            # What a condition tells needs no alert without a rule as well.
+            # An edit that meets a condition is left out of the team's alert with no rule.
             heard[rule] = [p for p in heard[rule] if {(rule.team, e) for e in p[1].edits} - told]
         for rule, edit, _ in met:
             (group,) = group_edits(self.difference, [edit])
@@ -176,7 +176,7 @@ class Findings:
         reason = wording.reason(self._track(change), self._audience, change.kind == "figure", rule)
         if mark and mark.verdict == "matters" and not note:
             reason = f"This was {mark.reason} on {mark.given_at:%Y-%m-%d}."
-        # What someone has asked for does not wait for the site.
+        # An edit with feedback or a met condition is never held for the site stage.
         key = 0 if mark or note else self.outside_keys.get(change.lead, 0)
         element = self.alert_element(item, group, mark)
         is_named = self.names_context(element)

@@ -128,14 +128,14 @@ class _PendingUpdate:
         if item.decision.noise is None:
             return
         if item.change.kind == "timestamp" and self._has_news and not is_only_its_clock:
-            return  # it dates what is being told
+            return  # "Updated 9 March" beside a real edit needs no follow-up
         is_replaced = earlier and edit.op == "changed" and item.change.kind in NEW_VALUE
         if is_replaced or (item.decision.matters_if_it_stays and not is_only_its_clock):
             told = earlier.told if earlier else old[side]
             if told != new[side] and self._room:
                 self._put_new(item, track, earlier, told, new[side])
         elif earlier and earlier.kind in OF_TIME and item.change.kind in OF_TIME:
-            return  # it was a clock after all
+            return  # it changed again with the time, so it was a clock
         elif earlier and edit.op == "changed":
             # Only its clock, or the like, has changed.
             self._put(replace(earlier, shown=new[old.index(earlier.shown)]))

@@ -76,7 +76,13 @@ class Model:
 
 
 def guarantee(evidence: Evidence) -> str | None:
-    """The guarantee that covers an edit, in words."""
+    """The guarantee that covers an edit, in words. A count of views is muted at once, but not
+    after it has stood still for weeks.
+
+    >>> old, new = (f"{ARTICLE}<p>{n} views" for n in (412, 419))
+    >>> show(old, old, old, new, hours_apart=24 * 7)
+    changed '412 views' → '419 views': matters
+    """
     features = dict(evidence.features)
     if not evidence.is_content or any(FEATURES[feature].group == "same" for feature in features):
         return None

@@ -61,7 +61,7 @@ def element_edits(
         step = steps.get(lead)
         kind: EditKind
         if step is None:
-            kind = "new_section" if rearrangement.is_telling(edits) else "moved"
+            kind = "new_section" if rearrangement.is_news(edits) else "moved"
         else:
             kind = "rearranged" if lead in shuffled else _kind(difference, lead, step, timing)
         found.append(ElementEdit(node, edits, lead, step, kind, before, after))

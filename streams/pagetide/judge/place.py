@@ -27,7 +27,14 @@ _CONTROLS = {"option", "summary", "button", "label"}
 def place_features(
     difference: Difference, change: ElementEdit, edit_history: EditHistory, in_busy_list: bool
 ) -> tuple[dict[str, float], bool]:
-    """The features, and whether a reader takes the element for content."""
+    """The features, and whether a reader takes the element for content. The same words matter in
+    the content and are muted in a menu.
+
+    >>> show(*(f"{ARTICLE}<p><a href=/x>{name}</a>" for name in ("Fares", "Prices")))
+    changed 'Fares' → 'Prices': matters
+    >>> show(*(f"{ARTICLE}<nav><a href=/x>{name}</a></nav>" for name in ("Fares", "Prices")))
+    changed 'Fares' → 'Prices': muted, navigation
+    """
     layout, block = difference.side(change.lead)
     features: dict[str, float] = {}
     if change.kind == "picture" and layout.total_length >= _TEXT_PAGE:
@@ -38,15 +45,15 @@ def place_features(
         is_choice = traits.look(layout.page.traits[block]) == "option" and change.kind == "words"
         if is_choice and not word_lists.PRICE.search(change.after or change.before):
             features["control"] = 1
-        # A fold's label that comes or goes alone is new markup around old text.
+        # A <summary> that comes or goes alone means that old text was put into a <details>.
         if change.lead.op != "changed" and layout.page.tags[change.node] == "summary":
             return features | {"control": 1}, False
         return features, True
     features |= _outside(layout, block, change, in_busy_list)
     is_plain_text = change.before != change.after and not features.keys() & {"links", "control"}
     if is_plain_text and "menu" not in features:
-        features |= dict.fromkeys(_telling(change, edit_history), 1)
-        # Bars with a notice are appended below the footer too.
+        features |= dict.fromkeys(_signs_of_news(change, edit_history), 1)
+        # Scripts put widgets below the footer, but also a bar such as "Closed on Friday".
         is_said = "sentence" in features and change.after != ""
         apart = features.keys() & _NOT_CONTENT - ({"below_footer"} if is_said else set())
         features |= {"settled": 1} if edit_history.stood_still and not apart else {}
@@ -58,11 +65,11 @@ def place_features(
     if change.kind == "figure" and word_lists.PRICE.search(change.after):
         features["price"] = 1
     if "reworded" in features:
-        features.pop("consent", None)  # what people consent to is small print too
+        features.pop("consent", None)  # an edit to the banner's terms matters
     if change.kind == "struck" and "menu" not in features:
         features["state"] = 1
     region = layout.region(block)
-    # A name alone never makes boilerplate of plain text.
+    # Plain text in <div class="sidebar"> still counts as content. In <aside> it does not.
     is_apart = region.landmark or region.name == "dialog"
     return features, is_plain_text and not (is_apart or features.keys() & _NOT_CONTENT)
 
@@ -88,7 +95,7 @@ def _outside(
     if layout.is_in_menu(block):
         features["menu"] = 1
     if layout.link_density(range(block, block + 1)) > 0.5:
-        # The longer a link is, the more it is a headline and the less a menu's item.
+        # A menu's links are short. From 25 characters on, a link is more likely a headline.
         short, long = _HEADLINE
         features["links"] = min(max((long - len(page.texts[block])) / (long - short), 0.5), 1)
     controls = {page.tags[node] for node in layout.lineage(page.firsts[block])} & _CONTROLS
@@ -103,8 +110,17 @@ def _outside(
     return {feature: round(strength, 1) for feature, strength in features.items() if strength}
 
 
-def _telling(change: ElementEdit, edit_history: EditHistory) -> Iterator[str]:
-    """Signs that plain text outside the content is there to be read: small print, a buy box."""
+def _signs_of_news(change: ElementEdit, edit_history: EditHistory) -> Iterator[str]:
+    """Signs that plain text outside the content is there to be read, as small print is. A small
+    edit to a sentence in the footer matters, and another sentence in its place does not.
+
+    >>> page = ARTICLE + "<footer><p>{}</footer>"
+    >>> before = page.format("Refunds are paid within 30 days of a claim")
+    >>> show(before, before.replace("30", "60"))
+    changed 'Refunds are paid within 30 days of a claim' → 'Refunds are paid within 60 days of a claim': matters
+    >>> show(before, page.format("Follow us for news from all of the islands"))
+    changed 'Refunds are paid within 30 days of a claim' → 'Follow us for news from all of the islands': muted, the site's footer
+    """
     before, after = change.before, change.after
     is_sentence = len(split_words((after or before)[:_TEXT_PAGE])) >= _SENTENCE_WORDS
     if is_sentence:
@@ -127,7 +143,12 @@ def _is_small_edit(before: str, after: str) -> bool:
 
 
 def _is_in_consent_banner(layout: Layout, block: int) -> bool:
-    """A small box outside the content, with a sentence on cookies and a button."""
+    """A small box outside the content, with a sentence on cookies and a button.
+
+    >>> banner = "<div><p>We use cookies to count our visitors</p><button>OK</button></div>"
+    >>> show(f"<main>{ARTICLE}</main>", f"<main>{ARTICLE}</main>{banner}")
+    added 'We use cookies to count our visitors OK': muted, a consent banner
+    """
     page = layout.page
 
     def is_small(node: int) -> bool:

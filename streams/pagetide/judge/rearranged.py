@@ -16,7 +16,12 @@ _Both = tuple[Items, Items]
 
 
 class Rearrangement:
-    """`edits` are the edits to text that say nothing new, although they are not plain moves."""
+    """`edits` are the edits to text that say nothing new, although they are not plain moves.
+
+    >>> show("<p>Open daily. Closed in May.", "<p>Open daily.<p>Closed in May.")
+    added 'Open daily.': muted, the same text, laid out anew
+    changed 'Open daily. Closed in May.' → 'Closed in May.': muted, the same text, laid out anew
+    """
 
     def __init__(self, difference: Difference) -> None:
         self._difference = difference
@@ -25,7 +30,7 @@ class Rearrangement:
         self._with_other_values = _with_other_values(difference, self._items, alike)
         self.edits = alike - self._with_other_values
 
-    def is_telling(self, moves: Sequence[Edit]) -> bool:
+    def is_news(self, moves: Sequence[Edit]) -> bool:
         """Whether the move of one element's blocks says something."""
         has_other_values = not self._with_other_values.isdisjoint(moves)
         return has_other_values or self._has_another_home(moves[0], len(moves))
@@ -46,8 +51,12 @@ class Rearrangement:
         return found
 
     def _has_another_home(self, move: Edit, size: int) -> bool:
-        """Whether blocks that moved now belong to something else: a road under Closed and not
-        under Open, or a tick in another column."""
+        """Whether blocks that moved now stand under another heading, or in another column.
+
+        >>> roads = "<h2>Open</h2><p>Coast Road{}<h2>Closed</h2><p>Hill Pass{}".format
+        >>> show(roads("<p>Mill Lane", ""), roads("", "<p>Mill Lane"))
+        moved 'Mill Lane' → 'Mill Lane': matters
+        """
         difference = self._difference
         old, new = difference.old, difference.new
         if new.page.media in FEEDS:
@@ -63,7 +72,18 @@ class Rearrangement:
 
 def _with_other_values(difference: Difference, items: _Both, alike: set[Edit]) -> set[Edit]:
     """Of the moves and the edits that look `alike`, those that leave an item with a value that it
-    did not have. When a list is sorted anew, "In stock" gets paired with another item's."""
+    did not have. Here the page has the same texts in both versions, but the items swapped them.
+
+    >>> item = "<li><h3>{}</h3><p>{}</li>".format
+    >>> show(
+    ...     item("Kettle", "In stock") + item("Toaster", "Sold out"),
+    ...     item("Toaster", "In stock") + item("Kettle", "Sold out"),
+    ... )
+    moved 'Toaster' → 'Toaster': muted, only moved
+    added 'In stock': matters
+    removed 'In stock': matters
+    moved 'Sold out' → 'Sold out': matters
+    """
     quiet = [edit for edit in difference.edits if edit.op == "moved" or edit in alike]
     if not quiet or difference.new.page.media in FEEDS:
         return set()
@@ -110,7 +130,12 @@ def _in_other_markup(difference: Difference, texts: dict[Edit, tuple[str, str]])
 
 def _shuffled(difference: Difference, items: _Both, edits: list[Edit]) -> list[Edit]:
     """When items change places, their prices and labels get paired with other items'. Such an
-    edit is none if the items on both of its sides are in both versions, whole."""
+    edit is none if the items on both of its sides are in both versions, whole.
+
+    >>> item = "<li><h3>{}</h3><p>${}</li>".format
+    >>> show(item("Kettle", 20) + item("Toaster", 35), item("Toaster", 35) + item("Kettle", 20))
+    moved 'Toaster $35' → 'Toaster $35': muted, only moved
+    """
     if not edits or not any(edit.op == "moved" for edit in difference.edits):
         return []
     return [edit for edit in edits if _are_in_both(items, edit)]

@@ -79,9 +79,16 @@ def continued(run: SoftErrorRun | None, error: SoftError, digest: int, at: float
 
 
 def of_first_version(page: Layout) -> SoftError | None:
+    """With no version to compare it with, only a heading can show a wall.
+
+    >>> show("<h1>Access denied</h1>")
+    failed: block_page
+    >>> show(f"<h1>Access denied to cars on Sundays</h1>{ARTICLE}")
+    new
+    """
     if not _is_headed_by_a_refusal(page):
         return None
-    # With no version to compare it with, a refusal that explains itself may be a page about one.
+    # A long page headed "Access denied" may be a help article, so it is accepted if it stays.
     return SoftError("block_page", expires=_unlinked_content(page) > _BARE_PAGE)
 
 
@@ -130,6 +137,13 @@ class _Loss(NamedTuple):
 
 
 def _wall(difference: Difference, loss: _Loss, body: Body) -> SoftError | None:
+    """Most of the content is gone, and a form, a refusal or an excuse stands in its place.
+
+    >>> show(ARTICLE, "<h1>Sign in</h1><form><input type=password></form>")
+    failed: block_page
+    >>> show(ARTICLE, "<p>Please enable JavaScript")
+    failed: block_page
+    """
     old, new = difference.old, difference.new
     is_as_long = loss.left >= _HALF_LOADED * loss.was
     if _length(old, loss.lost) < loss.was / 2 or loss.left > _MOST_WALL:
@@ -139,7 +153,7 @@ def _wall(difference: Difference, loss: _Loss, body: Body) -> SoftError | None:
     if is_as_long and loss.keeps_heading:
         return None  # a status page, perhaps, that says what is wrong
     if _is_headed_by_a_refusal(new) and not _is_headed_by_a_refusal(old):
-        # The site's own page, as long as it was, may be saying how its service is.
+        # A status page of the usual length, with its menus, may be headed "Service unavailable".
         is_own = is_as_long and new.total_length > _length(new, loss.fresh)
         return SoftError("block_page", expires=is_own, size=loss.left * is_own)
     before = " ".join(old.page.texts).lower()
@@ -147,7 +161,7 @@ def _wall(difference: Difference, loss: _Loss, body: Body) -> SoftError | None:
     said = (match[0] for text in texts for match in word_lists.INTERRUPTION.finditer(text))
     if all(phrase.lower() in before for phrase in said):
         return None
-    # On a page that is as long as it was, the words may be its own.
+    # On a page of the usual length, "try again later" may be its own text: accept it if it stays.
     return SoftError("block_page", expires=is_as_long, size=loss.left)
 
 
@@ -176,6 +190,15 @@ def _gates(layout: Layout) -> set[str]:
 
 
 def _cut_down(difference: Difference, loss: _Loss, history: History) -> SoftError | None:
+    """Most of the content is gone, and nothing says why. A list that empties under its heading is
+    still the page.
+
+    >>> show(ARTICLE, "<h1>Ferry</h1>")
+    failed: cut_down
+    >>> jobs = "".join(f"<li>Deck hand for the route number {n}, from May" for n in range(9))
+    >>> show(f"<h1>Jobs</h1><ul>{jobs}</ul>", "<h1>Jobs</h1>")  # doctest: +ELLIPSIS
+    removed 'Deck hand ...': matters
+    """
     old, new, (was, left, lost, fresh, keeps_heading) = difference.old, difference.new, loss
     if was < _LEAST_BASELINE or old.page.media != "html":
         is_other_kind = old.page.media not in ("html", "text") and new.page.media in (

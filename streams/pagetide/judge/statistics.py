@@ -35,9 +35,10 @@ _FADE = 0.99
 # However often the page is fetched, a value that lasts no longer than this adds to the churn.
 _FLEETING_S = 1.1 * HOUR
 _LEAST_REMEMBERED_FETCHES = 48
-# Shorter texts recur all over a page, so they are known only within their element.
+# A shorter text, such as "Yes", stands in many elements, so it is remembered for each one apart.
 _LEAST_UNIQUE_LENGTH = 8
-# The other kinds leave what an element says as it was, and so don't end its value's life.
+# The kinds of edit that give an element a new value. "Open, as of 10:00" → "Open, as of 11:00" is
+# of none of them, so the value "Open" goes on standing.
 NEW_VALUE: set[EditKind] = {"words", "figure", "link", "picture", "struck"}
 OF_TIME: set[EditKind] = {"time", "rolling", "clock", "timestamp", "age"}
 
@@ -218,8 +219,10 @@ def _updated(
 
 
 def _lists_with_news(stepped: list[tuple[int, ElementEdit, Step]], timing: Timing) -> set[int]:
-    """A list whose items stay may hold one slot that doesn't. When it grows or shrinks, or
-    loses an item that had stayed, that is more than the slot."""
+    """The lists whose churn does not count at this fetch. A list of lasting articles may hold one
+    advertisement that is new at every fetch, which gives the whole list a high churn. An edit that
+    changes the list's length, or removes an item that had stayed, can't be that advertisement.
+    """
     growth: Counter[int] = Counter()
     found = set()
     for _, change, step in stepped:
@@ -231,8 +234,9 @@ def _lists_with_news(stepped: list[tuple[int, ElementEdit, Step]], timing: Timin
 
 
 def _resized_lists(stepped: list[tuple[int, ElementEdit, Step]]) -> list[int]:
-    """Slots are refilled one for one. A list that turns over and changes its length holds
-    whatever there is to tell."""
+    """The lists whose churn starts again from 0. Advertisements are replaced one for one. Where
+    three incidents give way to five others, the list's length follows real events.
+    """
     ops = Counter((step.track, c.lead.op) for _, c, step in stepped if step.state.is_list)
     return [
         track
@@ -258,11 +262,21 @@ class _Values:
         element: ElementStatistics,
         stood: int,
     ) -> tuple[bool, bool, bool]:
-        """Whether the edit is a return, is flipping, and is a reversal."""
+        """Note that one value gave way to another. Gives whether the new one has been here before,
+        whether the two are flipping, and whether it is the very value before the last.
+
+        Wordings that take turns at each fetch are muted. A state that lasts matters each time.
+
+        >>> a, b = f"{ARTICLE}<p>Book now", f"{ARTICLE}<p>Get a ticket"
+        >>> show(a, b, a, b, a)
+        changed 'Get a ticket' → 'Book now': muted, values that keep coming back
+        >>> show(*[a] * 3, *[b] * 3, *[a] * 3, *[b] * 3, a)
+        changed 'Get a ticket' → 'Book now': matters
+        """
         old, new = _value_keys(difference, change, step)
         has_old, has_new = change.lead.old != NONE, change.lead.new != NONE
         is_return = (new if has_new else old) in self._known
-        # Small numbers recur by chance, so a figure flips only by going straight back.
+        # A gauge that reads 3, 5, 4, 3 returns by chance. Only 3, 5, 3, 5 is flipping.
         lasts = {value.last_fetch if (value := self._known.get(key)) else 0 for key in (old, new)}
         is_reversal = is_return and (len(lasts) == 1 or not (has_old and has_new))
         may_flip = change.kind != "figure" or len(lasts) == 1

@@ -17,6 +17,14 @@ TargetEdit = Literal[
 
 
 def target_edit(difference: Difference, edit: Edit) -> TargetEdit:
+    """The kind of an edit that leaves the words as they were.
+
+    >>> link = (ARTICLE + "<p><a href='{}'>Fares</a>").format
+    >>> show(link("/fares.pdf?sig=9f3a1b"), link("/fares.pdf?sig=77c2d0"))
+    changed 'Fares' → 'Fares': muted, a token in a link
+    >>> show(link("/fares-2025.pdf"), link("/fares-2026.pdf"))
+    changed 'Fares' → 'Fares': matters
+    """
     aspect = difference.aspects[edit]
     if aspect == "format":
         was, now = difference.old.page.traits[edit.old], difference.new.page.traits[edit.new]

@@ -1,4 +1,4 @@
-"""Weigh: one evidence record for each edit."""
+"""Weigh: one evidence record for each edit, from its kind, its place and its history."""
 
 import re
 from collections.abc import Iterable
@@ -31,6 +31,7 @@ _BARE_COUNTER = 36
 _MOST_BOX_BLOCKS = 6
 _FULL_STOP = re.compile(r"[.!。]$")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+# Such as 500 or 1,000; or a price, such as 4.99.
 _ROUND_NUMBER = re.compile(r"\d[,. ]?0{2,}(?![\d,.]*[1-9])|\d[.,]\d\d(?![\dkm])")
 
 
@@ -45,10 +46,7 @@ def weigh(
     edits = list(zip(changes, edit_histories, strict=True))
     counters = [_counter(difference, change, edit_history) for change, edit_history in edits]
     fast = churning.union(n for n, is_counter in enumerate(counters) if is_counter)
-    # A token is longer than what it stands beside, so it is the news only where it is all there is.
-    if tokens := {n for n, change in enumerate(changes) if change.kind == "token"}:
-        with_tokens = (changes[n] for n in fast | tokens)
-        fast |= tokens if _content_share(difference, history, with_tokens, timing) > _ALL else set()
+    fast |= _tokens_that_are_the_page(difference, history, changes, fast, timing)
     share = _content_share(difference, history, (changes[n] for n in fast), timing)
     records = []
     for n, (change, edit_history) in enumerate(edits):
@@ -64,12 +62,13 @@ def weigh(
             features["churn"] = strength
         if counters[n]:
             features["counter"] = 1
-        # What moves with the clock, or comes and goes all over the page, has not stood still.
+        # A countdown in days, or a "New" badge that goes from item to item, may stay in one place
+        # for many fetches. That must not earn it the guarantee for text that has stood still.
         is_moving = (change.kind == "rolling" and "timer" in features) or edit_history.is_flipping
         is_still = edit_history.stood_still and not is_moving
         is_slow = max((edit_history.stood, *edit_history.element.lifetimes[-2:])) > BRIEF
         is_slow = is_slow or (change.lead.op != "changed" and edit_history.element.churn < FLIPPING)
-        # A picture may show one of two states. More than that are a slide show.
+        # Pictures A, B, A are a state, such as a traffic light. A, B, C, A are a slide show.
         is_state = edit_history.is_reversal if change.kind == "picture" else edit_history.is_return
         recurs = is_state and is_slow and not (edit_history.is_flipping or counters[n])
         records.append(
@@ -112,6 +111,28 @@ def with_audience(
     return added
 
 
+def _tokens_that_are_the_page(
+    difference: Difference,
+    history: History,
+    changes: list[ElementEdit],
+    fast: set[int],
+    timing: Timing,
+) -> set[int]:
+    """A token is a random string. Text that changes fast is never muted where it is half of the
+    content, but a token is so long that it would pass that mark beside a short text. So tokens
+    count only where, with the other `fast` edits, they are nearly all of the content.
+
+    >>> show("<p>Open</p><p>9f3a1b77c2d04e11</p>", "<p>Open</p><p>52be90ac01f7d3a8</p>")
+    changed '9f3a1b77c2d04e11' → '52be90ac01f7d3a8': muted, a token
+    >>> show("<p>9f3a1b77c2d04e11</p>", "<p>52be90ac01f7d3a8</p>")
+    changed '9f3a1b77c2d04e11' → '52be90ac01f7d3a8': matters
+    """
+    tokens = {n for n, change in enumerate(changes) if change.kind == "token"}
+    together = (changes[n] for n in fast | tokens)
+    is_all = tokens and _content_share(difference, history, together, timing) > _ALL
+    return tokens if is_all else set()
+
+
 def _content_share(
     difference: Difference, history: History, changes: Iterable[ElementEdit], timing: Timing
 ) -> float:
@@ -141,13 +162,28 @@ def _content_share(
 
 
 def _may_date_an_event(difference: Difference, change: ElementEdit) -> bool:
-    """Such as "Last outage: today", which is told from a clock only by staying."""
+    """Whether a date that fits the time of the fetch may say when something happened. It is muted
+    like a clock, but is told after all if it stays. One that is called "updated" never is.
+
+    >>> days = (f"{ARTICLE}<p>Last outage: 2026-03-0{day}" for day in (2, 3))
+    >>> show(*days, hours_apart=24)
+    changed 'Last outage: 2026-03-02' → 'Last outage: 2026-03-03': muted, a clock
+    """
     layout, block = difference.side(change.lead)
     is_date = change.kind == "timestamp" and layout.is_content(block)
     return is_date and not word_lists.REVISED.search(change.after[: _LABEL * 2])
 
 
 def _says_nothing_new(change: ElementEdit, edit_history: EditHistory) -> str | None:
+    """The feature of the group "same" that the edit has, if any. A sentence that has long stood
+    still is left out the first time that it changes, since it may fit the clock by chance.
+
+    >>> show(f"{ARTICLE}<p>Posted 2 hours ago", f"{ARTICLE}<p>Posted 3 hours ago")
+    changed 'Posted 2 hours ago' → 'Posted 3 hours ago': muted, a relative time
+    >>> old, new = (f"{ARTICLE}<p>We refund tickets bought {n} days ago." for n in (7, 30))
+    >>> show(old, old, old, old, new, hours_apart=24 * 6)
+    changed 'We refund tickets bought 7 days ago.' → 'We refund tickets bought 30 days ago.': matters
+    """
     kind = change.kind
     if kind not in FEATURES or FEATURES[kind].group != "same":
         return None
@@ -169,6 +205,15 @@ def _says_nothing_new(change: ElementEdit, edit_history: EditHistory) -> str | N
 def _transient(
     difference: Difference, change: ElementEdit, edit_history: EditHistory, is_content: bool
 ) -> dict[str, float]:
+    """The signs that the new value won't last. Most need the element's history too: a figure beside
+    the content matters at its first change, and is muted once it has changed three times in a row.
+
+    >>> pages = [f"<main>{ARTICLE}</main><p>Queue: {n}" for n in (3, 8, 5, 9)]
+    >>> show(*pages[:2])
+    changed 'Queue: 3' → 'Queue: 8': matters
+    >>> show(*pages)
+    changed 'Queue: 5' → 'Queue: 9': muted, a counter
+    """
     kind, element = change.kind, edit_history.element
     is_brief = edit_history.stood <= BRIEF
     is_habit = element.streak >= FLIPPING and not edit_history.stood_still
@@ -195,7 +240,15 @@ def _transient(
 def _churn(
     difference: Difference, change: ElementEdit, is_content: bool, share: float, timing: Timing
 ) -> float:
-    """The more of the content is new at every fetch, the less that says against it."""
+    """How strongly it counts against an element that it is new at every fetch, from 0 to 1. That
+    falls as such elements near half of the content, because they are then what the page is for.
+
+    >>> slots = [f"<p>Visit {town}" for town in ("Oban", "Leith", "Wick", "Ayr", "Skye")]
+    >>> show(*(ARTICLE + slot for slot in slots))
+    changed 'Visit Ayr' → 'Visit Skye': muted, new at every fetch
+    >>> show(*slots)
+    changed 'Visit Ayr' → 'Visit Skye': matters
+    """
     if not is_content:
         return 1
     if timing.interval_s > _SPARSE_S and change.kind != "link":
@@ -210,8 +263,16 @@ def _churn(
 def _churning(
     difference: Difference, changes: list[ElementEdit], edit_histories: list[EditHistory]
 ) -> set[int]:
-    """The edits to elements that are new at every fetch. A figure is one only where it shares a
-    small box with words that are: an advertisement's price."""
+    """The edits to elements that are new at every fetch. A price that is, still matters. It is
+    muted only in a small box whose words change with it, as an advertisement's do.
+
+    >>> offers = list(zip(("Lamps", "Boots", "Sofas", "Tents", "Bikes"), (9, 40, 300, 75, 120)))
+    >>> show(*(f"{ARTICLE}<div><p>Tea<p>${price}</div>" for _, price in offers))
+    changed '$75' → '$120': matters
+    >>> show(*(f"{ARTICLE}<div><p>{name}<p>${price}</div>" for name, price in offers))
+    changed 'Tents' → 'Bikes': muted, new at every fetch
+    changed '$75' → '$120': muted, new at every fetch
+    """
     high = [
         n
         for n, edit_history in enumerate(edit_histories)
@@ -230,8 +291,15 @@ def _churning(
 
 
 def _counter(difference: Difference, change: ElementEdit, edit_history: EditHistory) -> bool:
-    """A figure that is called a count of views or the like: at once where the text says little
-    else, and otherwise once it has changed at several fetches in a row."""
+    """Whether a figure is called a count of views or the like. That is believed at once where the
+    text says little else, and otherwise once it has changed at several fetches in a row. A round
+    number is taken for a limit that someone set.
+
+    >>> show(f"{ARTICLE}<p>412 views", f"{ARTICLE}<p>419 views")
+    changed '412 views' → '419 views': muted, a counter
+    >>> show(f"{ARTICLE}<p>500 downloads", f"{ARTICLE}<p>1,000 downloads")
+    changed '500 downloads' → '1,000 downloads': matters
+    """
     before, after = change.before, change.after
     text = after or before
     is_lone = not (before and after) and any(map(str.isdigit, text[:_BARE_COUNTER]))
@@ -242,7 +310,6 @@ def _counter(difference: Difference, change: ElementEdit, edit_history: EditHist
         and word_lists.COUNTED.search(text)
         and len(_NUMBER.findall(text)) == 1
     ):
-        # A round number is a limit that someone set, and one with two decimals is a price.
         is_set = all(_ROUND_NUMBER.search(side) for side in (before, after) if side)
         return not (is_set or word_lists.PRICE.search(text) or (is_lone and len(text.split()) > 2))
     if is_lone or edit_history.element.churn < FLIPPING or word_lists.PRICE.search(text):

@@ -81,7 +81,11 @@ class Layout(Tree):
 
     @cached_property
     def content(self) -> list[int]:
-        """The blocks of the page's own content."""
+        """The blocks of the page's own content.
+
+        >>> own_content(f"<nav>Home</nav><p>Free delivery</p>{ARTICLE}<footer>Imprint</footer>")
+        ['Ferry', 'The ferry', 'Bicycles travel', 'Tickets are']
+        """
         if self.page.media != "html":
             return list(range(len(self.page.texts)))
         page, span = self.page, self._content_span
@@ -222,7 +226,14 @@ class Layout(Tree):
         return range(start, stop)
 
     def _without_named_ends(self, start: int, stop: int) -> tuple[int, int]:
-        """A name is believed where the place bears it out: at either end of the text."""
+        """A class such as "footer" is believed only at either end of the text.
+
+        >>> box = "<div class=footer>Small print</div>"
+        >>> own_content(f"<section>{ARTICLE}{box}</section>")[-1]
+        'Tickets are'
+        >>> own_content(f"<section>{ARTICLE}{box}<p>More text</section>")[-2]
+        'Small print'
+        """
         frame = ("navigation", "header", "footer")
 
         def is_own(block: int) -> bool:
@@ -253,7 +264,11 @@ class Layout(Tree):
         return blocks.start
 
     def _flat_end(self, whole: float) -> int:
-        """Where the text stands directly in the body: before the boxes that trail it."""
+        """Where the text stands directly in the body: before the small boxes that trail it.
+
+        >>> own_content(f"{ARTICLE}<div>Share this</div>")[-1]
+        'Tickets are'
+        """
         stop = end = self.page.stops[BODY]
         for child in reversed(self.children(BODY)):
             blocks = self.blocks(child)
@@ -293,7 +308,12 @@ class Layout(Tree):
         return outer._replace(name=purpose) if is_named_rightly else outer
 
     def _holds_content(self, node: int, purpose: Boilerplate, outer: Region) -> bool:
-        """Whether an element that is marked up as boilerplate is none."""
+        """Whether an element that is marked up as boilerplate is none, as when it holds most of the
+        page's text.
+
+        >>> own_content(f"<aside>{ARTICLE}</aside>")[0]
+        'Ferry'
+        """
         blocks, body = self.blocks(node), self.blocks(BODY)
         length, unlinked = self.length(blocks), self._unlinked(blocks)
         is_most = length > _MOST * self.total_length

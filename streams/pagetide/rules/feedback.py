@@ -29,15 +29,17 @@ from pagetide.page.traits import shown_text
 MOST_MARKS = 200
 REASONS = {"noise": "marked as noise", "matters": "marked as mattering"}
 _LONGEST_TEXT = 200
-# So many items of a list replaced at once are the list turning over, and no one slot's doing.
+# Where so many items of a list are replaced at once, a mark on one does not pass to its successor.
 _TURNED_OVER = 3
 _NODE_WORK, _SIGNS_WORK = 0.05, 4
 
 
 class FeedbackMark(Struct, array_like=True, frozen=True):
-    """`place` is a hash, or 0 if it is not known. `is_alone` says that no other element had that
-    place, and `is_named` that the place tells the element on other pages too. `signs` are hashes of
-    its text and of its neighbours' texts. A container takes in the blocks that are added to it."""
+    """`place` is a hash of the tags and names from <body> down, or 0 if it is not known. `is_alone`
+    says that no other element had that place. `is_named` says that it has an id or a class, or is
+    outside the content, so that the place finds the element on other pages too. `signs` are hashes
+    of its text and of its neighbours' texts. A container takes in the blocks added to it.
+    """
 
     verdict: Literal["noise", "matters"]
     team: str | None

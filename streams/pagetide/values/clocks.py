@@ -30,7 +30,15 @@ class EditTimes(NamedTuple):
 
 
 def movement(old: TimePhrase, new: TimePhrase, when: EditTimes) -> Movement | None:
-    """None where the passing of time does not explain the change."""
+    """None where the passing of time does not explain the change.
+
+    >>> from pagetide.values.times import find_times
+    >>> an_hour_later = EditTimes(since=0, before=0, now=3600)
+    >>> def moved(old, new):
+    ...     return movement(find_times(old, 1970)[0], find_times(new, 1970)[0], an_hour_later)
+    >>> moved("2 hours ago", "3 hours ago"), moved("5 hours", "4 hours"), moved("5 days", "9 days")
+    ('age', 'rolling', None)
+    """
     if old.kind != new.kind:
         return "age" if _became_its_date(old, new, when) else None
     if old.kind == "age":
@@ -44,7 +52,7 @@ def movement(old: TimePhrase, new: TimePhrase, when: EditTimes) -> Movement | No
     if _is_timestamp(old, new, when):
         return "timestamp"
     if _rolled(old, new, when, either_way=False):
-        # A past date that keeps step with the clock says as of when the page speaks.
+        # "Figures as of 1 March" → "2 March", on 4 March, is the page's own date.
         return "timestamp" if max(new.values) + new.unit + _ZONES_S < when.now else "rolling"
     return "time" if new.unit < DAY and _was_present(new, when.now, when) else None
 
@@ -58,7 +66,7 @@ def _has_aged(old: TimePhrase, new: TimePhrase, when: EditTimes) -> bool:
     slack = old.unit + new.unit + gap
     if any(step > 0 and abs(step - elapsed) <= slack for step in _steps(old, new)):
         return True
-    # A true age can't stand for much longer than its unit.
+    # "2 hours ago" that stood unchanged for five hours was no age.
     if when.before - when.since > 1.5 * old.unit:
         return False
     grew = any(0 <= step <= elapsed + slack for step in _steps(old, new))
@@ -82,7 +90,8 @@ def _of_duration(old: TimePhrase, new: TimePhrase, when: EditTimes) -> Movement 
 
 
 def _rolled(old: TimePhrase, new: TimePhrase, when: EditTimes, either_way: bool) -> bool:
-    """What moves on weekly or more rarely is a schedule, and each step of it is news."""
+    """Whether it moved as far as the clock did. A date that moves on weekly or more rarely, such as
+    "Next collection: 9 March", is a schedule, and each step of it is news."""
     elapsed, unit = when.now - when.since, max(old.unit, new.unit)
     if when.before - when.since > 1.5 * DAY or unit > DAY:
         return False

@@ -61,10 +61,17 @@ def are_alike(before: str, after: str) -> bool:
 
 
 def match_blocks(old: Tree, new: Tree) -> Match:
+    """Pair the blocks by one kind of evidence after another, the surest first. An item that is
+    inserted therefore leaves the others alone, and an edited one is found by its likeness.
+
+    >>> show("<li>Oban 9:00<li>Skye 11:00 on time", "<li>Ayr<li>Oban 9:00<li>Skye 11:00 delayed")
+    added 'Ayr': matters
+    changed 'Skye 11:00 on time' → 'Skye 11:00 delayed': matters
+    """
     before, after = old.page, new.page
 
-    is_telling = partial(identity.names_its_item, new)
-    runs, moved = shared_runs(before.keys, after.keys, is_telling)
+    names_its_item = partial(identity.names_its_item, new)
+    runs, moved = shared_runs(before.keys, after.keys, names_its_item)
     _slide(runs, old, new)
     whole = Gap(range(len(before.texts)), range(len(after.texts)))
     gaps = gaps_between(runs, whole)
@@ -187,7 +194,7 @@ class _Pairing:
 
     def same_text(self, olds: Sequence[int], news: Sequence[int]) -> _Pairs:
         before, after = self._old.texts, self._new.texts
-        # Where figures replace as many figures, each stays in its cell whatever the values.
+        # Cells 1, 2, 3 that become 2, 3, 4 are three edits, and not one removal and one insertion.
         figures = len(olds) != len(news)
 
         def key(texts: list[str], side: int) -> Callable[[int], Hashable]:
@@ -213,7 +220,8 @@ class _Pairing:
         for _, _, x, y in sorted(scored):
             if all((x - p) * (y - q) > 0 for p, q in chosen):
                 chosen.append((x, y))
-        # Text of one pattern is all alike. If that would strand blocks, position knows better.
+        # In rows such as "Bus 12: 5 min", each text is like every other, and the best scores may
+        # pair across rows and leave some unpaired. With as many rows as before, pair by position.
         if len(olds) == len(news) > len(chosen) and all(map(_similarity, before, after)):
             return [(x, x) for x in range(len(olds))]
         return sorted(chosen)

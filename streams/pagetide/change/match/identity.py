@@ -16,8 +16,14 @@ LETTER = re.compile(r"[^\W\d_]")
 
 
 def names_its_item(tree: Tree, block: int) -> bool:
-    """Whether a block names its item. A short value that turns up in another row, such as a
-    price or "In stock", did not move there."""
+    """Whether a block names its item, so that finding it elsewhere means that the item moved. A
+    price or "In stock" that turns up in another row did not move there.
+
+    >>> rows = "<table><tr><td>Kettle<td>{}<tr><td>Toaster<td>{}</table>".format
+    >>> show(rows("In stock", "Sold out"), rows("Sold out", "In stock"))
+    changed 'In stock' → 'Sold out': matters
+    changed 'Sold out' → 'In stock': matters
+    """
     page, text = tree.page, tree.page.texts[block]
     if not text or len(text) > _LONGEST_VALUE or not block:
         return True

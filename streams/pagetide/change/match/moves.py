@@ -18,7 +18,12 @@ def unseen_moves(
     trees: tuple[Tree, Tree], contexts: tuple[Contexts, Contexts], match: Match
 ) -> list[Edit]:
     """Moves of blocks that keep their place in the reading order: to an empty cell of the row, to
-    the next XML element, or past a heading that is seen to move in their stead."""
+    the next XML element, or past a heading that is seen to move in their stead.
+
+    >>> row = "<table><tr><th>Day<th>Open<th>Shut<tr><td>Monday<td>{}<td>{}</table>".format
+    >>> show(row("✓", ""), row("", "✓"))
+    moved '✓' → '✓': matters
+    """
     old, new = trees
     if old.page.media != new.page.media or new.page.media in FEEDS:
         return []

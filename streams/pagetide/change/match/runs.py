@@ -23,11 +23,11 @@ class Gap(NamedTuple):
 
 
 def shared_runs(
-    old: Sequence[str], new: Sequence[str], is_telling: Callable[[int], bool]
+    old: Sequence[str], new: Sequence[str], names_its_item: Callable[[int], bool]
 ) -> tuple[list[Run], list[Run]]:
     """The runs that kept their order, and those that moved.
 
-    A run grows from a block that each version has exactly once. `is_telling` says whether a new
+    A run grows from a block that each version has exactly once. `names_its_item` says whether a new
     block may start one: a bare "7" in another cell of a table is chance, not a move.
     """
     head = _same_ahead(old, new, 0, 0, min(len(old), len(new)))
@@ -41,7 +41,7 @@ def shared_runs(
     found, j, free_from = [], head, head
     while j < new_stop:
         i = where.get(new[j])
-        if i is None or taken[i] or not is_telling(j):
+        if i is None or taken[i] or not names_its_item(j):
             j += 1
             continue
         size = _same_ahead(old, new, i, j, min(taken.index(1, i) - i, new_stop - j))
@@ -102,9 +102,12 @@ def gaps_between(runs: Sequence[Run], within: Gap) -> list[Gap]:
 def best_slide(
     keys: Sequence[str], blocks: range, room: tuple[int, int], depth: Callable[[int], int]
 ) -> int:
-    """How far to shift an insertion or deletion so that it holds whole items.
+    """How far to shift an insertion or deletion so that it holds whole items. Where items begin or
+    end alike, several places read the same: here "Ayr, New" would do as well as "New, Ayr".
 
-    Where items begin or end alike, it can be placed in several ways that read the same.
+    >>> item = "<li><p>New<p>{}</li>".format
+    >>> show(item("Oban") + item("Skye"), item("Oban") + item("Ayr") + item("Skye"))
+    added 'New Ayr': matters
     """
     start, stop = blocks.start, blocks.stop
     left = right = 0

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from pagetide.change.rates.history import History
 
-# An item that has stayed this many times longer than its list's others is a fixture beside it.
+# An item that has stayed this many times longer than the others, such as "More stories" at the end
+# of a news list, does not take the list's rate.
 _FIXTURE = 10
 
 

@@ -172,7 +172,7 @@ class _Update:
     def change(self, edit: Edit) -> None:
         history = self._history
         own, in_list = history.own[edit.new], history.lists[edit.new]
-        # A block that was there from the first may only stand beside the list.
+        # A block of the first version may be the list's heading or footnote, and no item of it.
         is_item = (
             in_list
             and history.born_at[edit.new]

@@ -7,7 +7,7 @@ import numpy as np
 from pagetide.model.profiles import CurvePoint, Knot, Shape
 
 _LEAST_POINTS = 6
-# Fewer changes than this draw steps, not a habit.
+# With fewer changes the curve is a step or two, and any step would pass for a knot.
 _LEAST_CHANGES = 3
 # A curve that falls by less than this is flat.
 _FLAT = 0.004

@@ -1,4 +1,4 @@
-"""What a fetch has to tell: alerts that go out at once, and a report for the page's site."""
+"""A fetch's alerts that go out at once, and its report for the page's site."""
 
 from msgspec.structs import replace
 from xxhash import xxh32_intdigest
@@ -25,15 +25,15 @@ _HEALTH: dict[Kind, Health] = {"failed": "failing", "gone": "gone"}
 def health_alerts(
     page: Page, head: Head, change: Change, screened: Screened, body: Body, error: str | None
 ) -> list[Alert]:
-    # The first bytes of a wall look like any others.
+    # A partial fetch can't show that a block page is gone, so it is no recovery.
     if change.kind == "probe" and head.soft_error is not None:
         return []
     told, head.health = head.health.told, head.health.after(_HEALTH.get(change.kind, "ok"))
     if head.baseline is None and change.reason in ("redirect", "no_baseline") and not error:
-        # A crawl is full of addresses that only lead elsewhere. They never worked as pages.
+        # An address that has only ever redirected is common in crawls, and is no failing page.
         head.health = replace(head.health, told=told)
     if screened.soft_error and change.kind != "failed":
-        # It has only stayed as it was, which is no recovery. Its content alert says so.
+        # A cut-down page is now accepted as it is. That gives a content alert, and no `recovered`.
         head.health = replace(head.health, told="ok")
         return []
     if (state := head.health.told) == told:

@@ -115,6 +115,7 @@ class ProfileCache(Struct, array_like=True):
     """What a profile needs of the content, so that publishing one does not read all of it."""
 
     content_seq: int
+    # A hash of the rules, the feedback and the silence that it was made with.
     rules: int
     title: str | None
     blocks: int
