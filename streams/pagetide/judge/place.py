@@ -115,11 +115,11 @@ def _signs_of_news(change: ElementEdit, edit_history: EditHistory) -> Iterator[s
     edit to a sentence in the footer matters, and another sentence in its place does not.
 
     >>> page = ARTICLE + "<footer><p>{}</footer>"
-    >>> before = page.format("Refunds are paid within 30 days of a claim")
+    >>> before = page.format("We pay refunds within 30 days")
     >>> show(before, before.replace("30", "60"))
-    changed 'Refunds are paid within 30 days of a claim' → 'Refunds are paid within 60 days of a claim': matters
-    >>> show(before, page.format("Follow us for news from all of the islands"))
-    changed 'Refunds are paid within 30 days of a claim' → 'Follow us for news from all of the islands': muted, the site's footer
+    changed 'We pay refunds within 30 days' → 'We pay refunds within 60 days': matters
+    >>> show(before, page.format("Do join us on the island"))
+    changed 'We pay refunds within 30 days' → 'Do join us on the island': muted, the site's footer
     """
     before, after = change.before, change.after
     is_sentence = len(split_words((after or before)[:_TEXT_PAGE])) >= _SENTENCE_WORDS

@@ -180,9 +180,9 @@ def _says_nothing_new(change: ElementEdit, edit_history: EditHistory) -> str | N
 
     >>> show(f"{ARTICLE}<p>Posted 2 hours ago", f"{ARTICLE}<p>Posted 3 hours ago")
     changed 'Posted 2 hours ago' → 'Posted 3 hours ago': muted, a relative time
-    >>> old, new = (f"{ARTICLE}<p>We refund tickets bought {n} days ago." for n in (7, 30))
+    >>> old, new = (f"{ARTICLE}<p>We refund fares paid {n} days ago." for n in (7, 30))
     >>> show(old, old, old, old, new, hours_apart=24 * 6)
-    changed 'We refund tickets bought 7 days ago.' → 'We refund tickets bought 30 days ago.': matters
+    changed 'We refund fares paid 7 days ago.' → 'We refund fares paid 30 days ago.': matters
     """
     kind = change.kind
     if kind not in FEATURES or FEATURES[kind].group != "same":
