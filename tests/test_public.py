@@ -23,7 +23,7 @@ def test_the_examples_in_the_manual_run(pytestconfig):
 
 
 def test_the_manuals_rules_file_is_valid(pytestconfig):
-    text = (pytestconfig.rootpath / "docs" / "alerts.md").read_text("utf-8")
+    text = (pytestconfig.rootpath / "docs" / "rules.md").read_text("utf-8")
     rules = parse_rules(text.split("```toml")[1].split("```")[0])
     assert [rule.name for rule in rules] == ["prices", "no-reviews", "legal"]
 

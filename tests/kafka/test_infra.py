@@ -52,7 +52,7 @@ def test_each_rule_fires_when_it_should():
 
 
 def test_the_docs_list_the_metrics():
-    rows = re.findall(r"^\| `(pagetide_\w+)`", (ROOT / "docs/monitoring.md").read_text(), re.M)
+    rows = re.findall(r"^\| `(pagetide_\w+)`", (ROOT / "docs/operations.md").read_text(), re.M)
     assert {row.removesuffix("_total") for row in rows} == {family.name for family in FAMILIES}
 
 

@@ -233,7 +233,7 @@ def test_a_slip_that_is_hard_to_see_is_named(line, cause):
 
 
 def test_the_manuals_rules_for_two_teams_are_valid():
-    (text,) = doc_blocks("rules.md", "toml")
+    _, text = doc_blocks("rules.md", "toml")
     assert [each.team for each in parse_rules(text)] == ["sales", "sales", "legal"]
 
 

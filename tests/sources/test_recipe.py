@@ -20,7 +20,7 @@ def site(tmp_path):
 
 def test_two_crawls_and_a_log_give_the_alert_and_the_revisits(site, tmp_path):
     require("wget")
-    _, crawl, analyze, _ = doc_blocks("inputs.md", "sh")
+    _, crawl, analyze, *_ = doc_blocks("inputs.md", "sh")
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
     def publish(price):

@@ -17,7 +17,7 @@ from tests.support.programs import doc_blocks, json_lines, require, shell
 def examples(kafka, tmp_path):
     def blocks(language):
         default = KafkaConfig()
-        for block in doc_blocks("client.md", language):
+        for block in doc_blocks("python.md", language):
             yield block.replace(default.bootstrap, kafka.bootstrap).replace(
                 "pagetide.", kafka.prefix
             )
@@ -27,7 +27,7 @@ def examples(kafka, tmp_path):
 
 
 def test_the_producer_and_the_subscriber(kafka, examples):
-    produce, subscribe, archive = examples("python")
+    produce, subscribe, archive, *_ = examples("python")
     subprocess.run([sys.executable, "-c", produce], check=True, timeout=120)
     WorkerProgress(kafka).wait()
     assert len(read_topic(kafka, "alerts")) == 1

@@ -1,4 +1,4 @@
-"""The worker's metrics. docs/monitoring.md and the files in infra/ are checked against these."""
+"""The worker's metrics. docs/operations.md and the files in infra/ are checked against these."""
 
 from collections.abc import Callable, Iterable
 from typing import get_args
