@@ -54,8 +54,8 @@ class ElementChange(_ElementChangeBase, kw_only=True):
     `path` is a CSS selector that finds it in the new version (in the old one, if it was removed).
     `aspect` is what differs. `cut` says that a text was cut, around the edit. `target_before` and
     `target_after` are the link or image that differs. `matters` is from 0 to 1: under one half the
-    change is muted, and `noise` says why. `evidence` has the features that weighed most. In a change
-    record these three come from the page's own history, without rules, visitors or other pages.
+    change is muted, and `noise` says why. `evidence` has the features that weighed most. In a
+    change record these come from the page's own history, without rules, visitors or other pages.
 
     `context` is what it belongs to: its row and column, its card's or section's heading, or its
     item's name. An element that moved was in `context_before`. `part` is the words whose link or
