@@ -250,6 +250,27 @@ channels:
           cleanup.policy:
           - delete
           max.message.bytes: 68157440
+  items:
+    address: '{prefix}items'
+    description: 'With --emit items: a record for each item that comes, goes or changes.'
+    parameters:
+      prefix:
+        default: pagetide.
+    messages:
+      item:
+        payload:
+          $ref: ./item.schema.json
+        bindings:
+          kafka:
+            key:
+              type: string
+              description: The canonical URL.
+    bindings:
+      kafka:
+        topicConfiguration:
+          cleanup.policy:
+          - delete
+          max.message.bytes: 68157440
 operations:
   fetches:
     action: receive
@@ -291,3 +312,7 @@ operations:
     action: send
     channel:
       $ref: '#/channels/rejects'
+  items:
+    action: send
+    channel:
+      $ref: '#/channels/items'

@@ -64,7 +64,7 @@ def _records() -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "bad.jsonl").write_text(json.dumps(_VISIT | {"visited_at": "noon"}))
         Path(folder, "banner.jsonl").write_text("".join(map(_banner_fetch, range(6))))
-        for arguments in ("simulate --out site", "analyze site . --out out"):
+        for arguments in ("simulate --out site", "analyze site . --emit items --out out"):
             command = [sys.executable, "-m", "pagetide", *arguments.split()]
             subprocess.run(command, cwd=folder, check=True, capture_output=True)
         records = {}

@@ -15,6 +15,7 @@ _TOPICS = {
     "rules": "The live rules. A tombstone deletes one.",
     "changes": "One change record for each accepted fetch.",
     "alerts": "The changes that matter.",
+    "items": "With --emit items: a record for each item that comes, goes or changes.",
     "notices": "Edits to what a site's pages share, each told once, and rules that fail.",
     "pages": "Each page's latest profile. A tombstone means that it was forgotten.",
     "outlines": "Each page's latest text blocks. A tombstone means that it was forgotten.",

@@ -22,6 +22,7 @@ RECORD_NAMES = {
     "outlines": "outline",
     "recrawl": "recrawl-hint",
     "rejects": "reject",
+    "items": "item",
 }
 EVENT_NAMES = ("fetch", "visit", "visits", "forget", "feedback")
 
@@ -31,6 +32,7 @@ _TIME = {
 }
 _TEXT = {"type": ["string", "null"]}
 _LABEL = _TEXT | {"maxLength": limits.MAX_LABEL_LENGTH}
+_NAMING = _TEXT | {"maxLength": limits.MAX_PATH_LENGTH}
 # Events are read more freely than their Python types say, so each field is described here.
 _EVENT_FIELDS: dict[str, Schema] = {
     "url": {
@@ -54,7 +56,9 @@ _EVENT_FIELDS: dict[str, Schema] = {
     "referrer": _TEXT,
     "user_agent": _TEXT,
     "forget": {"enum": [True]},
-    "path": {"type": "string", "minLength": 1, "maxLength": limits.MAX_PATH_LENGTH},
+    "path": _NAMING,
+    "list": _NAMING,
+    "field": _NAMING,
     "verdict": {"enum": ["noise", "matters", "withdrawn"]},
     "given_at": _TIME,
     "team": _TEXT | {"maxLength": 100},
@@ -94,6 +98,10 @@ _NEEDS_BODY = [
     {"required": ["body_base64"], "properties": {"body_base64": {"type": "string"}}},
     {"required": ["status"], "properties": {"status": {"not": {"enum": [200, None]}}}},
 ]
+_NEEDS_NAME = [
+    {"required": [name], "properties": {name: {"type": "string", "minLength": 1}}}
+    for name in ("path", "list")
+]
 
 
 def all_schemas() -> dict[str, Schema]:
@@ -102,13 +110,15 @@ def all_schemas() -> dict[str, Schema]:
     forget["properties"]["visitor"] = _EVENT_FIELDS["visitor"] | {
         "type": ["string", "integer", "null"]
     }
+    feedback = _event(Feedback)
+    feedback["required"].remove("path")
     pack = {"type": "array", "items": visit, "maxItems": limits.MAX_VISITS_PER_MESSAGE}
     schemas = {
         "fetch": _event(Fetch, optional=["body_base64"]) | {"anyOf": _NEEDS_BODY},
         "visit": visit,
         "visits": {"title": "Visits", "description": "Visits packed into one message.", **pack},
         "forget": forget,
-        "feedback": _event(Feedback),
+        "feedback": feedback | {"anyOf": _NEEDS_NAME},
         "rule": _RULE,
         **{RECORD_NAMES[topic]: _record(kind) for topic, kind in RECORD_TYPES.items()},
     }

@@ -18,7 +18,15 @@ if TYPE_CHECKING:
     from pagetide.model.errors import BadInput
     from pagetide.model.events import Feedback, Fetch, Forget, Visit
     from pagetide.model.outputs import to_json
-    from pagetide.model.records import Alert, AlertElement, Change, Notice
+    from pagetide.model.records import (
+        Alert,
+        AlertElement,
+        Change,
+        ItemChange,
+        ItemField,
+        ItemRecord,
+        Notice,
+    )
     from pagetide.model.settings import Settings
     from pagetide.model.urls import canonical_url
 
@@ -32,6 +40,9 @@ __all__ = [
     "Feedback",
     "Fetch",
     "Forget",
+    "ItemChange",
+    "ItemField",
+    "ItemRecord",
     "KafkaConfig",
     "KafkaProblem",
     "Notice",
@@ -59,7 +70,15 @@ _HOMES = {
     "model.errors": ["BadInput"],
     "model.events": ["Feedback", "Fetch", "Forget", "Visit"],
     "model.outputs": ["to_json"],
-    "model.records": ["Alert", "AlertElement", "Change", "Notice"],
+    "model.records": [
+        "Alert",
+        "AlertElement",
+        "Change",
+        "ItemChange",
+        "ItemField",
+        "ItemRecord",
+        "Notice",
+    ],
     "model.settings": ["Settings"],
     "model.urls": ["canonical_url"],
 }

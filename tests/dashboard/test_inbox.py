@@ -92,7 +92,7 @@ def test_a_version_is_the_page_as_it_was_at_a_time(told):
 @pytest.mark.parametrize("url", [TERMS, PRICES])
 def test_a_diff_has_the_elements_of_the_change_record(told, url):
     def plain(record):
-        learned = "mean_interval_s", "noise", "matters", "evidence", "element_id"
+        learned = "mean_interval_s", "noise", "matters", "evidence", "element_id", "item", "field"
         return [element | dict.fromkeys(learned) for element in record["elements"]]
 
     changes = told.api("changes", url=url, kind="visible")["items"]

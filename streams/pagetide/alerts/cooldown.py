@@ -49,4 +49,6 @@ def _gather(held: Alert | None, alert: Alert | None) -> Alert | None:
         elements=alert.elements + held.elements,
         elements_omitted=held.elements_omitted + alert.elements_omitted,
         gathered=count,
+        items=alert.items + held.items,
+        items_omitted=held.items_omitted + alert.items_omitted,
     )

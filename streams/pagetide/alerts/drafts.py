@@ -4,11 +4,14 @@ from datetime import datetime
 from math import exp
 
 from msgspec import Struct
+from msgspec.structs import replace
 from xxhash import xxh3_128_hexdigest
 
 from pagetide.alerts import wording
-from pagetide.alerts.summaries import summary_of
-from pagetide.model.records import Alert, AlertElement, AlertType, Change, Label
+from pagetide.alerts.finding import Finding, rank
+from pagetide.alerts.headlines import headline
+from pagetide.describe.items import MOST_FIELDS
+from pagetide.model.records import Alert, AlertType, Change, ItemChange, Label
 from pagetide.page.text import clip
 
 _HEALTH_SCORES: dict[AlertType, float] = {"failing": 0.7, "gone": 0.9, "recovered": 0.3}
@@ -47,21 +50,6 @@ class FetchReference(Struct, array_like=True, frozen=True):
         )
 
 
-class Finding(Struct, array_like=True, frozen=True):
-    """One element to alert on. `key` names the edit if it is outside the page's own content, where
-    other pages may show it too. It is 0 inside. `names_context` is false where the
-    element's context would add nothing to a summary."""
-
-    element: AlertElement
-    importance: float
-    reason: str
-    is_return: bool = False
-    key: int = 0
-    names_context: bool = True
-    # The figures of a condition that it meets.
-    note: str = ""
-
-
 class Draft(Struct, array_like=True, frozen=True):
     """A content alert that is still to be worded, for the rule with this key.
 
@@ -71,6 +59,7 @@ class Draft(Struct, array_like=True, frozen=True):
     findings: list[Finding]
     omitted: int = 0
     unjudged: int = 0
+    items_omitted: int = 0
 
 
 def record_id(*parts: str | int | datetime) -> str:
@@ -97,23 +86,36 @@ def content_alert(fetch: FetchReference, draft: Draft) -> Alert:
     if not draft.findings:
         reason = "Its bytes differ, and it has no text to compare."
         return fetch.alert("content", draft.rule, "The file changed", 0.5, reason)
-    findings = sorted(draft.findings, key=lambda finding: -finding.importance)
+    findings = sorted(draft.findings, key=lambda f: rank(f.tier, f.element.matters, f.importance))
     omitted = draft.omitted + draft.unjudged
     top, count = findings[0], len(findings) + omitted
     # Each further element adds a little.
-    score = top.importance + (1 - top.importance) * 0.5 * (1 - exp(-(count - 1) / 10))
+    highest = max(finding.importance for finding in findings)
+    score = highest + (1 - highest) * 0.5 * (1 - exp(-(count - 1) / 10))
     label = _label(findings, fetch.label)
-    summary = summary_of(top.element, count, label, with_context=top.names_context, note=top.note)
+    summary = headline(findings, omitted, draft.items_omitted, label)
     alert = fetch.alert("content", draft.rule, summary, round(score, 3), top.reason)
     alert.label, alert.elements_omitted = label, omitted
     if draft.unjudged:
         alert.reason += f" {wording.unjudged(draft.unjudged)}"
     alert.elements = [finding.element for finding in findings]
+    alert.items, alert.items_omitted = _items(findings), draft.items_omitted
     return alert
 
 
 def _label(findings: list[Finding], of_change: Label | None) -> Label | None:
     if all(finding.element.op == "moved" for finding in findings):
         return "reordered"
-    arrivals = [finding.is_return for finding in findings if finding.element.op != "removed"]
-    return of_change or ("reverted" if arrivals and all(arrivals) else None)
+    return of_change or ("reverted" if all(finding.is_return for finding in findings) else None)
+
+
+def _items(findings: list[Finding]) -> list[ItemChange]:
+    """Each item once, with the changed fields of all its findings."""
+    items: dict[int, ItemChange] = {}
+    for item in (item for finding in findings for item in finding.items):
+        known = items.setdefault(item.key, item)
+        if known is not item and item.op == "changed":
+            fields = [*known.fields, *item.fields]
+            omitted = known.fields_omitted + item.fields_omitted + len(fields[MOST_FIELDS:])
+            items[item.key] = replace(known, fields=fields[:MOST_FIELDS], fields_omitted=omitted)
+    return list(items.values())

@@ -5,24 +5,33 @@ from functools import cached_property
 from math import exp, log2
 from typing import NamedTuple
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 from xxhash import xxh3_64_intdigest
 
 from pagetide.alerts import wording
-from pagetide.alerts.drafts import Draft, Finding
+from pagetide.alerts.drafts import Draft
+from pagetide.alerts.finding import Finding, rank
+from pagetide.alerts.named_items import alert_items, is_whole, named_items
+from pagetide.alerts.tiers import tier_of
 from pagetide.audience.resonance import AudienceModel
 from pagetide.change.difference import Difference
 from pagetide.change.groups import Group, group_edits
+from pagetide.change.inventory import ItemDifference
 from pagetide.change.match.edits import NONE, Edit
 from pagetide.change.rates.history import History
 from pagetide.change.rates.tracks import Track
 from pagetide.change.spots import spots
 from pagetide.describe.elements import MOST_ELEMENTS, describe
+from pagetide.describe.items import (
+    MOST_ITEMS,
+    item_and_field,
+)
 from pagetide.judge.decision import Decision
 from pagetide.judge.element_edits import ElementEdit
 from pagetide.judge.statistics import EditHistory
 from pagetide.model.records import AlertElement, ElementChange
 from pagetide.page import traits
+from pagetide.page.items.context import main_heading
 from pagetide.page.layout import Layout
 from pagetide.page.text import split_words
 from pagetide.rules.conditions import MetCondition
@@ -57,12 +66,13 @@ class Findings:
     def __init__(
         self,
         difference: Difference,
+        items: ItemDifference,
         history: History,
         judged: list[JudgedEdit],
         router: Router,
         audience: AudienceModel,
     ) -> None:
-        self.difference, self.judged = difference, judged
+        self.difference, self.items, self.judged = difference, items, judged
         self._history, self.router = history, router
         self._audience = audience
         self._described: dict[tuple[Edit, int], ElementChange] = {}
@@ -85,12 +95,22 @@ class Findings:
             element.evidence = list(decision.evidence)
             if group.edits[0].op == "changed":
                 element.element_id = self._history.own[group.edits[0].new] or None
+            element.item, element.field = item_and_field(self.items, group.edits)
             for mark in self._marks_on(group.edits):
                 element.evidence = [mark.reason, *element.evidence[:2]]
                 if mark.team is None:
                     element.matters = float(mark.verdict == "matters")
                     element.noise = None if element.matters else mark.reason
         return element
+
+    def matters(self) -> dict[Edit, float]:
+        """For each edit, as its element in the change record has it."""
+        found: dict[Edit, float] = {}
+        for item in self.judged:
+            marks = [mark for mark in self._marks_on(item.change.edits) if mark.team is None]
+            matters = float(marks[0].verdict == "matters") if marks else item.by_history.matters
+            found |= dict.fromkeys(item.change.edits, matters)
+        return found
 
     def alert_element(
         self, item: JudgedEdit, part: Group | None = None, mark: FeedbackMark | None = None
@@ -127,10 +147,30 @@ class Findings:
             if not parts or sum(words) < rule.min_words:
                 continue
             importance = [self._importance(*part, n) for part, n in zip(parts, words, strict=True)]
-            ranked = sorted(range(len(parts)), key=lambda n: -importance[n])[:MOST_ELEMENTS]
-            findings = [self._finding(*parts[n], importance[n], rule, notes) for n in ranked]
-            drafts.append(Draft(rule.key, findings, len(parts) - len(ranked)))
+            drafts.append(self._draft(rule, parts, importance, notes))
         return drafts
+
+    def _draft(
+        self,
+        rule: Rule,
+        parts: list[tuple[JudgedEdit, Group]],
+        importance: list[float],
+        notes: Mapping[tuple[Rule, Edit], str],
+    ) -> Draft:
+        inside = self.items.around(edit for _, group in parts for edit in group.edits)
+        has_turnover = any(each.op != "changed" for each, _ in inside.values())
+        tiers = [tier_of(item.change, self.items, has_turnover) for item, _ in parts]
+        ranks = list(map(rank, tiers, (item.decision.matters for item, _ in parts), importance))
+        findings, told = [], set[int]()
+        for n in sorted(range(len(parts)), key=ranks.__getitem__)[:MOST_ELEMENTS]:
+            finding, edits = self._finding(*parts[n], importance[n], rule, notes), parts[n][1].edits
+            room = MOST_ITEMS - len(told)
+            items = alert_items(self.items, edits, finding.element.matters or 0, room)
+            told.update(item.key for item in items)
+            named = named_items(self.items, edits)
+            findings.append(replace(finding, items=items, named=named, tier=tiers[n]))
+        omitted = len(parts) - len(findings)
+        return Draft(rule.key, findings, omitted, items_omitted=len(inside) - len(told))
 
     @cached_property
     def outside_keys(self) -> dict[Edit, int]:
@@ -173,21 +213,47 @@ class Findings:
         change, first = item.change, group.edits[0]
         mark = self.router.marks.get(first, {}).get(rule.team)
         note = notes.get((rule, first), "") if notes else ""
-        reason = wording.reason(self._track(change), self._audience, change.kind == "figure", rule)
+        is_figure, still_s = change.kind == "figure", self._still_s(change)
+        reason = wording.reason(self._track(change), self._audience, is_figure, rule, still_s)
         if mark and mark.verdict == "matters" and not note:
             reason = f"This was {mark.reason} on {mark.given_at:%Y-%m-%d}."
         # An edit with feedback or a met condition is never held for the site stage.
         key = 0 if mark or note else self.outside_keys.get(change.lead, 0)
         element = self.alert_element(item, group, mark)
         is_named = self.names_context(element)
-        return Finding(
-            element, importance, reason, item.edit_history.is_return, key, is_named, note
-        )
+        return Finding(element, importance, reason, self._is_undoing(item), key, is_named, note)
+
+    def _is_undoing(self, item: JudgedEdit) -> bool:
+        """Another element may have had the same two values, so its own must have changed before."""
+        step = item.change.step
+        has_changed = bool(step and step.state.changes > 1)
+        return item.edit_history.is_reversal and has_changed and item.change.lead.op != "removed"
+
+    def _still_s(self, change: ElementEdit) -> float | None:
+        """For how long the element or its list had been as it was, or None if neither was there."""
+        history, step, now = self._history, change.step, self._audience.now
+        if step is None:
+            since = history.born_at[change.lead.new]
+        elif step.state.is_list:
+            times = [self._latest_arrivals.get(step.track), step.since if step.stayed else None]
+            since = max((time for time in times if time is not None), default=now)
+        else:
+            since = step.since
+        return None if since == now else now - since if since else self._audience.watched_s
+
+    @cached_property
+    def _latest_arrivals(self) -> dict[int, float]:
+        """By list, when the newest of its earlier values came."""
+        found: dict[int, float] = {}
+        for track, at in zip(self._history.lists, self._history.born_at, strict=True):
+            if track and at < self._audience.now:
+                found[track] = max(found.get(track, 0), at)
+        return found
 
     def names_context(self, element: ElementChange) -> bool:
         """The page's own heading is worth naming only beside a bare figure."""
         is_bare = not any(map(str.isalpha, (element.after or element.before or "a")[:40]))
-        return is_bare or element.context != self.difference.contexts[1].main_heading
+        return is_bare or element.context != main_heading(self.difference.items[1])
 
     def _track(self, change: ElementEdit) -> Track | None:
         """The track whose rate an edit's element has."""
@@ -224,6 +290,10 @@ class Findings:
             and traits.look(layout.page.traits[block]) in _HEADINGS
         ):
             size = max(size, _HEADING_SIZE)
+        found, block = self.difference.items_at(first)
+        is_in_record = found.is_record(found.owners[block])
+        if is_whole(self.items, group.edits) or (is_in_record and size == _FIGURE_SIZE):
+            size = 1.0
         track = self._track(change)
         fetches_apart = max(audience.pace_s(track) / max(audience.fetch_interval_s, 1.0), 1.0)
         is_first = track is None or track.changes == 1

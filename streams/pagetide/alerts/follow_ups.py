@@ -7,6 +7,7 @@ follow-up alert tells it after all.
 """
 
 from collections import defaultdict
+from itertools import islice
 from math import ceil
 
 from msgspec import Struct
@@ -14,20 +15,22 @@ from msgspec.structs import replace
 from xxhash import xxh32_intdigest
 
 from pagetide.alerts import wording
-from pagetide.alerts.drafts import Finding
+from pagetide.alerts.finding import Finding
 from pagetide.alerts.findings import Findings, JudgedEdit
+from pagetide.alerts.named_items import alert_items, named_items
 from pagetide.change.match.edits import NONE
 from pagetide.change.rates.history import Moment
 from pagetide.describe.elements import MOST_ELEMENTS
 from pagetide.judge.element_edits import Timing
 from pagetide.judge.statistics import LONGEST_FLIP, NEW_VALUE, OF_TIME, PageStatistics
-from pagetide.model.records import AlertElement
+from pagetide.model.records import AlertElement, ItemChange
 from pagetide.page.layout import Layout
 from pagetide.page.snapshot import Snapshot
 from pagetide.rules.rule import Rule
 
 _LEAST_WAIT = 3
 _IMPORTANCE = 0.9
+_MOST_ITEMS = 5
 
 
 class PendingFollowUp(Struct, array_like=True, frozen=True):
@@ -46,6 +49,8 @@ class PendingFollowUp(Struct, array_like=True, frozen=True):
     rules: list[str]
     is_outside: bool
     names_context: bool
+    items: list[ItemChange] = []
+    named: dict[int, str] = {}
 
 
 def after_fetch(
@@ -92,7 +97,10 @@ def finding(entry: PendingFollowUp, now: Moment) -> Finding:
     evidence = ["it outlasted the values that made it look like noise"]
     element = replace(entry.element, noise=None, matters=1.0, evidence=evidence)
     key = (entry.shown or entry.told) if entry.is_outside else 0
-    return Finding(element, _IMPORTANCE, reason, False, key, entry.names_context)
+    items = [replace(item, matters=1.0) for item in entry.items]
+    return Finding(
+        element, _IMPORTANCE, reason, False, key, entry.names_context, "", items, entry.named
+    )
 
 
 class _PendingUpdate:
@@ -172,7 +180,9 @@ class _PendingUpdate:
         if not rules:
             return
         element = findings.alert_element(item)
+        items = alert_items(findings.items, item.change.edits, 1.0, _MOST_ITEMS)
         if earlier:
+            items = _since_told(items, earlier.items)
             was = earlier.element
             element = replace(element, before=was.before, target_before=was.target_before)
             element.op = "changed" if told and shown else "added" if shown else "removed"
@@ -196,6 +206,8 @@ class _PendingUpdate:
                 list(rules),
                 Layout.may_be_shared(*findings.difference.side(item.change.lead)),
                 findings.names_context(element),
+                items,
+                dict(islice(named_items(findings.items, item.change.edits).items(), _MOST_ITEMS)),
             )
         )
 
@@ -207,6 +219,16 @@ class _PendingUpdate:
             self._shown[entry.shown].append(entry)
         else:
             self._gone[entry.told] = entry
+
+
+def _since_told(items: list[ItemChange], earlier: list[ItemChange]) -> list[ItemChange]:
+    """With each field's value before as it was last told."""
+    told = {(item.key, field.name): field for item in earlier for field in item.fields}
+    for item in items:
+        for field in item.fields:
+            if item.op == "changed" and (was := told.get((item.key, field.name))):
+                field.before, field.number_before = was.before, was.number_before
+    return items
 
 
 def _hashes(page: Snapshot, block: int) -> tuple[int, int]:

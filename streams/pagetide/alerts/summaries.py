@@ -1,44 +1,55 @@
-"""What changed, in one line."""
+"""One element's change, in words."""
 
 import re
 
+from msgspec.structs import replace
 from rapidfuzz.distance import Postfix, Prefix
 
-from pagetide.change.match.edits import are_alike
-from pagetide.change.spots import spots
-from pagetide.model.records import ElementChange, Label
-from pagetide.page.text import clip
+from pagetide.model.records import ElementChange
+from pagetide.page.text import clip, without_markup
 from pagetide.page.tree import TITLE_PATHS
 
-_LONGEST_QUOTE = 70
+LONGEST_QUOTE = 70
 _LEAD_IN = 24
 # A value up to this long, with a digit in it, needs no quotation marks beside its context.
 _LONGEST_VALUE = 20
 _KEYED = re.compile(r"(?:[^\s:]+\.)?([^\s.]+): (.+)")
-_LABELS: dict[Label | None, str] = {None: "", "reverted": "Changed back: ", "reordered": ""}
 
 
-def summary_of(
-    top: ElementChange,
-    count: int,
-    label: Label | None,
-    *,
-    with_context: bool = True,
-    note: str = "",
-) -> str:
+def phrase(element: ElementChange, with_context: bool = True) -> str:
     """
-    >>> price = ElementChange("td", "changed", "$49", "$39", context="Captain, Monthly")
-    >>> summary_of(price, 2, None)
-    'Captain, Monthly: $49 → $39 (and 1 more)'
+    >>> phrase(ElementChange("td", "changed", "$49", "$39", context="Captain, Monthly"))
+    'Captain, Monthly: $49 → $39'
     """
-    context = "Title" if top.path in TITLE_PATHS else (with_context and top.context) or ""
-    more = f" (and {count - 1} more)" if count > 1 else ""
-    what = _one(top, clip(context, _LONGEST_QUOTE))
-    return printable(f"{what}, {note}{more}" if note else f"{_LABELS[label]}{what}{more}")
+    context = "Title" if element.path in TITLE_PATHS else (with_context and element.context) or ""
+    if element.path.startswith(("$", "/")):
+        before, after = (text and without_markup(text) for text in (element.before, element.after))
+        element, context = replace(element, before=before, after=after), without_markup(context)
+    return _one(element, clip(context, LONGEST_QUOTE))
+
+
+def more(count: int) -> str:
+    return f" (and {count:,} more)" if count else ""
+
+
+def rewording(before: str, after: str, context: str) -> str:
+    """Long texts start a few words before their first difference."""
+    old, new = _KEYED.fullmatch(before), _KEYED.fullmatch(after)
+    if context and old and new and old[1] == new[1]:
+        context, before, after = f"{context}, {new[1]}", old[2], new[2]
+    values, lead = (before, after), f"{context}: " if context else ""
+    if before == after:
+        return f"{lead}New formatting: {quoted(after)}"
+    if context and all(len(v) <= _LONGEST_VALUE and any(map(str.isdigit, v)) for v in values):
+        return f"{lead}{before} → {after}"
+    if max(map(len, values)) > LONGEST_QUOTE and (start := Prefix.similarity(*values)) > _LEAD_IN:
+        cut = (before.find(" ", start - _LEAD_IN, start) + 1) or start - _LEAD_IN // 2
+        before, after = f"…{before[cut:]}", f"…{after[cut:]}"
+    return f"{lead}{quoted(before)} → {quoted(after)}"
 
 
 def quoted(text: str) -> str:
-    return f"“{clip(text, _LONGEST_QUOTE)}”"
+    return f"“{clip(text, LONGEST_QUOTE)}”"
 
 
 def printable(text: str) -> str:
@@ -52,7 +63,9 @@ def _one(element: ElementChange, context: str) -> str:
         verb = "New" if element.op == "added" else "Removed"
         return f"{verb}{f' under {quoted(context)}' if context else ''}: {_thing(element)}"
     if element.aspect == "text":
-        return _rewording(element.before or "", element.after or "", context)
+        return rewording(element.before or "", element.after or "", context)
+    if element.aspect == "image" and context and (element.after or "").startswith(context[:-1]):
+        return f"{context}: New image"
     what = {"link": _link, "format": _format, "image": _image}[element.aspect](element)
     return f"{context}: {what}" if context else what
 
@@ -73,29 +86,13 @@ def _move(element: ElementChange) -> str:
     return f"Moved{way}: {_thing(element)}"
 
 
-def _rewording(before: str, after: str, context: str) -> str:
-    old, new = _KEYED.fullmatch(before), _KEYED.fullmatch(after)
-    if context and old and new and old[1] == new[1]:
-        context, before, after = f"{context}, {new[1]}", old[2], new[2]
-    values = before, after
-    if context and all(len(v) <= _LONGEST_VALUE and any(map(str.isdigit, v)) for v in values):
-        return f"{context}: {before} → {after}"
-    if max(map(len, values)) > _LONGEST_QUOTE and are_alike(before, after):
-        # Start a few words before the first difference, which both texts share.
-        start = next(iter(spots(before, after)), (0,))[0]
-        if start > _LEAD_IN:
-            cut = (before.find(" ", start - _LEAD_IN, start) + 1) or start - _LEAD_IN // 2
-            before, after = f"…{before[cut:]}", f"…{after[cut:]}"
-    return f"{context}{': ' * bool(context)}{quoted(before)} → {quoted(after)}"
-
-
 def _image(element: ElementChange) -> str:
     return f"New image: {quoted(element.after or element.target_after or '')}"
 
 
 def _link(element: ElementChange) -> str:
     words, was, now = element.part or element.after, element.target_before, element.target_after
-    target = _highlighted(was, now) if was and now else clip(now or "nowhere", _LONGEST_QUOTE)
+    target = _highlighted(was, now) if was and now else clip(now or "nowhere", LONGEST_QUOTE)
     return f"{quoted(words) if words else 'An image or frame'} now links to {target}"
 
 
@@ -111,9 +108,9 @@ def _highlighted(was: str, now: str) -> str:
         head -= 1
     while tail and now[-tail].isalnum():
         tail -= 1
-    old, new = (clip(t[head : len(t) - tail], _LONGEST_QUOTE) or "nothing" for t in (was, now))
+    old, new = (clip(t[head : len(t) - tail], LONGEST_QUOTE) or "nothing" for t in (was, now))
     start = (
-        now[:head] if head <= _LONGEST_QUOTE else f"{now[:_LEAD_IN]}…{now[head - _LEAD_IN : head]}"
+        now[:head] if head <= LONGEST_QUOTE else f"{now[:_LEAD_IN]}…{now[head - _LEAD_IN : head]}"
     )
     return f"{start}[{old} → {new}]{clip(now[len(now) - tail :], _LEAD_IN)}"
 

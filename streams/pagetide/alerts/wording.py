@@ -49,14 +49,21 @@ def persisted(fetches: int) -> str:
     )
 
 
-def reason(track: Track | None, audience: AudienceModel, is_figure: bool, rule: Rule) -> str:
+def reason(
+    track: Track | None, audience: AudienceModel, is_figure: bool, rule: Rule, still_s: float | None
+) -> str:
+    """`still_s` is how long the element or its list had been as it was, if it was there at all."""
     if rule.has_condition:
         return f"The condition of the rule “{rule.name}” is met."
     if rule.alert == "always":
         return f"The rule “{rule.name}” always alerts on this."
     what = "This list" if track and track.is_list else "This figure" if is_figure else "This"
     if track is None or track.mean_interval_s is None:
-        return f"{what} had not changed in {spell_duration(audience.watched_s)} of watching."
+        watched = f"{spell_duration(audience.watched_s)} of watching"
+        if still_s is None:
+            return f"This is new to the page, after {watched}."
+        is_whole = still_s >= audience.watched_s
+        return f"{what} had not changed in {watched if is_whole else spell_duration(still_s)}."
     changes = f"{what} changes about every {spell_duration(track.mean_interval_s)}"
     if audience.habit is None:
         return f"{changes}, and nothing marks it as noise."

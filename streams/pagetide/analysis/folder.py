@@ -4,7 +4,7 @@ import heapq
 import json
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,8 +22,8 @@ SCRATCH_PREFIX = ".analyzing-"
 # The key of what comes once the input has ended.
 AFTER_ALL = 2**63
 _KEY_LENGTH = 24
-# Only a folder with kept versions has it.
-_VERSIONS = "versions.jsonl"
+# A folder has these files only if there are such records, or they were asked for.
+_OPTIONAL = ("versions.jsonl", "items.jsonl")
 
 
 class Parts:
@@ -60,7 +60,7 @@ def write_folder(records: Iterable[tuple[OutputTopic, str, Record | None]], out:
 
 
 def merge_parts(
-    jobs: list[Path], scratch: Path, earlier: Saved | None = None
+    jobs: list[Path], scratch: Path, earlier: Saved | None = None, emitted: Container[str] = ()
 ) -> tuple[Counter[OutputTopic], dict[str, Settled]]:
     """Write the files in `scratch`. Gives the number of records that this run has for each, and
     the part of each that is settled."""
@@ -79,8 +79,8 @@ def merge_parts(
                     digest.update(record)
                     size += len(record)
         settled[name] = Settled(size, digest.hexdigest())
-    if not written["versions"]:
-        (scratch / _VERSIONS).unlink()
+        if name in _OPTIONAL and not (size or written[topic] or topic in emitted):
+            (scratch / name).unlink()
     (scratch / "format.json").write_text(json.dumps({"format": FOLDER_FORMAT}) + "\n")
     return written, settled
 
@@ -89,11 +89,11 @@ def put_in_place(scratch: Path, out: Path, is_resumed: bool = False) -> None:
     """The state goes last. An earlier one still fits the longer files of a run that resumed it."""
     if not is_resumed:
         (out / STATE_FILE).unlink(missing_ok=True)
-    if not (scratch / _VERSIONS).exists():
-        (out / _VERSIONS).unlink(missing_ok=True)
     for name in (*(f"{topic}.jsonl" for topic in ALL_TYPES), "format.json", STATE_FILE):
         if (scratch / name).exists():
             os.replace(scratch / name, out / name)
+        elif name in _OPTIONAL:
+            (out / name).unlink(missing_ok=True)
 
 
 def has_results(folder: Path) -> bool:

@@ -88,7 +88,7 @@ def analyze(
         site_time = run_site_stage(folders, sites := Path(scratch, "sites"), settings, earlier)
         for other in others:
             _receive(other)
-        written, settled = merge_parts([*folders, sites], Path(scratch), earlier)
+        written, settled = merge_parts([*folders, sites], Path(scratch), earlier, settings.emit)
         join_seen(seen, (folder / SEEN for folder in folders))
         members = {f"{PAGES}{number}": folder / PAGES for number, folder in enumerate(folders)}
         about = Manifest(key_check(settings), settled, site_time, has_site_feedback)

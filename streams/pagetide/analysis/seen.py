@@ -18,7 +18,7 @@ from pagetide.model.records import Reject, Source
 from pagetide.model.settings import Settings
 
 _HASH = np.dtype("<u8")
-# Folders hold hashes of these fields in this order, so an event's new field can't join them.
+# Folders hold hashes of these fields in this order, so a new field may count only where it is set.
 _HASHED: dict[type, Callable[[Event], object]] = {
     Fetch: attrgetter(*"url fetched_at body status content_type truncated category error".split()),
     Visit: attrgetter(*"url visitor visited_at referrer user_agent".split()),
@@ -44,6 +44,8 @@ class Seen:
             key = event.url, event.visitor, source.line, PurePath(source.file or "").name
         else:
             key = _HASHED[type(event)](event)
+        if isinstance(event, Feedback) and event.list:
+            key = key, event.list, event.field
         return xxh3_64_intdigest(_pack(key), self._seed)
 
     def was_read(self, hash_: int) -> bool:

@@ -4,17 +4,21 @@ import re
 from collections.abc import Container
 from copy import copy
 from functools import cached_property, lru_cache
+from operator import attrgetter
 
 from ada_url import join_url
 
 from pagetide.change.match.edits import NONE, Edit, match_blocks
+from pagetide.change.match.items import FREE, ItemMatch
 from pagetide.change.match.moves import homes, unseen_moves
 from pagetide.change.measures.words import WordMeasures, measure_words
 from pagetide.model.budget import PAIRING, Budget
 from pagetide.model.limits import MAX_URL_LENGTH, MAX_WORK
 from pagetide.model.records import Aspect
 from pagetide.page import traits
-from pagetide.page.context import Contexts
+from pagetide.page.items.columns import ItemColumns
+from pagetide.page.items.find import find_items
+from pagetide.page.items.view import Items
 from pagetide.page.layout import Layout
 from pagetide.page.snapshot import EMBEDS, TITLE, Snapshot
 
@@ -26,18 +30,25 @@ _TARGET_WORK = 20
 
 
 class Difference:
-    """`url` is the page's own, against which its links are resolved.
+    """`url` is the page's own, against which its links are resolved. `known` are the old version's items,
+    if they were stored.
 
     `left_out` are edits that are not among `edits`, because `budget` does not allow judging them.
     """
 
-    def __init__(self, old: Snapshot, new: Snapshot, url: str) -> None:
+    def __init__(
+        self, old: Snapshot, new: Snapshot, url: str, known: ItemColumns | None = None
+    ) -> None:
         self.budget = Budget(max(MAX_WORK - max(map(_work, (old, new))), _LEAST_WORK))
         self.old, self.new = Layout(old, self.budget), Layout(new, self.budget)
         self.url = url
         self._targets: dict[Edit, tuple[list[str], list[str]]] = {}
-        self.match = match_blocks(self.old, self.new)
-        edits = [*self.match.edits, *unseen_moves((self.old, self.new), self.contexts, self.match)]
+        known = known or find_items(self.old)
+        columns = known if _has_same_tree(old, new) else find_items(self.new, known)
+        self.items = Items(self.old, known), Items(self.new, columns)
+        self.item_match = ItemMatch(*self.items)
+        self.match = match_blocks(self.items, self.item_match.owners)
+        edits = [*self.match.edits, *unseen_moves(self.items, self.match)]
         found = ((edit, self._aspect(edit)) for edit in edits)
         self.aspects: dict[Edit, Aspect] = {edit: aspect for edit, aspect in found if aspect}
         self.edits = list(self.aspects)
@@ -56,11 +67,6 @@ class Difference:
         if "bytes" in (old.media, new.media):
             return None
         return measure_words(old, new, self.match.runs, self.budget)
-
-    @cached_property
-    def contexts(self) -> tuple[Contexts, Contexts]:
-        """In the old version, and in the new."""
-        return Contexts(self.old), Contexts(self.new)
 
     @cached_property
     def successors(self) -> dict[int, int]:
@@ -100,9 +106,18 @@ class Difference:
         """The version that shows an edit's block, the new one if both do, and the block."""
         return (self.old, edit.old) if edit.new == NONE else (self.new, edit.new)
 
+    def items_at(self, edit: Edit) -> tuple[Items, int]:
+        """As `side`, with that version's items."""
+        return (self.items[0], edit.old) if edit.new == NONE else (self.items[1], edit.new)
+
+    def is_whole_record(self, edit: Edit) -> bool:
+        """Whether its block is in a record that came or went."""
+        was, now = self.item_match.owners
+        return (was[edit.old] if edit.new == NONE else now[edit.new]) < FREE
+
     def homes(self, move: Edit, size: int = 1) -> tuple[str, str]:
         """What the blocks that moved belonged to, and what they belong to now."""
-        return homes((self.old, self.new), self.contexts, move, size)
+        return homes(self.items, move, size)
 
     def is_title(self, edit: Edit) -> bool:
         tree, block = self.side(edit)
@@ -135,8 +150,7 @@ class Difference:
         return self._targets[edit]
 
     def _resolved(self, page: Snapshot, targets: list[str], but: Container[str]) -> list[str]:
-        base = _resolve(self.url, page.base[:MAX_URL_LENGTH]) if page.base else self.url
-        return [target if target in but else _resolve(base, target) for target in targets]
+        return [target if target in but else absolute(target, page, self.url) for target in targets]
 
     def _aspect(self, edit: Edit) -> Aspect | None:
         """What differs, or None where only the spelling of a link does."""
@@ -159,6 +173,17 @@ class Difference:
         if targets_were != targets:
             return "link"
         return "format" if traits.without_targets(was) != traits.without_targets(now) else None
+
+
+def absolute(target: str, page: Snapshot, url: str) -> str:
+    """The address that a link of the page at `url` leads to."""
+    return _resolve(_resolve(url, page.base[:MAX_URL_LENGTH]) if page.base else url, target)
+
+
+def _has_same_tree(old: Snapshot, new: Snapshot) -> bool:
+    """The items of plain text depend on its words alone."""
+    shape = attrgetter("media", "parents", "tags", "labels", "starts", "stops")
+    return new.media != "text" and bool(shape(old) == shape(new))
 
 
 def _work(page: Snapshot) -> float:

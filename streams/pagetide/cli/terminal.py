@@ -12,16 +12,27 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from pagetide.alerts.entries import entries_of
 from pagetide.cli.progress import printable
+from pagetide.describe.excerpts import excerpts
 from pagetide.model.outputs import Record
 from pagetide.model.profiles import ElementProfile, Outline, Profile, RecrawlHint
-from pagetide.model.records import Alert, Change, ElementChange, Notice, Reject
+from pagetide.model.records import (
+    Alert,
+    Change,
+    ElementChange,
+    ItemChange,
+    ItemRecord,
+    Notice,
+    Reject,
+)
 from pagetide.model.times import spell_duration
 
 # Enough of an alert's id for `pagetide feedback`.
 _SHOWN_ID = 10
 _SHOWN_CHANGES = 5
 _SHOWN_ELEMENTS = 5
+_SHOWN_FIELDS = 4
 _SHOWN_BLOCKS = 40
 _MAX_WIDTH = 110
 _COLOURS = {
@@ -29,6 +40,13 @@ _COLOURS = {
     **dict.fromkeys(("failing", "failed", "late"), "yellow"),
     **dict.fromkeys(("recovered", "new"), "green"),
     "gone": "red",
+}
+_SIGNS = {
+    "present": ("=", "dim"),
+    "added": ("+", "green"),
+    "returned": ("+", "green"),
+    "changed": ("~", "yellow"),
+    "removed": ("-", "red"),
 }
 # Scripts without spaces are compared by the character.
 _WORD = re.compile(r"[\u2e80-\u9fff\uac00-\ud7af]|[^\W\u2e80-\u9fff\uac00-\ud7af]+|\s+|.")
@@ -55,6 +73,9 @@ def render(record: Record) -> RenderableType:
         return _notice(record)
     if isinstance(record, Change):
         return _change(record)
+    if isinstance(record, ItemRecord):
+        about = plain(f"{record.op}  key {record.key}  {record.list}", "dim")
+        return _block(_spaced(_when(record.fetched_at), record.url, about), [_item(record)])
     if isinstance(record, Profile):
         return _profile(record)
     if isinstance(record, Outline):
@@ -104,9 +125,10 @@ def _alert(alert: Alert) -> RenderableType:
     facts += [alert.team and f"team {alert.team}", f"id {alert.id[:_SHOWN_ID]}"]
     about = _spaced(_when(alert.fetched_at), plain("  ".join(filter(None, facts)), "dim"))
     lines: list[RenderableType] = [plain(alert.summary, "bold"), plain(alert.reason, "italic")]
-    shown = alert.elements[:_SHOWN_CHANGES]
-    lines += map(render_element, shown)
-    lines += _more(len(alert.elements) - len(shown) + alert.elements_omitted)
+    entries = entries_of(alert)
+    shown = entries[:_SHOWN_CHANGES]
+    lines += (_item(e) if isinstance(e, ItemChange) else render_element(e) for e in shown)
+    lines += _more(len(entries) - len(shown) + alert.elements_omitted)
     return _block(_spaced(kind, alert.url, about), lines)
 
 
@@ -117,6 +139,24 @@ def _notice(notice: Notice) -> RenderableType:
     kind = plain(f"● {notice.type}", "bold magenta")
     team = plain(f"team {notice.team}", "dim") if notice.team else None
     return _block(_spaced(kind, notice.site, _when(notice.fetched_at), team), lines)
+
+
+def _item(item: ItemChange) -> RenderableType:
+    rows = [(Text(*_SIGNS[item.op]), _spaced(plain(item.title, "bold"), item.link))]
+    shown = item.fields[:_SHOWN_FIELDS]
+    for field in shown:
+        before, after = excerpts(field.before or "", field.after or "")
+        values = [plain(after or before)]
+        if item.op == "changed":
+            values = [
+                side or Text("(none)", "dim")
+                for side in _highlighted(printable(before), printable(after))
+            ]
+        rows.append(
+            (Text(), Text.assemble(plain(f"{field.name}: ", "dim"), Text(" → ").join(values)))
+        )
+    rows += ((Text(), more) for more in _more(len(item.fields) - len(shown) + item.fields_omitted))
+    return _grid(iter(rows))
 
 
 def _difference(element: ElementChange) -> Iterator[tuple[Text, Text]]:

@@ -34,12 +34,14 @@ class Actions(NamedTuple):
 class FeedbackBody(PageQuery, kw_only=True):
     """The fields of a feedback event, but for its time."""
 
-    path: str
+    path: str = ""
     verdict: Literal["noise", "matters", "withdrawn"]
     team: str | None = None
     scope: Literal["page", "site"] = "page"
     element_id: int | None = None
     text: str | None = None
+    list: str | None = None
+    field: str | None = None
 
 
 class Sent(Struct):
@@ -58,7 +60,7 @@ class Writes:
         self._actions = actions
 
     def feedback(self, body: FeedbackBody) -> Sent:
-        """Mark an element as noise or as mattering, or take that back."""
+        """Mark an element, a list or a field as noise or as mattering, or take that back."""
         event = checked(Feedback(**asdict(body), given_at=(now := datetime.now(UTC))))
         assert self._actions.feedback
         assert isinstance(event, Feedback)

@@ -52,6 +52,11 @@ class SelectionQuery(PageQuery, kw_only=True):
     muted: Annotated[bool, Meta(description="Keep muted elements too.")] = False
 
 
+class ItemsQuery(Paging, kw_only=True):
+    url: Url
+    q: Annotated[str, Meta(max_length=1000, description="Words of the title.")] = ""
+
+
 class ChangesQuery(Paging, kw_only=True):
     url: Url
     kind: Kind | None = None

@@ -6,7 +6,7 @@ from typing import Generic, Literal, TypeVar
 from msgspec import Struct, field
 
 from pagetide.model.errors import Reason
-from pagetide.model.profiles import Health, Intent, RevisitClass, Shape
+from pagetide.model.profiles import Health, Intent, OutlineItem, RevisitClass, Shape
 from pagetide.model.records import (
     Alert,
     AlertType,
@@ -167,6 +167,29 @@ class Figure(Struct):
     path: str
     element_id: int | None
     values: list[tuple[datetime, float]]
+    item: int | None = None
+    field: str | None = None
+
+
+class ItemEvent(Struct):
+    """An element of a change record that is in an item."""
+
+    fetched_at: datetime
+    op: Op
+    field: str | None
+    before: str | None
+    after: str | None
+    noise: str | None
+
+
+class PageItem(OutlineItem):
+    """An item that is on the page. `fields` are its present texts by name, and `history` is the
+    latest of its `changes`, newest first."""
+
+    fields: dict[str, str]
+    changes: int
+    history: list[ItemEvent]
+    figures: list[Figure]
 
 
 class VersionTime(Struct):

@@ -12,13 +12,15 @@ from itertools import groupby
 from typing import NamedTuple
 from urllib.parse import quote
 
+from pagetide.alerts.entries import entries_of
 from pagetide.alerts.summaries import printable
 from pagetide.model.names import counted
-from pagetide.model.records import Alert, ElementChange, Notice
+from pagetide.model.records import Alert, ElementChange, ItemChange, Notice
 from pagetide.sites.template import site_of
 
 _SHOWN_ELEMENTS, _SHOWN_IN_GROUP = 10, 3
 _SHOWN_URLS = _SHOWN_REASONS = 3
+_SHOWN_FIELDS = 4
 _LONGEST_TITLE, _LONGEST_TEXT = 150, 400
 _LOOKALIKES = str.maketrans("<>[]*`~|\\", "‹›［］∗ˋ∼¦∖")
 # An address keeps its @, and a name its inner underscores.
@@ -121,13 +123,41 @@ def _blocks(records: Sequence[Alert | Notice], style: Style, shown: int) -> Iter
             for url in ([record.url] if isinstance(record, Alert) else record.urls[:_SHOWN_URLS])
         ]
         lines = [style.text(first.summary), *map(style.url, dict.fromkeys(urls))]
-        elements = first.elements[:shown]
-        for element in elements:
-            lines += (f"  {style.text(line)}" for line in _difference(element))
+        entries = entries_of(first)
+        for entry in entries[:shown]:
+            told = (
+                _item(entry, style)
+                if isinstance(entry, ItemChange)
+                else map(style.text, _difference(entry))
+            )
+            lines += (f"  {line}" for line in told)
         omitted = first.elements_omitted if isinstance(first, Alert) else 0
-        if more := len(first.elements) - len(elements) + omitted:
+        if more := len(entries[shown:]) + omitted:
             lines.append(f"  … and {counted(more, 'more change')}")
         yield "\n".join([*lines, *_about(first, style, is_alone=not others)])
+
+
+def _item(item: ItemChange, style: Style) -> Iterator[str]:
+    yield style.text(f"{item.op.capitalize()}: {_clipped(item.title, _LONGEST_TITLE)}")
+    if (
+        item.link
+        and item.link.startswith(("http://", "https://"))
+        and len(item.link) <= _LONGEST_TEXT
+    ):
+        yield f"  {style.url(item.link)}"
+    for field in item.fields[:_SHOWN_FIELDS]:
+        sides = (
+            [field.before, field.after] if item.op == "changed" else [field.after or field.before]
+        )
+        start = _first_difference(field.before or "", field.after or "")
+        values = (_from(start, side) if side else "(none)" for side in sides)
+        yield f"  {style.text(field.name)}: {style.text(' → '.join(values))}"
+    if more := len(item.fields[_SHOWN_FIELDS:]) + item.fields_omitted:
+        yield f"  … and {counted(more, 'more field')}"
+
+
+def _from(start: int, text: str) -> str:
+    return _clipped("…" * bool(start) + text[start:], _LONGEST_TEXT)
 
 
 def _difference(element: ElementChange) -> Iterator[str]:
@@ -147,7 +177,7 @@ def _difference(element: ElementChange) -> Iterator[str]:
     for label, text in (("Before", before), ("After", after)):
         if text:
             label = label if before and after else "Removed" if before else "Added"
-            yield f"{label}: {_clipped('…' * bool(start) + text[start:], _LONGEST_TEXT)}"
+            yield f"{label}: {_from(start, text)}"
 
 
 def _first_difference(before: str, after: str) -> int:

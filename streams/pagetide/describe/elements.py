@@ -9,7 +9,8 @@ from pagetide.change.measures.words import WordMeasures
 from pagetide.describe.excerpts import excerpts
 from pagetide.describe.spans import formatted_words, linked_words
 from pagetide.model.records import Comparison, ElementChange, Label
-from pagetide.page.snapshot import FEEDS, Snapshot
+from pagetide.page.items.context import context_of
+from pagetide.page.snapshot import Snapshot
 from pagetide.page.text import clip
 from pagetide.page.traits import shown_text
 
@@ -44,15 +45,14 @@ def describe(difference: Difference, group: Group) -> ElementChange:
 
 
 def _add_contexts(element: ElementChange, difference: Difference, group: Group) -> None:
-    first, (old, new) = group.edits[0], difference.contexts
-    block = difference.side(first)[1]
+    first = group.edits[0]
+    items, block = difference.items_at(first)
     element.declared = difference.is_fact(first)
-    if first.op == "moved" and difference.new.page.media not in FEEDS:
+    if first.op == "moved":
         was, context = difference.homes(first, len(group.edits))
         element.context_before = clip(was, _LONGEST_CONTEXT) or None
     else:
-        own = range(block, block + len(group.edits))
-        context = (old if first.new == NONE else new).of(group.node, own)
+        context = context_of(items, range(block, block + len(group.edits)))
     element.context = clip(context, _LONGEST_CONTEXT) or None
 
 

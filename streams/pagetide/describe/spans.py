@@ -15,7 +15,7 @@ def linked_words(text: str, was: str, now: str) -> str | None:
         known = {(span.link, span.text) for span in _links(other)}
         for span in _links(own):
             if (span.link, span.text) not in known:
-                return _with_spaces(text, span.text)
+                return traits.with_spaces(text, span.text)
     return None
 
 
@@ -30,7 +30,7 @@ def formatted_words(text: str, was: str, now: str) -> tuple[str, str, str]:
     for (old, new), run in groupby(zip(before, after, strict=True)):
         length = len(list(run))
         if old != new:
-            return _cut(text, at, at + length), _named(old), _named(new)
+            return traits.between(text, at, at + length), _named(old), _named(new)
         at += length
     return text, "plain", "plain"
 
@@ -58,14 +58,3 @@ def _named(letters: frozenset[str]) -> str:
 
 def _look(tag: str) -> str:
     return f"heading {tag[1]}" if tag[1:].isdigit() else _LOOKS.get(tag, "paragraph")
-
-
-def _with_spaces(text: str, squeezed: str) -> str:
-    start = "".join(text.split()).find(squeezed)
-    return _cut(text, start, start + len(squeezed)) if start >= 0 else squeezed
-
-
-def _cut(text: str, start: int, stop: int) -> str:
-    """By positions that don't count spaces."""
-    places = [at for at, character in enumerate(text) if not character.isspace()]
-    return text[places[start] : places[stop - 1] + 1] if start < stop else ""

@@ -10,7 +10,7 @@ from pagetide.model.codec import checked
 from pagetide.model.events import Event, Fetch, Visit
 from pagetide.model.outputs import Output
 from pagetide.model.profiles import Outline, Profile, RecrawlHint
-from pagetide.model.records import Alert, Change, Notice
+from pagetide.model.records import Alert, Change, ItemRecord, Notice
 from pagetide.model.settings import Settings
 from pagetide.model.urls import canonical_url
 
@@ -39,8 +39,9 @@ class Engine:
         self._unaccounted: set[str] = set()
         self._notices: deque[Notice] = deque(maxlen=_MOST_NOTICES)
 
-    def process(self, event: Event) -> list[Change | Alert]:
-        """A fetch's change record and then its alerts. After BadInput, nothing has changed."""
+    def process(self, event: Event) -> list[Change | ItemRecord | Alert]:
+        """A fetch's change record, its item records if the settings emit them, and then its alerts.
+        After BadInput, nothing has changed."""
         event, now = checked(event), self._now
         if isinstance(event, Fetch | Visit):
             at = event.fetched_at if isinstance(event, Fetch) else event.visited_at
@@ -50,7 +51,11 @@ class Engine:
             self._shard.tick_sites(now)
         self._now = now
         self._unaccounted.add(event.url)
-        return [record for _, _, record in self._commit() if isinstance(record, Change | Alert)]
+        return [
+            record
+            for _, _, record in self._commit()
+            if isinstance(record, Change | ItemRecord | Alert)
+        ]
 
     def flush(self) -> list[Alert]:
         """End all cooldowns and waits for other pages, and give the alerts that they held."""

@@ -5,7 +5,6 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from pagetide.alerts.follow_ups import dismissed
-from pagetide.change.rates.history import History
 from pagetide.engine.page import Page
 from pagetide.engine.state.records import Records
 from pagetide.engine.state.schema import (
@@ -34,10 +33,10 @@ def apply_feedback(page: Page, feedback: Feedback) -> SiteReport | None:
     marks, layout = page.marks(head), Layout(content.snapshot)
     own = [mark for mark in marks if mark.team == feedback.team]
     if feedback.verdict == "withdrawn":
-        withdrawn = _withdrawn(feedback, own, layout, content.history)
+        withdrawn = _withdrawn(feedback, own, layout, content)
         kept = [mark for mark in marks if mark != withdrawn]
     else:
-        new = new_mark(feedback, layout, content.history)
+        new = new_mark(feedback, layout, content.history, content.inventory)
         kept = [mark for mark in marks if not (mark in own and _is_same(mark, new))] + [new]
     if len(kept) > MOST_MARKS:
         raise BadInput(
@@ -77,24 +76,30 @@ def listed_feedback(marks: list[FeedbackMark], content: Content) -> list[GivenFe
             mark.given_at,
             bool(mark.blocks),
             (ids[mark.blocks[0]] or None) if len(mark.blocks) == 1 else None,
+            mark.list_name or None,
+            mark.field or None,
         )
         for mark in marks
     ]
 
 
 def _is_same(first: FeedbackMark, second: FeedbackMark) -> bool:
+    if first.list_name or second.list_name:
+        return (first.list_name, first.field) == (second.list_name, second.field)
     return first.blocks == second.blocks and bool(first.blocks or first.text == second.text)
 
 
 def _withdrawn(
-    feedback: Feedback, marks: list[FeedbackMark], layout: Layout, history: History
+    feedback: Feedback, marks: list[FeedbackMark], layout: Layout, content: Content
 ) -> FeedbackMark:
     """That on the element named, or else the one that is listed or was given with this path."""
     found = []
     with suppress(BadInput):
-        named = new_mark(feedback, layout, history)
+        named = new_mark(feedback, layout, content.history, content.inventory)
         found = [mark for mark in marks if _is_same(mark, named)]
-    found += [mark for mark in marks if _path(mark, layout) == feedback.path]
+    listed = feedback.list or "", feedback.field or ""
+    marks = [mark for mark in marks if (mark.list_name, mark.field) == listed]
+    found += [mark for mark in marks if feedback.list or _path(mark, layout) == feedback.path]
     found += [mark for mark in marks if mark.path == feedback.path]
     if not found:
         raise BadInput("bad_field", "there is no such feedback to withdraw")

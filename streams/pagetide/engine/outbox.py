@@ -23,7 +23,7 @@ class Outbox:
 
     def send_alerts(self, alerts: Iterable[Alert]) -> None:
         for alert in alerts:
-            self.send("alerts", alert.url, alert, len(alert.elements))
+            self.send("alerts", alert.url, alert, len(alert.elements) + len(alert.items))
 
     def send_versions(self, outputs: list[Output]) -> None:
         self._outputs += outputs

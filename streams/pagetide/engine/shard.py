@@ -217,12 +217,14 @@ class Shard:
         return "feedback"
 
     def _fetch(self, id_: bytes, fetch: Fetch, now: float) -> str:
-        change, alerts, report = apply_fetch(page := self._page(id_, fetch.url), fetch, now)
+        change, alerts, report, items = apply_fetch(page := self._page(id_, fetch.url), fetch, now)
         if change is None:
             return "copy"
         if self._settings.keep_versions_s:
             self._outbox.send_versions(archive.keep(page, change))
         self._outbox.send("changes", fetch.url, change, len(change.elements))
+        for item in items:
+            self._outbox.send("items", fetch.url, item, len(item.fields))
         self._outbox.send_alerts(alerts)
         if report:
             self._outbox.send_report(report)

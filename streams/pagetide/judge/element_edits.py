@@ -7,7 +7,7 @@ from pagetide.change.difference import Difference
 from pagetide.change.groups import group_edits
 from pagetide.change.match.edits import NONE, Edit
 from pagetide.change.rates.history import Moment, Step
-from pagetide.judge.rearranged import Rearrangement
+from pagetide.judge.rearranged import has_another_home, rearranged
 from pagetide.judge.targets import TargetEdit, target_edit
 from pagetide.values.clocks import EditTimes
 from pagetide.values.text_edits import TextEdit, text_edit, without_ages
@@ -43,8 +43,7 @@ class ElementEdit(NamedTuple):
 def element_edits(
     difference: Difference, steps: dict[Edit, Step], timing: Timing
 ) -> list[ElementEdit]:
-    rearrangement = Rearrangement(difference)
-    shuffled = rearrangement.edits
+    shuffled = rearranged(difference)
     apart = {}
     for edit in difference.edits:
         if edit.op != "changed":
@@ -61,7 +60,7 @@ def element_edits(
         step = steps.get(lead)
         kind: EditKind
         if step is None:
-            kind = "new_section" if rearrangement.is_news(edits) else "moved"
+            kind = "new_section" if has_another_home(difference, edits[0], len(edits)) else "moved"
         else:
             kind = "rearranged" if lead in shuffled else _kind(difference, lead, step, timing)
         found.append(ElementEdit(node, edits, lead, step, kind, before, after))

@@ -39,7 +39,7 @@ def place_features(
     features: dict[str, float] = {}
     if change.kind == "picture" and layout.total_length >= _TEXT_PAGE:
         features["picture"] = 1
-    if change.kind in ("link", "picture") and in_busy_list:
+    if change.kind in ("link", "picture", "alike_target") and in_busy_list:
         features["item_detail"] = 1
     if layout.is_content(block) or difference.is_title(change.lead):
         is_choice = traits.look(layout.page.traits[block]) == "option" and change.kind == "words"

@@ -243,7 +243,7 @@ def _resized_lists(stepped: list[tuple[int, ElementEdit, Step]]) -> list[int]:
         for track in {track for track, _ in ops}
         if ops[track, "added"] != ops[track, "removed"]
         and (ops[track, "changed"] or (ops[track, "added"] and ops[track, "removed"]))
-        and ops[track, "added"] + ops[track, "removed"] + ops[track, "changed"] > FLIPPING
+        and ops[track, "added"] + ops[track, "removed"] + ops[track, "changed"] >= FLIPPING
     ]
 
 

@@ -15,6 +15,7 @@ from pagetide.judge.evidence import FEATURES, Evidence
 from pagetide.judge.place import place_features
 from pagetide.judge.statistics import BRIEF, FLIPPING, EditHistory, PageStatistics
 from pagetide.model.times import DAY, HOUR
+from pagetide.page.items.context import column_of
 
 # The churn from which an element is new at every fetch.
 HIGH_CHURN = 4
@@ -55,7 +56,7 @@ def weigh(
             records.append(Evidence(((feature, 1),)))
             continue
         features, is_content = place_features(
-            difference, change, edit_history, _in_busy_list(history, change)
+            difference, change, edit_history, _in_busy_list(difference, history, change)
         )
         features |= _transient(difference, change, edit_history, is_content)
         if n in churning and (strength := _churn(difference, change, is_content, share, timing)):
@@ -317,13 +318,17 @@ def _counter(difference: Difference, change: ElementEdit, edit_history: EditHist
     layout, block = difference.side(change.lead)
     nodes = islice(layout.lineage(layout.page.lasts[block]), 3)
     names = [layout.page.labels[node] for node in nodes]
-    header = difference.contexts[1].column_header(layout.page.firsts[block])
+    header = column_of(*difference.items_at(change.lead))
     return word_lists.COUNTED.search(" ".join([text[: 2 * _LABEL], header, *names])) is not None
 
 
-def _in_busy_list(history: History, change: ElementEdit) -> bool:
-    if change.lead.new == NONE:
-        track = change.step.state if change.step else None
+def _in_busy_list(difference: Difference, history: History, change: ElementEdit) -> bool:
+    """A picture that a record gained later is in the record's list too."""
+    if (block := change.lead.new) == NONE:
+        tracks = [change.step.state] if change.step else []
     else:
-        track = history.tracks.get(history.lists[change.lead.new])
-    return track is not None and track.changes >= _BUSY_LIST_CHANGES
+        items = difference.items[1]
+        around = items.blocks(item) if items.is_record(item := items.owners[block]) else ()
+        lists = {history.lists[each] for each in (block, *around[:_MOST_BOX_BLOCKS])}
+        tracks = [history.tracks[track] for track in lists if track]
+    return any(track.changes >= _BUSY_LIST_CHANGES for track in tracks)

@@ -16,7 +16,7 @@ from pagetide.model.outputs import ALL_TYPES, OutputTopic, Record
 _KNOWN_FORMAT = 1
 _BATCH = 200
 # The first release had neither, and a folder has versions only if some were kept.
-OPTIONAL: tuple[OutputTopic, ...] = ("notices", "versions")
+OPTIONAL: tuple[OutputTopic, ...] = ("notices", "versions", "items")
 _DECODERS = {topic: msgspec.json.Decoder(kind) for topic, kind in ALL_TYPES.items()}
 
 

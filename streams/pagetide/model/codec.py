@@ -126,7 +126,10 @@ def _fetch(fields: Mapping[str, Any]) -> Fetch:
 
 
 def _feedback(fields: Mapping[str, Any]) -> Feedback:
-    for name in ("path", "verdict", "given_at"):
+    list_, field = _text(fields, "list") or None, _text(fields, "field") or None
+    if max(len(list_ or ""), len(field or "")) > limits.MAX_PATH_LENGTH:
+        raise BadInput("too_large", f"list or field is over {limits.MAX_PATH_LENGTH} characters")
+    for name in ("list" if list_ or field else "path", "verdict", "given_at"):
         if fields.get(name) in (None, ""):
             raise BadInput("missing_field", f"feedback needs {name}")
     if len(path := _text(fields, "path") or "") > limits.MAX_PATH_LENGTH:
@@ -147,6 +150,8 @@ def _feedback(fields: Mapping[str, Any]) -> Feedback:
         _word(fields, "scope", ("page", "site")),
         id_,
         _label(fields, "text"),
+        list_,
+        field,
     )
 
 

@@ -42,7 +42,8 @@ class Feedback(Struct, frozen=True, gc=False):
     takes that back. With a `team`, it is for that team's alerts alone.
 
     `path` is the element's in the page's latest version. Copy `element_id` and `text` from a record
-    too, where the page may have changed since.
+    too, where the page may have changed since. With an item's `list` and an empty `path`, it
+    is about all items of that list, or with `field` too, about that field of each.
     """
 
     url: str
@@ -53,6 +54,8 @@ class Feedback(Struct, frozen=True, gc=False):
     scope: Literal["page", "site"] = "page"
     element_id: int | None = None
     text: str | None = None
+    list: str | None = None
+    field: str | None = None
 
 
 Event = Fetch | Visit | Forget | Feedback

@@ -7,12 +7,22 @@ import msgspec
 from pagetide.model.codec import encode_event
 from pagetide.model.events import Event
 from pagetide.model.profiles import Outline, Profile, RecrawlHint
-from pagetide.model.records import Alert, Change, Comparison, ElementChange, Notice, Reject
+from pagetide.model.records import (
+    Alert,
+    Change,
+    Comparison,
+    ElementChange,
+    ItemRecord,
+    Notice,
+    Reject,
+)
 from pagetide.model.versions import VersionPart
 
-Record = Change | Alert | Notice | Profile | Outline | RecrawlHint | Reject | VersionPart
+Record = (
+    Change | ItemRecord | Alert | Notice | Profile | Outline | RecrawlHint | Reject | VersionPart
+)
 OutputTopic = Literal[
-    "changes", "alerts", "notices", "pages", "outlines", "recrawl", "rejects", "versions"
+    "changes", "alerts", "notices", "pages", "outlines", "recrawl", "rejects", "versions", "items"
 ]
 
 RECORD_TYPES: dict[OutputTopic, type[Record]] = {
@@ -23,6 +33,7 @@ RECORD_TYPES: dict[OutputTopic, type[Record]] = {
     "outlines": Outline,
     "recrawl": RecrawlHint,
     "rejects": Reject,
+    "items": ItemRecord,
 }
 # With those whose records are not public.
 ALL_TYPES: dict[OutputTopic, type[Record]] = {**RECORD_TYPES, "versions": VersionPart}

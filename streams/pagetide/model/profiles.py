@@ -142,6 +142,8 @@ class GivenFeedback(Struct):
     given_at: datetime
     is_present: bool
     element_id: int | None = None
+    list: str | None = None
+    field: str | None = None
 
 
 class Profile(Struct):
@@ -175,13 +177,28 @@ class OutlineBlock(ElementProfile):
     """A block in reading order. `role` is the part of the page that it stands in.
 
     One that has been edited in place has the `element_id` of change records, and if it holds a
-    figure, the `context` that it belongs to.
+    figure, the `context` that it belongs to. One in an item has its key, and if it is not the title,
+    the name of its `field`.
     """
 
     tag: str
     role: Literal["content", "navigation", "aside"]
     element_id: int | None = None
     context: str | None = None
+    item: int | None = None
+    field: str | None = None
+
+
+class OutlineItem(Struct, gc=False):
+    """`key` and `list` are as in item records. `parent` is the key of the item around it. `since`
+    is when it first came, or null if it was there at the first fetch."""
+
+    key: int
+    list: str
+    title: str
+    link: str | None
+    parent: int | None
+    since: datetime | None
 
 
 class Outline(Struct):
@@ -193,6 +210,8 @@ class Outline(Struct):
     blocks: list[OutlineBlock]
     blocks_omitted: int
     v: int = 1
+    items: list[OutlineItem] = []
+    items_omitted: int = 0
 
 
 class RecrawlHint(Struct):

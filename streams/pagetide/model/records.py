@@ -1,5 +1,6 @@
-"""The records that events give: change records, alerts, notices and rejects."""
+"""The records that events give: change records, item records, alerts, notices and rejects."""
 
+import builtins
 from datetime import datetime
 from typing import Literal
 
@@ -19,6 +20,7 @@ Failure = Literal[
     "cut_down",
 ]
 Op = Literal["added", "removed", "changed", "moved"]
+ItemOp = Literal["present", "added", "changed", "removed", "returned"]
 Aspect = Literal["text", "link", "image", "format"]
 Label = Literal["reordered", "reverted"]
 AlertType = Literal["content", "failing", "recovered", "gone"]
@@ -61,6 +63,8 @@ class ElementChange(_ElementChangeBase, kw_only=True):
     item's name. An element that moved was in `context_before`. `part` is the words whose link or
     format differs. `declared` marks a fact that the page declares and does not show.
     `element_id` stays the same for an element that is edited in place, wherever it moves.
+    `item` is the key of the item that it is in, or of the first that is in it. `field` is its name
+    in that item, unless that is a section or a line.
     """
 
     matters: float | None = None
@@ -72,6 +76,48 @@ class ElementChange(_ElementChangeBase, kw_only=True):
     format_after: str | None = None
     declared: bool = False
     element_id: int | None = None
+    item: int | None = None
+    field: str | None = None
+
+
+class ItemField(Struct, gc=False):
+    """One named text of an item. `before` is null where it came, and `after` where it went. A
+    figure has its numbers too, and a price its `currency` as the page writes it."""
+
+    name: str
+    before: str | None
+    after: str | None
+    number_before: float | None = None
+    number_after: float | None = None
+    currency: str | None = None
+
+
+class ItemChange(Struct):
+    """A job, product, row, record or section that came, went or changed.
+
+    `key` is a serial number of its page, which it keeps when it moves, is edited or is missing for
+    a while. `list` names the list that it is in. `fields` are those that changed, or all but the
+    title if the whole item came or went. `matters` is the highest of its elements'.
+    """
+
+    op: ItemOp
+    key: int
+    list: str
+    title: str
+    link: str | None
+    matters: float
+    fields: builtins.list[ItemField] = []
+    fields_omitted: int = 0
+
+
+class ItemRecord(ItemChange, kw_only=True):
+    """What one fetch showed of one item. `seq` is that of the fetch's change record."""
+
+    id: str
+    url: str
+    fetched_at: datetime
+    seq: int
+    v: int = 1
 
 
 class Comparison(Struct, kw_only=True):
@@ -120,7 +166,7 @@ class Alert(Struct):
     """A change that matters, or a page that started failing, is gone or recovered.
 
     `seq` is that of the fetch's change record. `gathered` counts the fetches whose changes the
-    alert holds: more than one after a cooldown.
+    alert holds: more than one after a cooldown. `items` are those that its `elements` are in.
     """
 
     id: str
@@ -139,6 +185,8 @@ class Alert(Struct):
     gathered: int = 1
     v: int = 1
     team: str | None = None
+    items: list[ItemChange] = []
+    items_omitted: int = 0
 
 
 class Notice(Struct):

@@ -5,11 +5,13 @@ from msgspec import Struct
 from pagetide.model.times import DAY, HOUR, MINUTE
 
 DEFAULT_VISITOR_KEY = "pagetide-default-key-is-no-secret"
+EMITTABLE = ("items",)
 
 
 class Settings(Struct, frozen=True, kw_only=True):
     """The engine's settings. Durations are seconds, and `rules` is the text of a rules file.
-    With `keep_versions_s`, `worker` and `analyze` keep each page's versions for that long."""
+    With `keep_versions_s`, `worker` and `analyze` keep each page's versions for that long.
+    `emit` names the further kinds of record to give: `("items",)`."""
 
     horizon_s: float = 35 * DAY
     forget_after_s: float = 180 * DAY
@@ -20,6 +22,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     recrawl_min_s: float = 5 * MINUTE
     recrawl_max_s: float = 30 * DAY
     keep_versions_s: float = 0.0
+    emit: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for name in ("horizon_s", "forget_after_s", "recrawl_min_s", "recrawl_budget"):
@@ -29,6 +32,8 @@ class Settings(Struct, frozen=True, kw_only=True):
             raise ValueError("recrawl_max_s must not be under recrawl_min_s")
         if not self.keep_versions_s >= 0:
             raise ValueError("keep_versions_s must not be under 0")
+        if not set(self.emit) <= set(EMITTABLE):
+            raise ValueError(f"emit must be a tuple of some of {EMITTABLE}, not {self.emit!r}")
         if not self.visitor_key:
             raise ValueError("visitor_key must not be empty")
 

@@ -66,6 +66,10 @@ class Layout(Tree):
     def is_in_landmark(self, node: int) -> bool:
         return self._region_of(node).landmark is not None
 
+    def is_apart(self, node: int) -> bool:
+        """Whether it is in one of the site's menus, headers, footers or dialogs."""
+        return self._region_of(node).landmark not in (None, "aside")
+
     def is_outside_main(self, block: int) -> bool:
         return self._main != BODY and block not in self.blocks(self._main)
 
@@ -75,7 +79,7 @@ class Layout(Tree):
 
     @cached_property
     def _footer_end(self) -> int:
-        nodes = (n for n in self._with_markup if (m := self._markup[n]) and m.purpose == "footer")
+        nodes = (n for n in self.with_markup if (m := self._markup[n]) and m.purpose == "footer")
         ends = (self.page.stops[n] for n in nodes if "footer" in self._region_of(n)[:2])
         return max(ends, default=len(self.page.texts))
 
@@ -91,7 +95,7 @@ class Layout(Tree):
         page, span = self.page, self._content_span
         is_own = bytearray(b"\1" * len(page.texts))
         # Outer elements come first, so the innermost has the last word.
-        for node in self._with_markup:
+        for node in self.with_markup:
             start, stop = max(page.starts[node], span.start), min(page.stops[node], span.stop)
             if start < stop and is_own[start] != (own := not self.is_in_landmark(node)):
                 is_own[start:stop] = bytes([own]) * (stop - start)
@@ -149,7 +153,7 @@ class Layout(Tree):
         return list(map(markup_of, self.page.tags, self.page.labels))
 
     @kept_with_snapshot
-    def _with_markup(self) -> list[int]:
+    def with_markup(self) -> list[int]:
         return list(compress(range(len(self._markup)), self._markup))
 
     @kept_with_snapshot
@@ -163,7 +167,7 @@ class Layout(Tree):
     @cached_property
     def _main(self) -> int:
         """The one main element, if it holds a real share of the page, and else the body."""
-        mains = [node for node in self._with_markup if self._markup[node] == ("main", True)]
+        mains = [node for node in self.with_markup if self._markup[node] == ("main", True)]
         if len(mains) != 1:
             return BODY
         node = mains[0]
@@ -174,7 +178,7 @@ class Layout(Tree):
     def _boilerplate(self) -> tuple[list[int], list[float]]:
         """Where each outermost element of boilerplate ends, and the weight of all up to there."""
         stops, weights = [0], [0.0]
-        for node in self._with_markup:
+        for node in self.with_markup:
             blocks = self.blocks(node)
             if blocks and blocks.start >= stops[-1] and any(self._region_of(node)[:2]):
                 stops.append(blocks.stop)

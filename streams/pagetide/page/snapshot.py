@@ -63,6 +63,8 @@ class Snapshot(Struct, array_like=True, dict=True):
     base: str | None = None
     # Why a file that should have text is compared as bytes.
     unread: str | None = None
+    # By node, the columns and rows of each table cell that spans several.
+    spans: dict[int, tuple[int, int]] = {}
 
     @cached_property
     def keys(self) -> list[str]:

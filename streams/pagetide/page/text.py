@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from html import unescape
 
 # Thai, Lao, Myanmar, Khmer, kana and Han are written without spaces.
 UNSPACED = (
@@ -16,6 +17,10 @@ _UNSEEN = "\xad\u200b\u2060\ufeff\u200e\u200f"
 _ASCII_SPACES = "\t\n\v\f\r\x1c\x1d\x1e\x1f"
 _SPACES = _ASCII_SPACES + "\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000"
 _SPACES += "".join(map(chr, range(0x2000, 0x200B)))
+_MARKUP = re.compile(r"</[a-zA-Z]\w*>|<(?:br|hr|p)\s?/?>|<[a-zA-Z]\w* [\w-]+=|&#?\w{2,6};")
+_TAG = re.compile(r"</?([a-zA-Z]\w*)(?:[\s/][^<>]*)?>")
+_CUT_TAG = re.compile(r"…[^<>…]*[\"'/]>|</?[a-zA-Z][^<>…]*…")
+_INLINE = frozenset("a b em i span strong sub sup u".split())
 
 
 def tidy(text: str) -> str:
@@ -68,3 +73,15 @@ def split_words(text: str) -> list[str]:
 
 def clip(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1].rstrip() + "…"
+
+
+def without_markup(value: str) -> str:
+    """A value of JSON or XML as it reads, if it holds HTML. It may have been cut inside a tag.
+
+    >>> without_markup('… ef="/a">Fish</a> &amp; <b>chips</b><br>for 2 < 3 <a hr…')
+    '… Fish & chips for 2 < 3 …'
+    """
+    if not _MARKUP.search(value):
+        return value
+    bare = _TAG.sub(lambda tag: "" if tag[1] in _INLINE else " ", value)
+    return " ".join(unescape(_CUT_TAG.sub(" … ", bare)).split())

@@ -104,3 +104,15 @@ def shown_text(page: Snapshot, block: int) -> str:
     """A block's text, or an image's alt."""
     picture = image(page.traits[block])
     return picture.text if picture else page.texts[block]
+
+
+def with_spaces(text: str, squeezed: str) -> str:
+    """A span's text as it stands in its block's."""
+    start = "".join(text.split()).find(squeezed)
+    return between(text, start, start + len(squeezed)) if start >= 0 else squeezed
+
+
+def between(text: str, start: int, stop: int) -> str:
+    """By positions that don't count spaces."""
+    places = [at for at, character in enumerate(text) if not character.isspace()]
+    return text[places[start] : places[stop - 1] + 1] if start < stop else ""

@@ -16,11 +16,13 @@ from msgspec.structs import replace
 from xxhash import xxh32_intdigest
 
 from pagetide.change.difference import Difference
+from pagetide.change.inventory import Inventory, ItemDifference
 from pagetide.change.match.edits import NONE, Edit, are_alike
 from pagetide.change.rates.history import History, Step
 from pagetide.model.errors import BadInput
 from pagetide.model.events import Feedback
 from pagetide.page import skeleton
+from pagetide.page.items.view import Items
 from pagetide.page.layout import Layout
 from pagetide.page.snapshot import BODY
 from pagetide.page.text import clip
@@ -39,6 +41,7 @@ class FeedbackMark(Struct, array_like=True, frozen=True):
     says that no other element had that place. `is_named` says that it has an id or a class, or is
     outside the content, so that the place finds the element on other pages too. `signs` are hashes
     of its text and of its neighbours' texts. A container takes in the blocks added to it.
+    One with a `list_name` has the blocks of that list's items, or of their `field`, and no place.
     """
 
     verdict: Literal["noise", "matters"]
@@ -54,13 +57,17 @@ class FeedbackMark(Struct, array_like=True, frozen=True):
     is_named: bool = False
     is_container: bool = False
     signs: tuple[int, int, int] = (0, 0, 0)
+    list_name: str = ""
+    field: str = ""
 
     @property
     def reason(self) -> str:
         return REASONS[self.verdict] + (f" by {self.team}" if self.team else "")
 
 
-def new_mark(feedback: Feedback, layout: Layout, history: History) -> FeedbackMark:
+def new_mark(
+    feedback: Feedback, layout: Layout, history: History, inventory: Inventory
+) -> FeedbackMark:
     """Raises BadInput if the page has no such element. A withdrawal gives a mark of noise."""
     mark = FeedbackMark(
         "matters" if feedback.verdict == "matters" else "noise",
@@ -71,6 +78,12 @@ def new_mark(feedback: Feedback, layout: Layout, history: History) -> FeedbackMa
         feedback.path,
         clip(feedback.text or "", _LONGEST_TEXT),
     )
+    if feedback.list:
+        return _list_mark(
+            replace(mark, list_name=feedback.list, field=feedback.field or ""),
+            Items(layout, inventory.columns),
+            inventory,
+        )
     node, blocks = _named(feedback, layout, history)
     if not blocks and feedback.text:
         return replace(mark, signs=(_hash(mark.text), 0, 0))  # it has left, and may come back
@@ -98,6 +111,7 @@ def follow(
     marks: list[FeedbackMark],
     for_site: list[FeedbackMark],
     difference: Difference,
+    items: ItemDifference,
     steps: Mapping[Edit, Step],
 ) -> tuple[list[FeedbackMark], dict[Edit, dict[str | None, FeedbackMark]]]:
     """The page's marks in the new version, and the mark that each team has on each edit. A page's
@@ -113,24 +127,58 @@ def follow(
     def note(mark: FeedbackMark, were: Iterable[int], are: Iterable[int]) -> None:
         were, are = set(were), set(are)
         for edit in edits:
+            if mark.field and any(each.op != "changed" for each in items.by_edit.get(edit, ())):
+                continue  # the whole item came or went
             # An edit that makes one thing of another is muted only if both are the element.
             sides = (edit.old in were or edit.old == NONE, edit.new in are or edit.new == NONE)
             is_touched = edit.old in were or edit.new in are
             if is_touched and (all(sides) or mark.verdict == "matters"):
                 on_edits[edit][mark.team] = mark
 
+    def listed(mark: FeedbackMark) -> list[int]:
+        return _listed(mark, difference.items[1], items.inventory)
+
     for mark in for_site:
-        were = old.find(mark, on_own_page=False)
-        note(mark, were, _carried(mark, were, lost, difference, new, on_own_page=False))
+        if mark.list_name:
+            note(mark, _listed(mark, difference.items[0], items.earlier), listed(mark))
+        else:
+            were = old.find(mark, on_own_page=False)
+            note(mark, were, _carried(mark, were, lost, difference, new, on_own_page=False))
     followed, carried = [], []
     for mark in marks:
-        blocks = _carried(mark, mark.blocks, lost, difference, new, on_own_page=True)
+        blocks = (
+            listed(mark)
+            if mark.list_name
+            else _carried(mark, mark.blocks, lost, difference, new, on_own_page=True)
+        )
         carried.append((mark, blocks))
         signs = _signs(difference.new, blocks) if blocks else mark.signs
         followed.append(replace(mark, blocks=blocks, signs=signs))
     for mark, blocks in sorted(carried, key=lambda pair: -len(pair[0].blocks or pair[1])):
         note(mark, mark.blocks, blocks)
     return followed, dict(on_edits)
+
+
+def _list_mark(mark: FeedbackMark, items: Items, inventory: Inventory) -> FeedbackMark:
+    if mark.list_name not in inventory.names:
+        raise BadInput("bad_field", f"the page's latest version has no list {mark.list_name:.200}")
+    if not (blocks := _listed(mark, items, inventory)):
+        raise BadInput("bad_field", f"no item of that list has the field {mark.field:.200}")
+    text = f"{mark.field} in {mark.list_name}" if mark.field else mark.list_name
+    return replace(mark, blocks=blocks, text=clip(text, _LONGEST_TEXT), is_container=True)
+
+
+def _listed(mark: FeedbackMark, items: Items, inventory: Inventory) -> list[int]:
+    """A field's name stands for its repeats too: "tags" for "tags #2"."""
+    if mark.list_name not in inventory.names:
+        return []
+    members = items.members[inventory.names.index(mark.list_name)]
+    blocks = [block for item in members for block in items.blocks(item)]
+    if not mark.field:
+        return blocks
+    items.layout.budget.spend(len(blocks) * _SIGNS_WORK)
+    fields = (field for item in members for field in items.fields(item))
+    return sorted({f.block for f in fields if mark.field in (f.name, f.numbered_name)})
 
 
 def _carried(

@@ -1,15 +1,15 @@
 """What a rule selects in two versions: which block became which, and the figures in each."""
 
-import re
 from collections import Counter
 
 from pagetide.change.difference import Difference
 from pagetide.change.match.edits import NONE
-from pagetide.page import traits
+from pagetide.page.items.context import context_of
 from pagetide.page.snapshot import Snapshot
 from pagetide.rules.routing import Router, selected
 from pagetide.rules.rule import Rule
-from pagetide.values.numbers import read_numbers, with_raised
+from pagetide.values.figures import as_shown
+from pagetide.values.numbers import read_numbers
 
 _LONGEST_READ = 2000
 _MOST_NAMED = 5000
@@ -41,12 +41,11 @@ class RuleSelection:
             edits = (edit for edit in difference.edits if self._router.has_text(rule, edit))
             edited = (edit.new if side else edit.old for edit in edits)
             return dict.fromkeys(block for block in edited if block != NONE)
-        scopes, tree = self._router.scopes[side], (difference.old, difference.new)[side]
+        scopes = self._router.scopes[side]
         blocks = sorted({block for each in rule.selector for block in scopes.get(each, ())})
         if len(blocks) == 1 or len(blocks) > _MOST_NAMED:
             return dict.fromkeys(blocks, "" if len(blocks) == 1 else None)
-        contexts = difference.contexts[side]
-        names = [contexts.of(tree.owner(block), range(block, block + 1)) for block in blocks]
+        names = [context_of(difference.items[side], range(block, block + 1)) for block in blocks]
         counts = Counter(names)
         return {b: n if n and counts[n] == 1 else None for b, n in zip(blocks, names, strict=True)}
 
@@ -78,19 +77,6 @@ def figures(page: Snapshot, block: int, text: str) -> list[float]:
         return []
     is_keyed = page.media in ("json", "xml") or page.is_fact(block)
     text = (text.partition(": ")[2] or text if is_keyed else text)[:_LONGEST_READ]
-    spans = [] if traits.image(page.traits[block]) else traits.spans(page.traits[block])
-    for span in spans:
-        if traits.STRUCK in span.formats and span.text:
-            text = _without(text, span.text[:_LONGEST_READ])
-        elif traits.RAISED in span.formats:
-            text = with_raised(text, span.text)
-    numbers = read_numbers(text, is_machine_written=is_keyed)
-    prices = [number for number in numbers if number.is_price]
+    numbers = read_numbers(as_shown(text, page.traits[block]), is_machine_written=is_keyed)
+    prices = [number for number in numbers if number.currency]
     return [number.value for number in prices or numbers]
-
-
-def _without(text: str, struck: str) -> str:
-    """`struck` has no spaces. Where it can, it is taken for a whole number."""
-    spelled = " ?".join(map(re.escape, struck))
-    match = re.search(rf"(?<!\d){spelled}(?![.,]?\d)", text) or re.search(spelled, text)
-    return f"{text[: match.start()]} | {text[match.end() :]}" if match else text

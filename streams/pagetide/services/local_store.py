@@ -63,7 +63,7 @@ class LocalStore:
                 if topic in ALL_COMPACTED:
                     db.execute("DELETE FROM records WHERE url = ? AND topic = ?", (url, topic))
                 if record is None and topic == "pages":
-                    told = "('changes', 'alerts')"
+                    told = "('changes', 'alerts', 'items')"
                     db.execute(f"DELETE FROM records WHERE url = ? AND topic IN {told}", (url,))
                 row = topic, url, None if record is None else encode_record(record)
                 db.execute("INSERT INTO records VALUES (NULL, ?, ?, ?, ?)", (*row, time.time()))

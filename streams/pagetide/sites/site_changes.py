@@ -16,7 +16,7 @@ from msgspec.structs import replace
 
 from pagetide.alerts import wording
 from pagetide.alerts.drafts import Draft, FetchReference, content_alert, record_id
-from pagetide.alerts.summaries import summary_of
+from pagetide.alerts.summaries import more, phrase, printable
 from pagetide.model.records import Alert, ElementChange, Notice
 from pagetide.model.times import DAY, HOUR, MINUTE
 from pagetide.sites.reports import OutsideEdit, RuleFault, Sighting
@@ -162,7 +162,7 @@ def tell(change: SiteChange, site: str) -> tuple[SiteChange, Notice]:
         notice = Notice(id_, fault.type, site, change.fetched_at, summary, pages, change.urls)
         notice.rule, notice.team = fault.rule, fault.team
     else:
-        summary = f"{where}: {summary_of(elements[0], len(elements), None)}"
+        summary = printable(f"{where}: {phrase(elements[0])}{more(len(elements) - 1)}")
         notice = Notice(
             id_, "site_change", site, change.fetched_at, summary, pages, change.urls, elements
         )

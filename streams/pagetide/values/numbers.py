@@ -13,18 +13,21 @@ _NUMBER = re.compile(
     r"(?P<sign>(?<![\w%)-])-[^\w\s.,-]?)?"
     r"(?P<digits>\d{1,3}(?:[ ']\d{3}(?!\d))+(?:[.,]\d+)?|\d+(?:[.,]\d+)*|(?<![\w.])\.\d+)"
 )
-_MACHINE_NUMBER = re.compile(r"(-?\d+(?:\.\d+)?(?:e[-+]?\d{1,3})?)(?: [A-Z]{3})?", re.IGNORECASE)
+_MACHINE_NUMBER = re.compile(r"(-?\d+(?:\.\d+)?(?:e[-+]?\d{1,3})?)(?: ([A-Z]{3}))?", re.IGNORECASE)
 _CURRENCY_WORD = re.compile(
     r"(?<![a-zA-Z])(?:[A-Z]{3}|kr|zł|Kč|Ft|Rs|(?i:euros?|dollars?)|руб)\b|[元円원]"
 )
+_COUNTRY = re.compile(r"(?<![A-Za-z])[A-Z]{1,3}$")
 _SIGN_AS_POINT = re.compile(r"(?<![\d.,$€£])(\d{1,9})([$€£])(\d\d)(?![.,]?\d)")
 _LONGEST = 40
 _LONGEST_FIGURE = 120
 
 
 class Number(NamedTuple):
+    """`currency` is the sign or word beside it, as written."""
+
     value: float
-    is_price: bool = False
+    currency: str | None = None
 
 
 def read_numbers(text: str, *, is_machine_written: bool = False) -> list[Number]:
@@ -35,13 +38,13 @@ def read_numbers(text: str, *, is_machine_written: bool = False) -> list[Number]
     [1299.0, 1299.0, 1299.0, 129900.0, -0.125, 123.5]
     """
     if is_machine_written and (plain := _MACHINE_NUMBER.fullmatch(text)):
-        return [Number(float(plain[1]))]
+        return [Number(float(plain[1]), plain[2] if (plain[2] or "").isupper() else None)]
     text, found = _SIGN_AS_POINT.sub(r"\2\1,\3", text.translate(_PLAIN)), []
     for match in _NUMBER.finditer(text):
         start, stop = match.span("digits")
         if stop - start <= _LONGEST and (value := _value(match["digits"])) is not None:
-            is_price = _is_price(text[max(start - 5, 0) : start], text[stop : stop + 9])
-            found.append(Number(-value if match["sign"] else value, is_price))
+            currency = _currency(text[max(start - 5, 0) : start], text[stop : stop + 9])
+            found.append(Number(-value if match["sign"] else value, currency))
     return found
 
 
@@ -83,9 +86,12 @@ def _value(digits: str) -> float | None:
     return float(f"0{''.join(whole)}.{groups[-1] if has_decimals else 0}")
 
 
-def _is_price(before: str, after: str) -> bool:
+def _currency(before: str, after: str) -> str | None:
     before, after = before.rstrip(" ."), after.lstrip(" ,.-")
-    if any(unicodedata.category(c) == "Sc" for c in before[-1:] + after[:1]):
-        return True
-    words = list(_CURRENCY_WORD.finditer(before))
-    return bool(words and words[-1].end() == len(before)) or bool(_CURRENCY_WORD.match(after))
+    if before and unicodedata.category(before[-1]) == "Sc":
+        country = _COUNTRY.search(before, 0, len(before) - 1)
+        return (country[0] if country else "") + before[-1]
+    if after and unicodedata.category(after[0]) == "Sc":
+        return after[0]
+    last = next((w for w in _CURRENCY_WORD.finditer(before) if w.end() == len(before)), None)
+    return word[0] if (word := last or _CURRENCY_WORD.match(after)) else None

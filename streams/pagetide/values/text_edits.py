@@ -97,6 +97,15 @@ def without_ages(text: str) -> str:
     return _without_ages(text) if len(text) <= 2 * _CONTEXT and _LETTERS.search(text) else text
 
 
+def without_values(text: str) -> str:
+    """The words of a short text, without its figures, times and tokens.
+
+    >>> without_values("Seen 3 hours ago by 12 people")
+    'Seen  by  people'
+    """
+    return "".join(_split(text, 2000)[0]) if len(text) <= 2 * _CONTEXT else text
+
+
 @lru_cache(maxsize=8192)
 def _without_ages(text: str) -> str:
     words, values = _split(text, 2000)

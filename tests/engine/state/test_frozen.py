@@ -10,11 +10,11 @@ from msgspec.structs import astuple
 
 from pagetide import Settings
 from pagetide.analysis.saved import PAGES, SITES, Saved
-from pagetide.engine.state import encoding, format2, patches, schema
+from pagetide.engine.state import encoding, format2, format3, patches, schema
 from pagetide.engine.state.encoding import RecordType, through_frozen
 from tests.support import released, stored
 
-LATEST = format2
+LATEST = format3
 RECORD_TYPES = {each.letter: each for each in vars(schema).values() if isinstance(each, RecordType)}
 ADVICE = "This is stored by position: see “Changing what is stored” in docs/architecture.md"
 
@@ -121,7 +121,8 @@ def test_the_frozen_structs_are_what_the_release_stored(records_of_format_2):
                 packed
             )
     only_sent = {format2.SiteReportV2, format2.SightingV2, format2.OutsideEditV2}
-    assert seen == set(format2._Frozen.__subclasses__()) - only_sent
+    frozen = {each for each in format2.Frozen.__subclasses__() if each.__name__.endswith("V2")}
+    assert seen == frozen - only_sent
 
 
 def test_a_record_is_the_same_through_the_frozen_structs(records_of_format_2):

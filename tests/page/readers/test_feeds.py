@@ -67,7 +67,7 @@ FEEDS = pytest.mark.parametrize("feed", [rss, rdf, atom, json_feed])
 )
 def test_a_build_date_is_quiet_and_a_new_item_is_named(feed, served_as):
     versions = feed(ITEMS), feed(ITEMS, 1), feed([GALE, *ITEMS], 2)
-    assert told_of(*versions, content_type=served_as) == ["New: “Gale warning Double your lines.”"]
+    assert told_of(*versions, content_type=served_as) == ["New: Gale warning"]
 
 
 @FEEDS

@@ -1,6 +1,7 @@
 """Which block of one version became which block of the next.
 
-Blocks are matched by content first, then by stable attributes, and by position last. So an
+Records are matched before, in items.py, and their blocks are paired only inside them. Blocks are
+matched by content first, then by stable attributes, and by position last. So an
 inserted sibling changes nothing else, and neither do new class names. Once the work budget runs
 out, position alone pairs the rest.
 """
@@ -14,10 +15,11 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import Indel
 
 from pagetide.change.match import identity
+from pagetide.change.match.items import FREE
 from pagetide.change.match.runs import Gap, Run, best_slide, gaps_between, shared_runs
 from pagetide.model.budget import PAIRING
 from pagetide.model.records import Op
-from pagetide.page.snapshot import FEEDS
+from pagetide.page.items.view import Items
 from pagetide.page.tree import Tree
 
 NONE = -1
@@ -34,6 +36,8 @@ _KEY_PAIR_WORK, _TEXT_PAIR_WORK = 0.0003, 2
 
 _Pairs = list[tuple[int, int]]
 _Open = tuple[Sequence[int], Sequence[int]]
+_Owners = tuple[Sequence[int], Sequence[int]]
+_Key = Callable[[int], Hashable]
 _Work = Callable[[Sequence[int], Sequence[int]], float]
 _Find = Callable[[Sequence[int], Sequence[int]], _Pairs]
 
@@ -60,7 +64,7 @@ def are_alike(before: str, after: str) -> bool:
     return _similarity(before, after) > 0
 
 
-def match_blocks(old: Tree, new: Tree) -> Match:
+def match_blocks(items: tuple[Items, Items], owners: _Owners) -> Match:
     """Pair the blocks by one kind of evidence after another, the surest first. An item that is
     inserted therefore leaves the others alone, and an edited one is found by its likeness.
 
@@ -68,41 +72,38 @@ def match_blocks(old: Tree, new: Tree) -> Match:
     added 'Ayr': matters
     changed 'Skye 11:00 on time' → 'Skye 11:00 delayed': matters
     """
+    old, new = (side.layout for side in items)
     before, after = old.page, new.page
-
-    names_its_item = partial(identity.names_its_item, new)
-    runs, moved = shared_runs(before.keys, after.keys, names_its_item)
-    _slide(runs, old, new)
-    whole = Gap(range(len(before.texts)), range(len(after.texts)))
-    gaps = gaps_between(runs, whole)
-    pairing = _Pairing(old, new, gaps)
+    keys = [list(zip(p.keys, o, strict=True)) for p, o in zip((before, after), owners, strict=True)]
+    runs, moved = shared_runs(keys[0], keys[1], partial(identity.names_its_item, items[1]))
+    _slide(runs, keys, (old, new))
+    gaps = gaps_between(runs, Gap(range(len(before.texts)), range(len(after.texts))))
+    pairing = _Pairing(old, new, gaps, owners)
     pairing.move([(run.old + n, run.new + n) for run in moved for n in range(run.size)])
-
-    if before.media in FEEDS and after.media in FEEDS:
-        pairing.anywhere(identity.sole_field(old), identity.sole_field(new))
+    inside = pairing.take_records()
     if before.is_fact(len(before.texts) - 1):
         pairing.anywhere(identity.sole_fact(old), identity.sole_fact(new))
     same_text = pairing.in_gaps(pairing.same_text)
     runs = sorted([run for run in runs if run.size] + [Run(i, j, 1) for i, j in same_text])
     pairing.anywhere(identity.sole_name(old), identity.sole_name(new))
+    pairing.add_gaps(inside, identity.slot(items[0]), identity.slot(items[1]))
     pairing.in_gaps(_by_key(identity.wording(old), identity.wording(new)), pairing.reading_work)
     pairing.in_gaps(pairing.similar, pairing.comparing_work)
-    pairing.anywhere(before.keys.__getitem__, identity.sole_key(new))
+    pairing.anywhere(before.keys.__getitem__, identity.sole_key(items[1]), across=True)
     for labelled in (True, False):
         pairing.in_gaps(_by_key(identity.place(old, labelled), identity.place(new, labelled)))
     pairing.by_position()
     return Match(runs, pairing.source, [edit for gap in gaps for edit in pairing.edits(gap)])
 
 
-def _slide(runs: list[Run], old: Tree, new: Tree) -> None:
+def _slide(runs: list[Run], keys: Sequence[Sequence[Hashable]], trees: tuple[Tree, Tree]) -> None:
     for index in range(len(runs) - 1):
         first, second = runs[index : index + 2]
         removed = range(first.old + first.size, second.old)
         added = range(first.new + first.size, second.new)
         if bool(removed) != bool(added):
-            tree = old if removed else new
-            room = first.size, second.size
-            shift = best_slide(tree.page.keys, removed or added, room, tree.depth_before)
+            side, room = 0 if removed else 1, (first.size, second.size)
+            shift = best_slide(keys[side], removed or added, room, trees[side].depth_before)
             runs[index] = first._replace(size=first.size + shift)
             runs[index + 1] = Run(second.old + shift, second.new + shift, second.size - shift)
 
@@ -110,7 +111,8 @@ def _slide(runs: list[Run], old: Tree, new: Tree) -> None:
 class _Pairing:
     """The blocks between the shared runs, paired off by one kind of evidence after another."""
 
-    def __init__(self, old: Tree, new: Tree, gaps: list[Gap]) -> None:
+    def __init__(self, old: Tree, new: Tree, gaps: list[Gap], owners: _Owners) -> None:
+        self._owners = owners
         self._old, self._new, self._budget = old.page, new.page, new.budget
         self._open: list[_Open] = [(gap.old, gap.new) for gap in gaps]
         self.source: dict[int, int] = {}
@@ -129,6 +131,28 @@ class _Pairing:
             )
             for olds, news in self._open
         ]
+
+    def take_records(self) -> list[_Open]:
+        """Take the records' blocks out of the gaps. Gives a gap for each record that has stayed,
+        wherever it has moved to."""
+        inside: defaultdict[int, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+        free: list[_Open] = []
+        for gap in self._open:
+            rest: tuple[list[int], list[int]] = [], []
+            for side in (0, 1):
+                for block in gap[side]:
+                    owner = self._owners[side][block]
+                    (rest if owner == FREE else inside[owner])[side].append(block)
+            free.append(rest)
+        self._open = free
+        return [gap for owner, gap in inside.items() if owner > FREE]
+
+    def add_gaps(self, gaps: list[_Open], old_slot: _Key, new_slot: _Key) -> None:
+        """Pair the fields of records by their slots and then by their texts, and keep the rest."""
+        others, self._open = self._open, gaps
+        self._cut_gaps(_by_key(old_slot, new_slot))
+        self.in_gaps(self.same_text)
+        self._open += others
 
     def in_gaps(self, find: _Find, more_work: _Work = lambda *_: 0) -> _Pairs:
         """Pair blocks inside each gap, in order. Each pair cuts its gap in two."""
@@ -175,10 +199,9 @@ class _Pairing:
         self._pair(found)
         return found
 
-    def anywhere(
-        self, old_key: Callable[[int], Hashable], new_key: Callable[[int], Hashable]
-    ) -> None:
-        """Pair blocks with the same key, however far apart. A key of None pairs with nothing."""
+    def anywhere(self, old_key: _Key, new_key: _Key, *, across: bool = False) -> None:
+        """Pair blocks with the same key, however far apart. A key of None pairs with nothing.
+        With `across`, a block may have gone from one record to another."""
         if not all(any(gap[side] for gap in self._open) for side in (0, 1)):
             return
         if not self._affords((len(olds) + len(news)) * _BLOCK_WORK for olds, news in self._open):
@@ -190,7 +213,7 @@ class _Pairing:
                     waiting[key].append(i)
         news = (j for _, news in self._open for j in news) if waiting else ()
         pairs = [(at.pop(), j) for j in news if (at := waiting.get(new_key(j)))]
-        self.move([pair for pair in pairs if self._may_pair(*pair)])
+        self.move([pair for pair in pairs if across or self._may_pair(*pair)])
 
     def same_text(self, olds: Sequence[int], news: Sequence[int]) -> _Pairs:
         before, after = self._old.texts, self._new.texts
@@ -238,11 +261,9 @@ class _Pairing:
         yield from (Edit("removed", i, NONE) for i in gap.old if i not in self._paired_old)
 
     def _may_pair(self, i: int, j: int) -> bool:
-        """One item of a feed never becomes another, nor shown text a declared fact."""
-        old, new = self._old, self._new
-        if old.media in FEEDS and new.media in FEEDS:
-            return old.item_of(i) == new.item_of(j)
-        return old.is_fact(i) == new.is_fact(j)
+        """One record never becomes another, nor shown text a declared fact."""
+        is_same_record = self._owners[0][i] == self._owners[1][j]
+        return is_same_record and self._old.is_fact(i) == self._new.is_fact(j)
 
     def _pair(self, pairs: _Pairs) -> None:
         self.source.update((j, i) for i, j in pairs)
@@ -262,7 +283,7 @@ def _similarity(before: str, after: str) -> float:
     return fuzz.ratio(before, after, score_cutoff=_ALIKE)
 
 
-def _by_key(old_key: Callable[[int], Hashable], new_key: Callable[[int], Hashable]) -> _Find:
+def _by_key(old_key: _Key, new_key: _Key) -> _Find:
     def find(olds: Sequence[int], news: Sequence[int]) -> _Pairs:
         if len(olds) == 1 == len(news):
             return [(0, 0)] if old_key(olds[0]) == new_key(news[0]) else []

@@ -4,18 +4,18 @@ import re
 from collections import Counter
 from collections.abc import Callable, Hashable
 
-from pagetide.page.snapshot import BODY, FEEDS, ITEM
+from pagetide.page.items.view import Items
+from pagetide.page.snapshot import BODY, ITEM
 from pagetide.page.tree import Tree
 
 _MOST_NAMES = 200
 _LONGEST_VALUE = 30
 _MOST_IN_ROW = 8
-_NAMING_KEY = re.compile(r"(?:id|name|sku|title|key|slug|url|code|label): ", re.IGNORECASE)
 _DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
 LETTER = re.compile(r"[^\W\d_]")
 
 
-def names_its_item(tree: Tree, block: int) -> bool:
+def names_its_item(items: Items, block: int) -> bool:
     """Whether a block names its item, so that finding it elsewhere means that the item moved. A
     price or "In stock" that turns up in another row did not move there.
 
@@ -24,13 +24,16 @@ def names_its_item(tree: Tree, block: int) -> bool:
     changed 'In stock' → 'Sold out': matters
     changed 'Sold out' → 'In stock': matters
     """
-    page, text = tree.page, tree.page.texts[block]
+    tree, page, text = items.layout, items.layout.page, items.layout.page.texts[block]
     if not text or len(text) > _LONGEST_VALUE or not block:
         return True
-    if page.media in FEEDS:
+    if page.tags[page.firsts[block]] == ITEM:
         return True
+    if items.is_record(item := items.owners[block]):
+        title = items.title_field(item)
+        return title is not None and title.block == block
     if page.media == "json":
-        return page.tags[page.firsts[block]] == ITEM or _NAMING_KEY.search(text) is not None
+        return False
     if len(text) < 5 and not LETTER.search(text):
         return False
     node, end = tree.widest(block, len(page.texts))
@@ -47,14 +50,14 @@ def names_its_item(tree: Tree, block: int) -> bool:
     )
 
 
-def sole_key(tree: Tree) -> Callable[[int], Hashable]:
+def sole_key(items: Items) -> Callable[[int], Hashable]:
     """A block's content, unless other items have it too, as they do a button or a label."""
-    keys: Counter[str] = Counter()
+    tree, keys = items.layout, Counter[str]()
 
     def key(block: int) -> Hashable:
         if not keys:
             keys.update(tree.page.keys)
-        is_sole = keys[tree.page.keys[block]] == 1 and names_its_item(tree, block)
+        is_sole = keys[tree.page.keys[block]] == 1 and names_its_item(items, block)
         return tree.page.keys[block] if is_sole else None
 
     return key
@@ -70,12 +73,16 @@ def place(tree: Tree, labelled: bool) -> Callable[[int], Hashable]:
     return lambda block: tree.place(block, labelled=labelled)
 
 
-def sole_field(tree: Tree) -> Callable[[int], Hashable]:
-    """In a feed: which field of which item a block is, if the field has no other block."""
-    page = tree.page
-    return lambda block: (
-        page.labels[node] or None if len(tree.blocks(node := page.firsts[block])) == 1 else None
-    )
+def slot(items: Items) -> Callable[[int], Hashable]:
+    """The field that a block is, where the format names it and its record has only one of it."""
+
+    def of(block: int) -> Hashable:
+        item, field = items.owners[block], items.field_at(block)
+        if items.form(item) != "member" or field is None or field.slot in items.repeated(item):
+            return id(items), block
+        return field.slot
+
+    return of
 
 
 def sole_fact(tree: Tree) -> Callable[[int], Hashable]:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from pagetide.change.match.edits import Edit, Match
 from pagetide.change.match.runs import Run
-from pagetide.page.context import Contexts
-from pagetide.page.snapshot import BODY, FEEDS
+from pagetide.page.items.context import context_of, section_of
+from pagetide.page.items.view import Items
+from pagetide.page.snapshot import BODY
 from pagetide.page.tree import Tree
 
 _CELLS = ("td", "th")
@@ -14,9 +15,7 @@ _NEAR_BLOCKS = 240
 _MOST_MOVES = 200
 
 
-def unseen_moves(
-    trees: tuple[Tree, Tree], contexts: tuple[Contexts, Contexts], match: Match
-) -> list[Edit]:
+def unseen_moves(items: tuple[Items, Items], match: Match) -> list[Edit]:
     """Moves of blocks that keep their place in the reading order: to an empty cell of the row, to
     the next XML element, or past a heading that is seen to move in their stead.
 
@@ -24,8 +23,8 @@ def unseen_moves(
     >>> show(row("✓", ""), row("", "✓"))
     moved '✓' → '✓': matters
     """
-    old, new = trees
-    if old.page.media != new.page.media or new.page.media in FEEDS:
+    old, new = trees = items[0].layout, items[1].layout
+    if old.page.media != new.page.media:
         return []
     is_same_tree = old.page.parents == new.page.parents and old.page.firsts == new.page.firsts
     suspects = set(() if is_same_tree else _may_have_shifted(new))
@@ -47,9 +46,7 @@ def unseen_moves(
     def has_moved(i: int, j: int) -> bool:
         if j in suspects and is_shifted(i, j):
             return True
-        was, now = (
-            homes(trees, contexts, Edit("moved", i, j), 1) if i in were or j in are else ("", "")
-        )
+        was, now = homes(items, Edit("moved", i, j), 1) if i in were or j in are else ("", "")
         return was != now and have_stayed(trees, Edit("moved", i, j), was, now)
 
     pairs = _in_runs(match.runs, sorted(were), sorted(suspects | are))
@@ -83,19 +80,14 @@ def has_shifted(old: Tree, i: int, new: Tree, j: int) -> bool:
     return width == new_width and column != new_column
 
 
-def homes(
-    trees: tuple[Tree, Tree], contexts: tuple[Contexts, Contexts], edit: Edit, size: int
-) -> tuple[str, str]:
+def homes(items: tuple[Items, Items], edit: Edit, size: int) -> tuple[str, str]:
     """What `size` blocks belonged to before they moved, and what they belong to now."""
-    sides = list(zip(trees, contexts, (edit.old, edit.new), strict=True))
-    was, now = (found.section(block) for _, found, block in sides)
+    sides, trees = list(zip(items, edit[1:], strict=True)), (items[0].layout, items[1].layout)
+    was, now = (section_of(*side) for side in sides)
     if was == now and not _only_reordered(trees, edit, size):
-        closer = [
-            found.of(tree.widest(block, block + size)[0], range(block, block + size))
-            for tree, found, block in sides
-        ]
+        closer = [context_of(side, range(block, block + size)) for side, block in sides]
         if closer[0] == closer[1] and trees[1].page.media == "xml":
-            closer = ["/".join(_names_above(tree, block)) for tree, _, block in sides]
+            closer = ["/".join(_names_above(side.layout, block)) for side, block in sides]
         if all(closer) and closer[0] != closer[1]:
             return closer[0], closer[1]
     return was, now

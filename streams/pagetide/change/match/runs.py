@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 # How far an insertion is tried to either side, in search of the seam between two items.
@@ -23,7 +23,7 @@ class Gap(NamedTuple):
 
 
 def shared_runs(
-    old: Sequence[str], new: Sequence[str], names_its_item: Callable[[int], bool]
+    old: Sequence[Hashable], new: Sequence[Hashable], names_its_item: Callable[[int], bool]
 ) -> tuple[list[Run], list[Run]]:
     """The runs that kept their order, and those that moved.
 
@@ -56,7 +56,7 @@ def shared_runs(
     return [Run(0, 0, head), *in_order, Run(old_stop, new_stop, tail)], moved
 
 
-def _same_ahead(old: Sequence[str], new: Sequence[str], i: int, j: int, most: int) -> int:
+def _same_ahead(old: Sequence[Hashable], new: Sequence[Hashable], i: int, j: int, most: int) -> int:
     """Slices compare natively, so gallop and then halve."""
     size, step = 0, 1
     while step and size < most:
@@ -100,7 +100,7 @@ def gaps_between(runs: Sequence[Run], within: Gap) -> list[Gap]:
 
 
 def best_slide(
-    keys: Sequence[str], blocks: range, room: tuple[int, int], depth: Callable[[int], int]
+    keys: Sequence[Hashable], blocks: range, room: tuple[int, int], depth: Callable[[int], int]
 ) -> int:
     """How far to shift an insertion or deletion so that it holds whole items. Where items begin or
     end alike, several places read the same: here "Ayr, New" would do as well as "New, Ayr".

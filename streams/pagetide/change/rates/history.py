@@ -4,7 +4,8 @@ A block that is edited has a track of its own. A list changes when it gains or l
 the list has the track and its items take it over.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
+from collections.abc import Callable
 from statistics import median
 from typing import NamedTuple, TypeVar
 
@@ -14,18 +15,14 @@ from xxhash import xxh32_intdigest
 
 from pagetide.change.difference import Difference
 from pagetide.change.groups import Group, group_edits
+from pagetide.change.inventory import ItemDifference
 from pagetide.change.match.edits import NONE, Edit, Match, are_alike
 from pagetide.change.rates.tracks import Track
+from pagetide.page.items.view import NO_ITEM
 from pagetide.page.snapshot import BODY
-from pagetide.page.tree import Tree
 
 MOST_TRACKS = 2000
 _MOST_EMPTY_LISTS = 32
-# So many items of one list, each mostly new text, show that the list has turned over.
-_TURNED_OVER = 3
-_ITEM_TAGS = ("li", "article", "tr")
-_LONGEST_ITEM = 12
-_LEAST_HEADLINE = 15
 _MEMBER_WORK = 0.5
 
 _Number = TypeVar("_Number", int, float)
@@ -49,6 +46,14 @@ class Step(NamedTuple):
     state: Track = Track()
 
 
+class AbsentField(NamedTuple):
+    """A field with a track of its own, of an item that has left. `text` is a hash."""
+
+    slot: str
+    track: int
+    text: int
+
+
 class History(Struct, array_like=True):
     """For each block: its own track and its list's (0 for none), and when its value came."""
 
@@ -58,6 +63,8 @@ class History(Struct, array_like=True):
     born_fetch: list[int]
     tracks: dict[int, Track] = {}
     last_id: int = 0
+    # By the key of the item, which gets them back if it returns.
+    absent: dict[int, list[AbsentField]] = {}
 
     @classmethod
     def of(cls, blocks: int) -> "History":
@@ -85,25 +92,22 @@ def carry_over(history: History, match: Match, blocks: int) -> History:
 
 
 def advance(
-    history: History, difference: Difference, now: Moment, horizon_s: float
+    history: History, difference: Difference, items: ItemDifference, now: Moment, horizon_s: float
 ) -> tuple[History, dict[Edit, Step]]:
     """The history after one more version, and the step that each edit but a move was."""
-    update = _Update(history, difference, now, horizon_s)
+    update = _Update(history, difference, items, now, horizon_s)
     groups = list(group_edits(difference, difference.edits))
     for group in groups:
         if group.edits[0].op == "removed":
             update.remove(group)
+    update.keep_departed()
     update.carry_over()
-    update.replace_items(
-        [edit for edit in difference.edits if edit.new != NONE and edit.op != "moved"]
-    )
     for group in groups:
-        if all(edit in update.steps for edit in group.edits):
-            continue
         if group.edits[0].op == "changed":
             update.change(group.edits[0])
         elif group.edits[0].op == "added":
             update.add(group)
+    update.restore_returned()
     return update.finish(), update.steps
 
 
@@ -111,9 +115,15 @@ class _Update:
     """Works on the old version's blocks for removals, and on the new one's after `carry_over`."""
 
     def __init__(
-        self, history: History, difference: Difference, now: Moment, horizon_s: float
+        self,
+        history: History,
+        difference: Difference,
+        items: ItemDifference,
+        now: Moment,
+        horizon_s: float,
     ) -> None:
         self._history = replace(history, lists=list(history.lists), tracks=dict(history.tracks))
+        self._history.absent, self._items = dict(history.absent), items
         self._difference, self._now, self._horizon_s = difference, now, horizon_s
         self._lists: dict[tuple[int, str], int] = {}
         self._counted: set[int] = set()
@@ -124,50 +134,37 @@ class _Update:
         self.steps: dict[Edit, Step] = {}
 
     def remove(self, group: Group) -> None:
-        track = self._list_of(self._difference.old, group, group.edits[0].old)
+        track = self._list_of(group)
         self._count(track, self._history.born_at[group.edits[0].old])
         self.steps.update((edit, self._step(track, edit.old)) for edit in group.edits)
+
+    def keep_departed(self) -> None:
+        old, history = self._difference.items[0], self._history
+        for each in self._items.edits:
+            if each.op == "removed" and any(history.own[b] for b in old.own_blocks(each.old)):
+                tracked = (field for field in old.fields(each.old) if history.own[field.block])
+                history.absent[each.key] = [
+                    AbsentField(field.slot, history.own[field.block], _hash(field.text))
+                    for field in tracked
+                ]
+
+    def restore_returned(self) -> None:
+        """A field that has another value than it left with has changed once more."""
+        new, history = self._difference.items[1], self._history
+        for each in self._items.edits:
+            if each.new == NO_ITEM or not (absent := history.absent.pop(each.key, None)):
+                continue
+            fields = {field.slot: field for field in new.fields(each.new)}
+            for slot, track, text in absent:
+                if (field := fields.get(slot)) and not history.own[field.block]:
+                    history.own[field.block] = track
+                    if _hash(field.text) != text:
+                        self._count(track, 0)
 
     def carry_over(self) -> None:
         blocks = len(self._difference.new.page.texts)
         self._history = carry_over(self._history, self._difference.match, blocks)
         self._lists, self._members, self._sizes = {}, {}, None
-
-    def replace_items(self, edits: list[Edit]) -> None:
-        """Items that were all rewritten in place: the list turned over between two fetches."""
-        tree, history = self._difference.new, self._history
-        page, by_block = tree.page, {edit.new: edit for edit in edits}
-        lists: defaultdict[int, dict[int, Group]] = defaultdict(dict)
-        for edit in edits if len(edits) >= _TURNED_OVER else ():
-            node = next(
-                (n for n in tree.lineage(page.firsts[edit.new]) if page.tags[n] in _ITEM_TAGS), NONE
-            )
-            if node == NONE or node in lists[page.parents[node]] or edit.op != "changed":
-                continue
-            # An item's label or button may well read as before.
-            inside = [
-                by_block[block] for block in tree.blocks(node)[:_LONGEST_ITEM] if block in by_block
-            ]
-            texts = [self._difference.texts(e) for e in inside]
-            fresh = sum(
-                len(new)
-                for old, new in texts
-                if len(new) > _LEAST_HEADLINE and not are_alike(old, new)
-            )
-            if len(tree.blocks(node)) <= _LONGEST_ITEM and 2 * fresh > sum(
-                len(page.texts[b]) for b in tree.blocks(node)
-            ):
-                lists[page.parents[node]][node] = Group(node, inside)
-        for items in lists.values():
-            for group in items.values() if len(items) >= _TURNED_OVER else ():
-                track = self._list_of(tree, group, group.edits[0].new, is_item=True)
-                self._count(track, max(history.born_at[edit.new] for edit in group.edits))
-                for edit in group.edits:
-                    self.steps[edit] = (
-                        self._step(track, edit.new) if edit.op == "changed" else Step(track, 0, 0)
-                    )
-                    history.own[edit.new] = 0
-                    history.born_at[edit.new], history.born_fetch[edit.new] = self._now
 
     def change(self, edit: Edit) -> None:
         history = self._history
@@ -188,7 +185,7 @@ class _Update:
         history.born_at[edit.new], history.born_fetch[edit.new] = self._now
 
     def add(self, group: Group) -> None:
-        track = self._list_of(self._difference.new, group, group.edits[0].new)
+        track = self._list_of(group)
         self._count(track, 0)
         for edit in group.edits:
             self.steps[edit] = Step(track, 0, 0)
@@ -203,8 +200,16 @@ class _Update:
         in_use = {*history.own, *history.lists} - {0}
         latest = sorted(tracks, key=lambda track: (-tracks[track].last_at, -tracks[track].changes))
         empty = [track for track in latest if track not in in_use and tracks[track].is_list]
-        kept = [track for track in latest if track in in_use][:MOST_TRACKS]
-        history.tracks = {track: tracks[track] for track in kept + empty[:_MOST_EMPTY_LISTS]}
+        departed = {key for key, _ in self._items.inventory.departed.values()}
+        absent = {key: fields for key, fields in history.absent.items() if key in departed}
+        away = {field.track for fields in absent.values() for field in fields} - in_use
+        kept = [track for wanted in (in_use, away) for track in latest if track in wanted]
+        history.tracks = {t: tracks[t] for t in kept[:MOST_TRACKS] + empty[:_MOST_EMPTY_LISTS]}
+        history.absent = {
+            key: known
+            for key, fields in absent.items()
+            if (known := [field for field in fields if field.track in history.tracks])
+        }
         if len(in_use) > MOST_TRACKS:
             history.own = [track if track in history.tracks else 0 for track in history.own]
             history.lists = [track if track in history.tracks else 0 for track in history.lists]
@@ -230,31 +235,47 @@ class _Update:
         self._history.tracks[self._history.last_id] = track
         return self._history.last_id
 
-    def _list_of(self, tree: Tree, group: Group, block: int, is_item: bool = False) -> int:
-        """The track of the list that an item belongs to. Its other items join it."""
-        page, node, history = tree.page, group.node, self._history
-        # Lines that only <br> parts are the items of the element that holds them.
-        is_line = not is_item and (len(tree.blocks(node)) != len(group.edits) or node <= BODY)
-        key = (node, "") if is_line else (page.parents[node], tree.kind(node))
+    def _list_of(self, group: Group) -> int:
+        """The track of the list that an element came to or left. Its other members join it."""
+        history, (tree, block) = self._history, self._difference.side(group.edits[0])
+        key, find = self._peers(group)
         if key not in self._lists:
-            if is_line:
-                items = [b for b in tree.blocks(node) if tree.owner(b) == node]
-            else:
-                alike = tree.children_by(key[0], kind=True)[key[1]]
-                items = [b for n in alike for b in tree.blocks(n)]
-            tree.budget.spend(len(tree.blocks(node) if is_line else items) * _MEMBER_WORK)
-            above = [tree.kind(n) for n in tree.lineage(key[0])]
-            place = xxh32_intdigest(" ".join([key[1], *above]).encode())
-            self._lists[key] = track = self._known_list(items, place)
-            self._members[track] = items or [block]
-            for item in items:
+            blocks, name = find()
+            tree.budget.spend(len(blocks) * _MEMBER_WORK)
+            self._lists[key] = track = self._known_list(blocks, _hash(name), key[0] == NONE)
+            self._members[track] = blocks or [block]
+            for member in blocks:
                 # An item may hold a list of its own, and that one stays.
-                history.lists[item] = history.lists[item] or track
+                history.lists[member] = history.lists[member] or track
         for edit in group.edits:
             history.lists[edit.old if edit.new == NONE else edit.new] = self._lists[key]
         return self._lists[key]
 
-    def _known_list(self, items: list[int], place: int) -> int:
+    def _peers(self, group: Group) -> tuple[tuple[int, str], Callable[[], tuple[list[int], str]]]:
+        """A key for an element's list, and how to find its blocks and its name. A whole record is
+        in its own list, and any other element in that of its like siblings."""
+        (tree, _), node = self._difference.side(first := group.edits[0]), group.node
+        for each in self._items.by_edit.get(first, ()):
+            items, inventory, item = self._items.side(each)
+            if each.op != "changed" and items.is_record(item):
+                name, members = inventory.list_name(item), items.members[items.columns.lists[item]]
+                return (NONE, name), lambda: ([b for m in members for b in items.blocks(m)], name)
+        # Lines that only <br> parts are the members of the element that holds them.
+        is_line = len(tree.blocks(node)) != len(group.edits) or node <= BODY
+        parent, kind = (node, "") if is_line else (tree.page.parents[node], tree.kind(node))
+
+        def siblings() -> tuple[list[int], str]:
+            name = " ".join([kind, *map(tree.kind, tree.lineage(parent))])
+            if is_line:
+                tree.budget.spend(len(tree.blocks(node)) * _MEMBER_WORK)
+                return [b for b in tree.blocks(node) if tree.owner(b) == node], name
+            return [
+                b for n in tree.children_by(parent, kind=True)[kind] for b in tree.blocks(n)
+            ], name
+
+        return (parent, kind), siblings
+
+    def _known_list(self, items: list[int], place: int, is_of_records: bool) -> int:
         history = self._history
         if self._sizes is None:
             self._sizes = Counter(history.lists)
@@ -262,13 +283,18 @@ class _Update:
             self._empty = {t.place: id_ for id_, t in lists if id_ not in self._sizes}
         near = Counter(history.lists[item] for item in items)
         del near[0]
-        for track, count in near.items():
+        for track, count in near.most_common():
             # New class names give the same items a new place. An item of an outer list has only
             # a few of that list's blocks.
             if (
                 history.tracks[track].place == place
                 or 1 < count == self._sizes[track] >= len(items) / 2
+                or (is_of_records and 2 * count > max(len(items), self._sizes[track]))
             ):
                 history.tracks[track] = replace(history.tracks[track], place=place)
                 return track
         return self._empty.pop(place, 0) or self._new_track(Track(is_list=True, place=place))
+
+
+def _hash(text: str) -> int:
+    return xxh32_intdigest(text.encode())

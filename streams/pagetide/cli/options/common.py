@@ -9,7 +9,7 @@ import click
 
 from pagetide.cli.progress import printable
 from pagetide.local.settings_files import read_file
-from pagetide.model.settings import Settings
+from pagetide.model.settings import EMITTABLE, Settings
 from pagetide.model.times import parse_duration
 from pagetide.rules.files import parse_rules
 
@@ -73,12 +73,22 @@ def read_rules(file: Path) -> str:
 
 
 def _settings(
-    rules: Path | None, visitor_key: str | None, recrawl_budget: float | None, **durations: float
+    rules: Path | None,
+    visitor_key: str | None,
+    recrawl_budget: float | None,
+    emit: tuple[str, ...],
+    **durations: float,
 ) -> Settings:
     text = read_rules(rules) if rules else ""
     seconds: dict[str, Any] = {f"{name}_s": value for name, value in durations.items()}
     key = visitor_key or _DEFAULT.visitor_key
-    return Settings(rules=text, visitor_key=key, recrawl_budget=recrawl_budget, **seconds)
+    return Settings(
+        rules=text,
+        visitor_key=key,
+        recrawl_budget=recrawl_budget,
+        emit=tuple(sorted(set(emit))),
+        **seconds,
+    )
 
 
 def engine_options(keep_versions: str = "0") -> Callable[[Command], Command]:
@@ -91,6 +101,11 @@ _ENGINE: dict[str, dict[str, Any]] = {
     "--rules": {
         "type": click.Path(exists=True, dir_okay=False, path_type=Path),
         "help": "A TOML file of alert rules.",
+    },
+    "--emit": {
+        "type": click.Choice(EMITTABLE),
+        "multiple": True,
+        "help": "Also give a record for each item that comes, goes or changes.",
     },
     "--horizon": duration(_DEFAULT.horizon_s, "How far back curves and rates look."),
     "--forget-after": duration(_DEFAULT.forget_after_s, "Forget a page unseen for this long."),

@@ -145,6 +145,7 @@ class Rows:
         for each in record.elements:
             texts += each.before, each.after, each.context, each.target_before, each.target_after
         if isinstance(record, Alert):
+            texts += (item.title for item in record.items)
             place: tuple[object, ...] = "alert", record.url, at, sent_at or at, record.seq
             words = searchable([record.url], [record.title, *texts])
         else:

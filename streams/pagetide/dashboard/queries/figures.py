@@ -7,7 +7,10 @@ from datetime import datetime
 from msgspec import Struct
 
 from pagetide.dashboard.shapes import Figure
+from pagetide.model.records import Op
 from pagetide.model.times import to_datetime
+from pagetide.page.items.names import is_id_name
+from pagetide.values.figures import figure_of
 from pagetide.values.numbers import is_figure, read_numbers
 from pagetide.values.times import find_times
 
@@ -16,10 +19,14 @@ _NOT_LETTERS = re.compile(r"[\W\d_]+")
 
 class _Element(Struct):
     path: str
-    op: str
+    op: Op
     before: str | None
     after: str | None
     element_id: int | None = None
+    aspect: str = "text"
+    noise: str | None = None
+    item: int | None = None
+    field: str | None = None
 
 
 class ChangeElements(Struct):
@@ -36,13 +43,25 @@ def figures_of(changes: Iterable[tuple[ChangeElements, float | None]]) -> list[F
     for change, before_at in changes:
         for element in change.elements:
             before, after = element.before or "", element.after or ""
-            if element.op == "changed" and before != after and is_figure(after):
+            if element.op == "changed" and before != after and _is_charted(element):
                 # The first release's records have no ids.
                 latest[key := element.element_id or element.path] = element
                 first = [(to_datetime(before_at), before)] if before_at else []
                 texts.setdefault(key, first).append((change.fetched_at, after))
     found = ((each, _values(texts[key], each.path[:1] in "$/")) for key, each in latest.items())
-    return [Figure(each.path, each.element_id, values) for each, values in found if values]
+    return [
+        Figure(each.path, each.element_id, values, each.item, each.field)
+        for each, values in found
+        if values
+    ]
+
+
+def _is_charted(element: _Element) -> bool:
+    """A record's field must be a figure and no more, so that "3 gifts" has no chart."""
+    text = element.after or ""
+    if element.field is None:
+        return is_figure(text)
+    return not is_id_name(element.field) and figure_of(text.rpartition(": ")[2]) is not None
 
 
 def _values(
@@ -56,7 +75,7 @@ def _values(
             if time.kind != "duration":
                 text = f"{text[: time.start]} ; {text[time.stop :]}"
         numbers = read_numbers(text, is_machine_written=is_machine_written)
-        prices = [number.value for number in numbers if number.is_price]
+        prices = [number.value for number in numbers if number.currency]
         wording = None if prices else _NOT_LETTERS.sub("", text).removesuffix("s")
         read.append((at, wording, prices or [number.value for number in numbers]))
     _, wording, last = read[-1]

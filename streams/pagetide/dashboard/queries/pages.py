@@ -17,6 +17,7 @@ from pagetide.dashboard.queries.base import (
 )
 from pagetide.dashboard.queries.figures import ChangeElements, figures_of
 from pagetide.dashboard.queries.highlighting import highlight
+from pagetide.dashboard.queries.items import page_items
 from pagetide.dashboard.queries.selection import select
 from pagetide.dashboard.shapes import Listing
 from pagetide.model.profiles import Outline, Profile
@@ -74,15 +75,24 @@ class PageQueries(Queries):
 
     def figures(self, query: parameters.PageQuery) -> list[shapes.Figure]:
         """The values of each figure that is edited in place, in the page's latest 500 changes."""
+        return figures_of(self._latest_changes(query.url))
+
+    def items(self, query: parameters.ItemsQuery) -> Listing[shapes.PageItem]:
+        """A page's items, the last to change first, with their part in its latest 500 changes."""
+        changes, end = self._latest_changes(query.url), query.offset + query.limit
+        outline = self._latest("outlines", query.url, Outline)
+        found = page_items(outline, changes, query.q) if outline else []
+        return Listing(found[query.offset : end], len(found), end if end < len(found) else None)
+
+    def _latest_changes(self, url: str) -> list[tuple[ChangeElements, float | None]]:
+        """Oldest first, each with the time of the good fetch before it."""
         rows = self._db.execute(
             "SELECT record, (SELECT max(at) FROM changes b WHERE b.url = a.url AND b.at < a.at "
             "AND b.kind IN ('new', 'unchanged', 'invisible', 'visible')) "
             "FROM changes a WHERE url = ? AND kind = 'visible' ORDER BY at DESC LIMIT ?",
-            (self._known(query.url), _CHARTED_CHANGES),
+            (self._known(url), _CHARTED_CHANGES),
         )
-        return figures_of(
-            [(unpack(record, ChangeElements), before) for record, before in rows][::-1]
-        )
+        return [(unpack(record, ChangeElements), before) for record, before in rows][::-1]
 
     def changes(self, query: parameters.ChangesQuery) -> Listing[shapes.MarkedChange]:
         """A page's change records, newest first, each with its alerts."""

@@ -4,6 +4,7 @@ import { get, getIfAny, server } from "./api.js";
 import { edits } from "./edits.js";
 import { feedbackOn } from "./feedback.js";
 import { entryLink, FILTERS, inboxFilter } from "./inbox.js";
+import { alertItems } from "./items.js";
 import { loader } from "./loading.js";
 import {
   bare,
@@ -84,6 +85,7 @@ export async function alertView(main) {
     ]),
     card("Why it fired", null, el("p", alert.reason)),
     page.problem,
+    alertItems(alert, feedback),
     whatChanged(alert, (each) => feedback.control(each, "noise", team, caveat), versions, howTo),
   );
   const refresh = () => Promise.all([top.load(), page.load()]);

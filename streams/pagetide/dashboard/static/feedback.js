@@ -1,4 +1,4 @@
-// Marking an element as noise or as mattering, and taking that back.
+// Marking an element, a list or a field as noise or as mattering, and taking that back.
 import { explain, post, server } from "./api.js";
 import { button, card, foreign, refill, when } from "./parts.js";
 
@@ -14,6 +14,7 @@ const isText = (shown, text) =>
   shown === text || (shown.endsWith("…") && text.startsWith(shown.slice(0, -1)));
 
 function isOn(mark, element) {
+  if (mark.list || element.list) return mark.list === element.list && mark.field === element.field;
   if (mark.element_id && element.element_id) return mark.element_id === element.element_id;
   // A path alone would also fit the item that has taken its place in a list.
   return mark.text !== "" && isText(mark.text, textOf(element));
@@ -64,14 +65,15 @@ export function feedbackOn(url) {
     return { mark, note: absent || (last.verdict === "withdrawn" && !mark && "Taken back.") };
   }
 
-  /** `caveat` is said once it is marked. */
+  /** `element` may be a `list` with its `field` or null. `caveat` is said once it is marked. */
   function control(element, verdict, team = null, caveat = null) {
-    const { path, element_id: id } = element;
+    const { path, element_id: id, list } = element;
     // All that is known of it is a path, which now leads to another element.
     if (element.op === "removed" && !textOf(element)) return null;
-    const key = JSON.stringify([id ?? [path, textOf(element)], team]);
+    const key = JSON.stringify([list ? element : (id ?? [path, textOf(element)]), team]);
     const text = [...textOf(element)].slice(0, LONGEST_TEXT + 1).join("") || null;
-    const identity = { path, element_id: id, text, team };
+    const identity = list ? { ...element, team } : { path, element_id: id, text, team };
+    const whole = element.field ? `“${element.field}” of every item` : "This whole list";
     const node = el("div.teach.small", { role: "status" });
     let painted = null;
     function paint() {
@@ -82,8 +84,12 @@ export function feedbackOn(url) {
       const act = () => send(key, { ...identity, verdict: given ? "withdrawn" : verdict }, undone);
       refill(
         node,
+        given && list && el("span", foreign(whole), ":"),
         given && el("strong", `${STATES[given]}${team ? ` for ${team}` : ""}.`),
-        server.may("feedback") && button(given ? "Undo" : ASKS[verdict], act, { "data-key": key }),
+        server.may("feedback") &&
+          button(given ? "Undo" : list ? `${whole} is noise` : ASKS[verdict], act, {
+            "data-key": key,
+          }),
         el("span.soft", [note, given && caveat].filter(Boolean).join(" ")),
         failure && el("span.problem", failure),
       );
@@ -100,7 +106,8 @@ export function feedbackOn(url) {
     function item(mark) {
       const { path, element_id: id, team, given_at: givenAt, is_present: isPresent } = mark;
       const body = { path, element_id: id, team, text: isPresent ? null : mark.text || null };
-      const undo = () => send(givenAt, { ...body, verdict: "withdrawn" }, givenAt);
+      const named = mark.list ? { list: mark.list, field: mark.field, team } : body;
+      const undo = () => send(givenAt, { ...named, verdict: "withdrawn" }, givenAt);
       const about = [team && `for ${team}`, mark.scope === "site" && "on the whole site"];
       return el(
         "li",

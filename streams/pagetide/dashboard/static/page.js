@@ -4,6 +4,7 @@ import { get, server } from "./api.js";
 import { curves } from "./curves.js";
 import { feedbackOn } from "./feedback.js";
 import { entryList } from "./inbox.js";
+import { pageItems } from "./items.js";
 import { loader, pagedList } from "./loading.js";
 import {
   card,
@@ -77,6 +78,7 @@ export async function pageView(main) {
   const { url } = await get("page", { url: address.get("url") });
   const [top, past, charts, feedback] = [el("div"), el("span"), curves(), feedbackOn(url)];
   const [content, fetches] = [resonance(url), timeline(url, feedback)];
+  const items = pageItems(url, feedback);
   const watching = server.may("pages") && watchSwitch(url);
   const alerts = pagedList({
     route: "inbox",
@@ -100,9 +102,10 @@ export async function pageView(main) {
     main,
     el("header", page.problem, top, el("div.controls.tools", past, watching && watching.node)),
     el("div.columns.even", content.node, charts.node),
+    items.node,
     el("div.columns", fetches.node, el("div", card("Alerts", null, alerts.node), feedback.list())),
   );
-  const parts = [page, content, alerts, fetches, watching].filter(Boolean);
+  const parts = [page, content, items, alerts, fetches, watching].filter(Boolean);
   const refresh = () => Promise.all(parts.map((part) => part.load()));
   await refresh();
   return refresh;

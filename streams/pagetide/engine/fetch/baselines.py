@@ -1,5 +1,6 @@
 """Storing a good fetch: the page's baseline, its content and its trend."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -7,11 +8,14 @@ from xxhash import xxh32_intdigest
 
 from pagetide.alerts.drafts import Draft
 from pagetide.change.difference import Difference
+from pagetide.change.inventory import ItemDifference
+from pagetide.change.match.edits import Edit
 from pagetide.change.measures.words import no_change
 from pagetide.change.rates.curve import Drift
 from pagetide.change.rates.history import Moment
 from pagetide.change.rates.trend import Trend
 from pagetide.describe.elements import comparison_of, with_measures
+from pagetide.describe.items import item_changes
 from pagetide.engine.fetch import versions
 from pagetide.engine.fetch.screening import Screened
 from pagetide.engine.fetch.versions import UserConfiguration
@@ -27,7 +31,7 @@ from pagetide.engine.state.schema import (
     Head,
 )
 from pagetide.judge.element_edits import Timing
-from pagetide.model.records import Comparison
+from pagetide.model.records import Comparison, ItemChange
 from pagetide.page.body import Body, probed_title
 from pagetide.page.layout import Layout
 from pagetide.rules import feedback
@@ -50,6 +54,8 @@ class FetchResult(NamedTuple):
     outside_edits: list[OutsideEdit] = []
     previous_at: float | None = None
     faults: list[RuleFault] = []
+    # Only where they are emitted.
+    items: list[ItemChange] = []
 
 
 def take(page: Page, head: Head, body: Body, screened: Screened, at: float) -> FetchResult:
@@ -72,19 +78,25 @@ def take(page: Page, head: Head, body: Body, screened: Screened, at: float) -> F
     return result
 
 
-def read_again(page: Page, head: Head, body: Body) -> Layout:
+def read_again(page: Page, head: Head, body: Body, result: FetchResult) -> FetchResult:
     """Make today's reading of the body that was just taken in the baseline. What differs between
     two readings of one body is no edit."""
-    difference = Difference(page.content().snapshot, body.snapshot, page.url)
-    _store(page, head, versions.carried_over(page.content(), difference, body.reader.scopes))
+    known = page.content()
+    difference = Difference(known.snapshot, body.snapshot, page.url, known.inventory.columns)
+    items = _carry_over(page, head, body, difference)
     if marks := page.marks(head):
-        page.records.put(MARKS, page.id, feedback.follow(marks, [], difference, {})[0])
+        page.records.put(MARKS, page.id, feedback.follow(marks, [], difference, items, {})[0])
     if difference.old.page.shown_texts != body.snapshot.shown_texts:
         trend = _take_trend(page, head)
         trend.curve.restart()
         trend.vocabulary = len(body.snapshot.words.vocabulary)
     head.baseline = _baseline(head, body)
-    return difference.new
+    # An item that this fetch has already told of keeps that record.
+    told = {item.key for item in result.items}
+    found = _emitted(page, items, lambda: dict.fromkeys(difference.edits, 0.0))
+    found = [replace(item, op="present") if item.op == "added" else item for item in found]
+    found = [item for item in found if item.key not in told and item.op != "changed"]
+    return result._replace(layout=difference.new, items=result.items + found)
 
 
 def probe(body: Body, baseline: Baseline | None) -> Comparison:
@@ -99,9 +111,10 @@ def _first(page: Page, head: Head, body: Body, at: float) -> FetchResult:
     trend = Trend(at, at, int.from_bytes(page.id[:4]), len(body.snapshot.words.vocabulary))
     trend.observe(at, page.settings.horizon_s)
     page.records.put(TREND, page.id, trend)
-    _store(page, head, versions.first_content(body.snapshot, body.reader.scopes))
+    layout = Layout(body.snapshot)
+    _store(page, head, versions.first_content(layout, body.reader.scopes))
     head.baseline = _baseline(head, body)
-    return FetchResult(Comparison(kind="new"), body.reader.title_end, Layout(body.snapshot))
+    return FetchResult(Comparison(kind="new"), body.reader.title_end, layout)
 
 
 def _same_tree(head: Head, baseline: Baseline, body: Body) -> FetchResult:
@@ -117,13 +130,26 @@ def _same_tree(head: Head, baseline: Baseline, body: Body) -> FetchResult:
 
 def _same_text(page: Page, head: Head, body: Body, difference: Difference) -> FetchResult:
     old, new = difference.old.page, difference.new.page
+    items = []
     if (old.parents, old.tags) != (new.parents, new.tags):
-        _store(page, head, versions.carried_over(page.content(), difference, body.reader.scopes))
+        items = _emitted(page, _carry_over(page, head, body, difference), dict)
     head.visible_streak = 0
     head.baseline = _baseline(head, body)
     return FetchResult(
-        comparison_of(difference, [], 0, title_4k_changed=False), body.reader.title_end
+        comparison_of(difference, [], 0, title_4k_changed=False), body.reader.title_end, items=items
     )
+
+
+def _carry_over(page: Page, head: Head, body: Body, difference: Difference) -> ItemDifference:
+    items = ItemDifference(page.content().inventory, difference, head.latest_at)
+    _store(page, head, versions.carried_over(page.content(), items, body.reader.scopes))
+    return items
+
+
+def _emitted(
+    page: Page, items: ItemDifference, matters: Callable[[], dict[Edit, float]]
+) -> list[ItemChange]:
+    return item_changes(items, matters()) if "items" in page.settings.emit else []
 
 
 def _visible(
@@ -163,6 +189,7 @@ def _visible(
         version.outside_edits,
         timing.previous_at,
         [RuleFault("rule_too_slow", r.name, r.team, r.text.source) for r in version.slow if r.text],
+        _emitted(page, version.items, version.matters),
     )
 
 

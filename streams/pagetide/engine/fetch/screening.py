@@ -72,7 +72,7 @@ def screen(fetch: Fetch, body: Body, head: Head, content: Callable[[], Content])
     if baseline.fingerprint and body.reader.fingerprint == baseline.fingerprint:
         return Screened("invisible")
     known = content()
-    difference = Difference(known.snapshot, body.snapshot, fetch.url)
+    difference = Difference(known.snapshot, body.snapshot, fetch.url, known.inventory.columns)
     error = soft_errors.of_change(difference, known.history, body, baseline.is_closed)
     kind: Kind = "visible" if difference.is_visible else "invisible"
     return held_back(error, Screened(kind, difference=difference))

@@ -8,11 +8,12 @@ from xxhash import xxh3_64_intdigest
 from pagetide.alerts.drafts import record_id
 from pagetide.engine.fetch import alerting, baselines, cooldowns, selectors
 from pagetide.engine.fetch.baselines import FetchResult
+from pagetide.engine.fetch.item_records import item_records
 from pagetide.engine.fetch.screening import Screened, screen
 from pagetide.engine.page import Page
 from pagetide.engine.state.schema import HEAD, URL, Head
 from pagetide.model.events import Fetch
-from pagetide.model.records import Alert, Change, Comparison
+from pagetide.model.records import Alert, Change, Comparison, ItemRecord
 from pagetide.page.body import Body
 from pagetide.sites.reports import SiteReport
 
@@ -25,6 +26,7 @@ class FetchOutput(NamedTuple):
     change: Change | None = None
     alerts: list[Alert] = []
     report: SiteReport | None = None
+    items: list[ItemRecord] = []
 
 
 def apply_fetch(page: Page, fetch: Fetch, now: float) -> FetchOutput:
@@ -64,7 +66,7 @@ def apply_fetch(page: Page, fetch: Fetch, now: float) -> FetchOutput:
         result = alerting.with_follow_ups(page, head, result, at)
         head.soft_error = None
         if comparable is not body and fetch.status != 304:
-            result = result._replace(layout=baselines.read_again(page, head, body))
+            result = baselines.read_again(page, head, body, result)
     change = _record(fetch, digest, head, screened, result)
     _count_verdict(head, change)
 
@@ -72,7 +74,9 @@ def apply_fetch(page: Page, fetch: Fetch, now: float) -> FetchOutput:
     content_alerts, report = alerting.content_alerts(page, head, change, screened, result)
     alerts = alerting.health_alerts(page, head, change, screened, comparable, fetch.error)
     alerts += cooldowns.pass_alerts(page, head, content_alerts, at, now)
-    return FetchOutput(change, alerts, report)
+    is_good = screened.kind not in ("failed", "gone", "probe")
+    items = item_records(page, head, change, result.items) if is_good else []
+    return FetchOutput(change, alerts, report, items)
 
 
 def _count_arrival(head: Head, fetch: Fetch, at: float, digest: int) -> None:

@@ -1,7 +1,7 @@
 """A new version's way from its edits to its draft alerts. Each stage takes values and returns
 values, and nothing is stored here."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -13,6 +13,8 @@ from pagetide.alerts.findings import Findings, JudgedEdit
 from pagetide.alerts.follow_ups import PendingFollowUp
 from pagetide.audience.resonance import AudienceModel
 from pagetide.change.difference import Difference
+from pagetide.change.inventory import Inventory, ItemDifference
+from pagetide.change.match.edits import Edit
 from pagetide.change.rates import history
 from pagetide.change.rates.history import History
 from pagetide.describe.elements import comparison_of
@@ -30,6 +32,8 @@ from pagetide.judge.statistics import (
 from pagetide.judge.weigh import weigh, with_audience
 from pagetide.model.records import Comparison
 from pagetide.page import skeleton
+from pagetide.page.items.find import find_items
+from pagetide.page.layout import Layout
 from pagetide.page.readers.json_paths import is_json_path
 from pagetide.page.snapshot import Scope, Snapshot
 from pagetide.rules import conditions, feedback, routing
@@ -49,7 +53,7 @@ class UserConfiguration(NamedTuple):
 
 class JudgedVersion(NamedTuple):
     """`mattered` says that an edit matters by the page's own history. `slow` are the rules whose
-    patterns ran out of time."""
+    patterns ran out of time. `matters` gives how much each judged edit does."""
 
     comparison: Comparison
     content: Content
@@ -59,20 +63,32 @@ class JudgedVersion(NamedTuple):
     mattered: bool
     marks: list[FeedbackMark]
     slow: list[Rule]
+    items: ItemDifference
+    matters: Callable[[], dict[Edit, float]]
 
 
-def first_content(snapshot: Snapshot, scopes: dict[str, Scope]) -> Content:
+def first_content(layout: Layout, scopes: dict[str, Scope]) -> Content:
+    snapshot, inventory = layout.page, Inventory.of(find_items(layout))
     statistics = PageStatistics(versions=[_fingerprint(snapshot)])
-    return Content(snapshot, History.of(len(snapshot.texts)), statistics, scopes)
+    return Content(
+        snapshot, History.of(len(snapshot.texts)), statistics, scopes, inventory=inventory
+    )
 
 
-def carried_over(content: Content, difference: Difference, scopes: dict[str, Scope]) -> Content:
+def carried_over(content: Content, items: ItemDifference, scopes: dict[str, Scope]) -> Content:
     """The content in a new tree, with no edit counted."""
-    page = difference.new.page
+    difference, page = items.difference, items.difference.new.page
     new_history = history.carry_over(content.history, difference.match, len(page.texts))
     successors = difference.successors
     extremes = {key: conditions.carried(each, successors) for key, each in content.extremes.items()}
-    return replace(content, snapshot=page, history=new_history, scopes=scopes, extremes=extremes)
+    return replace(
+        content,
+        snapshot=page,
+        history=new_history,
+        scopes=scopes,
+        extremes=extremes,
+        inventory=items.inventory,
+    )
 
 
 def next_version(
@@ -85,13 +101,17 @@ def next_version(
     audience: AudienceModel,
     configuration: UserConfiguration,
 ) -> JudgedVersion:
+    items = ItemDifference(content.inventory, whole, timing.now.at)
+
     # Choose the edits that the budget allows. Measures come next, so that no visit affects them.
     both = routing.Scopes(_old_scopes(content, whole, configuration.rules), scopes)
     difference = sampling.affordable(whole, configuration.rules, both, configuration.marks)
     is_file = whole.measures is None
 
     # Compare: follow each block from the last version, and see what kind of edit it had.
-    new_history, steps = history.advance(content.history, difference, timing.now, timing.horizon_s)
+    new_history, steps = history.advance(
+        content.history, difference, items, timing.now, timing.horizon_s
+    )
     changes = element_edits(difference, steps, timing)
 
     # Remember: bring each element's statistics up to date.
@@ -117,12 +137,12 @@ def next_version(
 
     # Route: a draft alert for each rule, and a note of what was muted but may yet have to be told.
     marks, marked = feedback.follow(
-        configuration.marks, configuration.site_marks, difference, steps
+        configuration.marks, configuration.site_marks, difference, items, steps
     )
     router = routing.Router(configuration.rules, difference, both, marked)
     rewritten = [e for c in changes if c.kind not in ("moved", "rearranged") for e in c.edits]
     met, extremes = conditions.evaluate(router, difference, rewritten, content.extremes)
-    findings = Findings(difference, new_history, judged, router, audience)
+    findings = Findings(difference, items, new_history, judged, router, audience)
     all_marks = [*configuration.marks, *configuration.site_marks]
     unjudged = sampling.unjudged(difference, judged, configuration.rules, both, all_marks)
     drafts = _with_unjudged(findings.drafts(met), unjudged)
@@ -140,13 +160,17 @@ def next_version(
     statistics = replace(statistics, versions=[*others[1 - MOST_VERSIONS :], version])
     return JudgedVersion(
         comparison,
-        Content(difference.new.page, new_history, statistics, scopes, extremes=extremes),
+        Content(
+            difference.new.page, new_history, statistics, scopes, [], extremes, items.inventory
+        ),
         follow_ups.after_fetch(pending, findings, statistics, timing),
         drafts,
         outside_edits(findings),
         is_file or any(item.by_history.noise is None for item in judged),
         marks,
         list(router.slow),
+        items,
+        findings.matters,
     )
 
 

@@ -112,7 +112,9 @@ class Description:
             return None
         blocks = self._elements.outline(self._audience, elements.wants_churn(cache, self._audience))
         as_of = to_datetime(self._as_of)
-        return Outline(self._page.url, as_of, cache.title, blocks, cache.blocks - len(blocks))
+        outline = Outline(self._page.url, as_of, cache.title, blocks, cache.blocks - len(blocks))
+        outline.items, outline.items_omitted = self._elements.outline_items(self._page.url)
+        return outline
 
     def hint(self) -> RecrawlHint:
         page, head = self._page, self._head

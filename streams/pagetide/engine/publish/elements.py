@@ -1,5 +1,6 @@
 """A page's elements, as its profile and its outline show them."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice
@@ -11,11 +12,13 @@ from pagetide.audience.gaps import bin_of, edges
 from pagetide.audience.resonance import AudienceModel
 from pagetide.change.rates.block_rates import tracks_of
 from pagetide.change.rates.tracks import Track
+from pagetide.describe.items import bare_item, field_name
 from pagetide.engine.state.schema import Content, ElementSample, ProfileCache
-from pagetide.model.profiles import ElementProfile, IntervalShare, OutlineBlock
+from pagetide.model.profiles import ElementProfile, IntervalShare, OutlineBlock, OutlineItem
 from pagetide.model.times import to_datetime
 from pagetide.page import traits
-from pagetide.page.context import Contexts
+from pagetide.page.items.context import context_of
+from pagetide.page.items.view import NO_ITEM, Items
 from pagetide.page.layout import Layout
 from pagetide.page.snapshot import BODY
 from pagetide.page.text import clip
@@ -42,6 +45,7 @@ class Elements:
         self._marks = {b: mark for mark in feedback if mark.team is None for b in mark.blocks}
         self._content, self._rules = content, rules
         self._tree = Layout(content.snapshot)
+        self._items = Items(self._tree, content.inventory.columns)
         self._track_ids = tracks_of(content.history, content.snapshot.texts, first_at)
 
     def cache(
@@ -86,7 +90,7 @@ class Elements:
         longest = (
             _OUTLINE_TEXT if tree.length(range(count)) <= _OUTLINE_CHARACTERS else _SAMPLE_TEXT
         )
-        blocks, contexts, ids = [], Contexts(tree), self._content.history.own
+        blocks, items, ids = [], self._items, self._content.history.own
         for block in range(count):
             element = element_profile(self._sample(block, longest), audience, wants_churn)
             tag = traits.look(page.traits[block]) or (
@@ -95,9 +99,26 @@ class Elements:
             blocks.append(OutlineBlock(**asdict(element), tag=tag, role=_role(tree, block)))
             blocks[-1].element_id = ids[block] or None
             if ids[block] and is_figure(element.text):
-                context = contexts.of(tree.owner(block), range(block, block + 1))
+                context = context_of(items, range(block, block + 1))
                 blocks[-1].context = clip(context, _SAMPLE_TEXT) or None
+            if (item := items.owners[block]) != NO_ITEM:
+                blocks[-1].item = self._content.inventory.keys[item]
+                if items.is_record(item) and items.field_at(block) != items.title_field(item):
+                    blocks[-1].field = field_name(items, block)
         return blocks
+
+    def outline_items(self, url: str) -> tuple[list[OutlineItem], int]:
+        """Those that begin among the outline's blocks, and the number of the others."""
+        inventory, found = self._content.inventory, []
+        for n in range(bisect_left(inventory.columns.starts, MOST_OUTLINE_BLOCKS)):
+            item, parent = (
+                bare_item(self._items, inventory, n, url, "present"),
+                inventory.columns.parents[n],
+            )
+            around = None if parent == NO_ITEM else inventory.keys[parent]
+            since = to_datetime(inventory.since[n]) if inventory.since[n] else None
+            found.append(OutlineItem(item.key, item.list, item.title, item.link, around, since))
+        return found, len(inventory.keys) - len(found)
 
     def _samples_of(self, track: int, blocks: list[int], with_items: bool) -> list[ElementSample]:
         """The one element of a track, or a list and its first items."""

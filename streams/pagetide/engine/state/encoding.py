@@ -13,7 +13,7 @@ import zstandard
 from pagetide.engine.state import format1, format2
 from pagetide.engine.state.store import NewerFormat
 
-FORMAT = 2
+FORMAT = 3
 _COMPRESSED = 0x80
 _COMPRESS_FROM = 2048
 _pack = msgspec.msgpack.Encoder().encode

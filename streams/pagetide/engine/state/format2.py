@@ -14,11 +14,11 @@ from msgspec import Struct, field
 ByName = dict[str, Any]
 
 
-class _Frozen(Struct, array_like=True):
+class Frozen(Struct, array_like=True):
     pass
 
 
-class BaselineV2(_Frozen):
+class BaselineV2(Frozen):
     digest: int
     fingerprint: int
     parser: int
@@ -29,21 +29,21 @@ class BaselineV2(_Frozen):
     is_closed: bool
 
 
-class HealthStateV2(_Frozen):
+class HealthStateV2(Frozen):
     state: str = "ok"
     streak: int = 0
     told: str = "ok"
     outages: float = 0.0
 
 
-class SoftErrorRunV2(_Frozen):
+class SoftErrorRunV2(Frozen):
     error: tuple[str, bool, int]
     digest: int
     since: float
     fetches: int = 1
 
 
-class HeadV2(_Frozen):
+class HeadV2(Frozen):
     first_at: float
     latest_at: float = 0.0
     latest_digest: int = 0
@@ -68,7 +68,7 @@ class HeadV2(_Frozen):
     selectors: int = 0
 
 
-class SnapshotV2(_Frozen):
+class SnapshotV2(Frozen):
     media: str
     title: str | None = None
     texts: list[str] = []
@@ -85,7 +85,7 @@ class SnapshotV2(_Frozen):
     unread: str | None = None
 
 
-class TrackV2(_Frozen):
+class TrackV2(Frozen):
     is_list: bool = False
     place: int = 0
     changes: int = 0
@@ -99,7 +99,7 @@ class TrackV2(_Frozen):
     item_age_s: float = 0.0
 
 
-class HistoryV2(_Frozen):
+class HistoryV2(Frozen):
     own: list[int]
     lists: list[int]
     born_at: list[float]
@@ -108,7 +108,7 @@ class HistoryV2(_Frozen):
     last_id: int = 0
 
 
-class ElementStatisticsV2(_Frozen):
+class ElementStatisticsV2(Frozen):
     kind: str = "words"
     streak: int = 0
     churn: int = 0
@@ -119,18 +119,18 @@ class ElementStatisticsV2(_Frozen):
     longest_muted: float = 0.0
 
 
-class ValueStatisticsV2(_Frozen):
+class ValueStatisticsV2(Frozen):
     last_fetch: int
     flips: int = 0
 
 
-class PageStatisticsV2(_Frozen):
+class PageStatisticsV2(Frozen):
     elements: dict[int, ElementStatisticsV2] = {}
     values: dict[int, ValueStatisticsV2] = {}
     versions: list[int] = []
 
 
-class ContentV2(_Frozen):
+class ContentV2(Frozen):
     snapshot: SnapshotV2
     history: HistoryV2
     statistics: PageStatisticsV2
@@ -139,7 +139,7 @@ class ContentV2(_Frozen):
     extremes: dict[str, dict[int, list[tuple[float, float]]]] = {}
 
 
-class SummaryV2(_Frozen):
+class SummaryV2(Frozen):
     count: int = 0
     first_at: float = 0.0
     last_at: float = 0.0
@@ -147,13 +147,13 @@ class SummaryV2(_Frozen):
     dice_count: int = 0
 
 
-class RateV2(_Frozen):
+class RateV2(Frozen):
     changed: dict[int, tuple[float, float]] = {}
     unchanged_s: float = 0.0
     intervals: int = 0
 
 
-class AnchorV2(_Frozen):
+class AnchorV2(Frozen):
     born: float
     ends: float
     vocabulary: int
@@ -161,12 +161,12 @@ class AnchorV2(_Frozen):
     is_current: bool = True
 
 
-class CurveV2(_Frozen):
+class CurveV2(Frozen):
     anchors: list[AnchorV2] = []
     bins: dict[int, tuple[float, float, float, int]] = {}
 
 
-class TrendV2(_Frozen):
+class TrendV2(Frozen):
     first_at: float
     last_at: float
     seed: int
@@ -179,13 +179,13 @@ class TrendV2(_Frozen):
     visible_at: float = 0.0
 
 
-class DriftV2(_Frozen):
+class DriftV2(Frozen):
     words: bytes = b""
     masks: bytes = b""
     halvings: dict[int, int] = {}
 
 
-class ElementSampleV2(_Frozen):
+class ElementSampleV2(Frozen):
     path: str
     text: str
     changes: int
@@ -195,7 +195,7 @@ class ElementSampleV2(_Frozen):
     forced: bool = False
 
 
-class ProfileCacheV2(_Frozen):
+class ProfileCacheV2(Frozen):
     content_seq: int
     rules: int
     title: str | None
@@ -205,7 +205,7 @@ class ProfileCacheV2(_Frozen):
     changed_once: int
 
 
-class FittedV2(_Frozen):
+class FittedV2(Frozen):
     fetches: int
     profile: ByName
     shape: str | None
@@ -217,13 +217,13 @@ class FittedV2(_Frozen):
     mattering: tuple[float, float]
 
 
-class BinV2(_Frozen):
+class BinV2(Frozen):
     count: int = 0
     weight: float = 0.0
     total_s: float = 0.0
 
 
-class GapsV2(_Frozen):
+class GapsV2(Frozen):
     first_at: float
     faded_at: float
     returns: dict[int, BinV2] = {}
@@ -232,7 +232,7 @@ class GapsV2(_Frozen):
     watched_s: float = 0.0
 
 
-class VisitCountsV2(_Frozen):
+class VisitCountsV2(Frozen):
     gaps: GapsV2
     last_at: float
     since: int
@@ -243,18 +243,18 @@ class VisitCountsV2(_Frozen):
     visitors: int = 0
 
 
-class DepartedV2(_Frozen):
+class DepartedV2(Frozen):
     hashes: bytes = b""
 
 
-class CooldownV2(_Frozen):
+class CooldownV2(Frozen):
     length_s: float
     until: float
     due: float
     held: ByName | None = None
 
 
-class PageContributionV2(_Frozen):
+class PageContributionV2(Frozen):
     seen_at: int = 0
     units: dict[int, int] = {}
     cell: int = 0
@@ -264,7 +264,7 @@ class PageContributionV2(_Frozen):
     habit: tuple[float, ...] = ()
 
 
-class FeedbackMarkV2(_Frozen):
+class FeedbackMarkV2(Frozen):
     verdict: str
     team: str | None
     is_for_site: bool
@@ -280,7 +280,7 @@ class FeedbackMarkV2(_Frozen):
     signs: tuple[int, int, int] = (0, 0, 0)
 
 
-class PendingFollowUpV2(_Frozen):
+class PendingFollowUpV2(Frozen):
     element: ByName
     noise: str
     kind: str
@@ -295,7 +295,7 @@ class PendingFollowUpV2(_Frozen):
     names_context: bool
 
 
-class ArchiveV2(_Frozen):
+class ArchiveV2(Frozen):
     changes: int = -1
     fetched_at: float = 0.0
     seq: int = 0
@@ -305,14 +305,14 @@ class ArchiveV2(_Frozen):
     run_bytes: int = 0
 
 
-class SiteRecordV2(_Frozen):
+class SiteRecordV2(Frozen):
     name: str
     pages: list[bytes] = []
     changes: list[int] = []
     serial: int = 0
 
 
-class CountedEditV2(_Frozen):
+class CountedEditV2(Frozen):
     sharers: int
     pages: int = 0
     element: ByName | None = None
@@ -320,7 +320,7 @@ class CountedEditV2(_Frozen):
     is_fault: bool = False
 
 
-class FetchReferenceV2(_Frozen):
+class FetchReferenceV2(Frozen):
     id: str
     url: str
     fetched_at: datetime
@@ -329,7 +329,7 @@ class FetchReferenceV2(_Frozen):
     label: str | None
 
 
-class FindingV2(_Frozen):
+class FindingV2(Frozen):
     element: ByName
     importance: float
     reason: str
@@ -339,27 +339,27 @@ class FindingV2(_Frozen):
     note: str = ""
 
 
-class DraftV2(_Frozen):
+class DraftV2(Frozen):
     rule: str
     findings: list[FindingV2]
     omitted: int = 0
     unjudged: int = 0
 
 
-class HeldAlertsV2(_Frozen):
+class HeldAlertsV2(Frozen):
     fetch: FetchReferenceV2
     drafts: list[DraftV2]
     due: float
 
 
-class RuleFaultV2(_Frozen):
+class RuleFaultV2(Frozen):
     type: str
     rule: str
     team: str | None
     detail: str
 
 
-class SiteChangeV2(_Frozen):
+class SiteChangeV2(Frozen):
     after: float
     until: float
     fetched_at: datetime
@@ -374,14 +374,14 @@ class SiteChangeV2(_Frozen):
     fault: RuleFaultV2 | None = None
 
 
-class OutsideEditV2(_Frozen):
+class OutsideEditV2(Frozen):
     key: int
     replaced: list[int]
     neighbours: list[int]
     element: ByName | None = None
 
 
-class SightingV2(_Frozen):
+class SightingV2(Frozen):
     fetch: FetchReferenceV2
     after: float
     until: float
@@ -391,7 +391,7 @@ class SightingV2(_Frozen):
     fault: RuleFaultV2 | None = None
 
 
-class SiteReportV2(_Frozen):
+class SiteReportV2(Frozen):
     site: str
     url: str
     at: float = 0.0
@@ -400,13 +400,13 @@ class SiteReportV2(_Frozen):
     marks: list[FeedbackMarkV2] | None = None
 
 
-class PartitionTotalsV2(_Frozen):
+class PartitionTotalsV2(Frozen):
     units: dict[int, int] = {}
     cells: dict[int, int] = {}
     fetch_units: int = 0
 
 
-class PublishedStatisticsV2(_Frozen):
+class PublishedStatisticsV2(Frozen):
     epoch: int = 0
     shares: list[float] = []
     price: float | None = None

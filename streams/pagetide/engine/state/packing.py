@@ -1,6 +1,7 @@
 """A kept version in few bytes: compressed whole, or as a delta against another of its page.
 
-The bytes are a snapshot as format 2 stores it. Another layout needs a new `v` in VersionPart.
+The bytes are a snapshot as format 3 stores it. Format 2 lacks only its last field, which a reader
+of either does without. Any other layout needs a new `v` in VersionPart.
 """
 
 import msgspec
@@ -8,7 +9,7 @@ from zstandard import ZstdError
 
 from pagetide.engine.state import deltas
 from pagetide.engine.state.encoding import through_frozen
-from pagetide.engine.state.format2 import SnapshotV2
+from pagetide.engine.state.format3 import SnapshotV3
 from pagetide.engine.state.relative import from_relative, to_relative
 from pagetide.page.snapshot import Snapshot
 
@@ -28,4 +29,4 @@ def unpack(packed: bytes, base: bytes | None = None) -> Snapshot:
         flat = deltas.expand(packed, deltas.expand(base) if base else b"")
     except ZstdError as error:
         raise ValueError(str(error)) from None
-    return from_relative(through_frozen(flat, SnapshotV2, Snapshot))
+    return from_relative(through_frozen(flat, SnapshotV3, Snapshot))

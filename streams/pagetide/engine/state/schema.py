@@ -3,15 +3,15 @@
 A page's state is split by how often each part changes, because every write goes to the
 changelog. A key is the record's letter and then the page's id. encoding.py makes the values.
 
-Fields are stored by position, here and in every struct that these hold. The released layout is
-frozen in format2.py, and a test fails when a live struct differs from it. docs/architecture.md has
+Fields are stored by position, here and in every struct that these hold. Each format is frozen
+in a module such as format3.py, and a test fails when a live struct differs from the latest. docs/architecture.md has
 the steps for changing one.
 """
 
 import struct
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 from xxhash import xxh3_128_digest
 
@@ -20,14 +20,17 @@ from pagetide.alerts.follow_ups import PendingFollowUp
 from pagetide.alerts.health import HealthState
 from pagetide.audience.departed import Departed
 from pagetide.audience.revisits import VisitCounts
+from pagetide.change.inventory import Inventory
 from pagetide.change.rates.curve import Drift
 from pagetide.change.rates.history import History
 from pagetide.change.rates.tracks import Track
 from pagetide.change.rates.trend import Fitted, Trend
 from pagetide.engine.state.encoding import RecordType
-from pagetide.engine.state.relative import from_relative, to_relative
+from pagetide.engine.state.relative import from_relative, from_steps, to_relative, to_steps
 from pagetide.judge.soft_errors import SoftErrorRun
 from pagetide.judge.statistics import PageStatistics
+from pagetide.page.items.find import find_items
+from pagetide.page.layout import Layout
 from pagetide.page.snapshot import Scope, Snapshot
 from pagetide.rules.conditions import Extremes
 from pagetide.rules.feedback import FeedbackMark
@@ -85,6 +88,8 @@ class Head(Struct, array_like=True):
     has_marks: bool = False
     # A hash of the selectors that the content's scopes were found with, or 0 if there were none.
     selectors: int = 0
+    # Whether the items topic has had all of the page's items.
+    has_sent_items: bool = False
 
 
 class Content(Struct, array_like=True):
@@ -97,6 +102,8 @@ class Content(Struct, array_like=True):
     # The selectors that were tried and found no element.
     unmatched: list[str] = []
     extremes: Extremes = {}
+    # Formats 1 and 2 have none, so `unpack` finds their items.
+    inventory: Inventory = field(default_factory=Inventory)
 
 
 class ElementSample(Struct, array_like=True, gc=False):
@@ -182,12 +189,17 @@ class _ContentType(RecordType[Content]):
     """From format 2 on, its snapshot is stored in relative numbers."""
 
     def pack(self, value: Content) -> bytes:
-        return super().pack(replace(value, snapshot=to_relative(value.snapshot)))
+        snapshot, inventory = to_relative(value.snapshot), to_steps(value.inventory)
+        return super().pack(replace(value, snapshot=snapshot, inventory=inventory))
 
     def unpack(self, version: int, packed: bytes) -> Content:
         content = super().unpack(version, packed)
         if version > 1:
             content.snapshot = from_relative(content.snapshot)
+        if version > 2:
+            content.inventory = from_steps(content.inventory)
+        else:
+            content.inventory = Inventory.of(find_items(Layout(content.snapshot)))
         return content
 
 

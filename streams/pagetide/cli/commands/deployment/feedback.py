@@ -31,6 +31,8 @@ _SHORTEST_ID = 8
 @click.option("--element", type=click.IntRange(1), help="Only the alert's Nth element.")
 @click.option("--url", help="The page, in place of an alert.")
 @click.option("--path", help="With --url, the element's path or a CSS selector for it.")
+@click.option("--in-list", metavar="LIST", help="With --url, all items of this list.")
+@click.option("--field", help="With --in-list, only this field of each item.")
 @click.option("--team", help="Whose alerts it is for; '' is no team.  [default: the alert's team]")
 @click.option(
     "--scope",
@@ -45,6 +47,8 @@ def command(
     element: int | None,
     url: str | None,
     path: str | None,
+    in_list: str | None,
+    field: str | None,
     team: str | None,
     scope: Any,
     lists: bool,
@@ -59,9 +63,17 @@ def command(
             _list(kafka, url and canonical_url(url), team)
             return
         verdict, now = _VERDICTS.get(words[-1].lower()) if words else None, datetime.now(UTC)
-        if verdict and len(words) == 1 and url and path and not (element or lists):
-            given = [Feedback(url, path, verdict, now, team, scope)]
-        elif verdict and len(words) == 2 and not (url or path or lists):
+        if (
+            verdict
+            and len(words) == 1
+            and url
+            and bool(path) != bool(in_list)
+            and not (element or lists)
+        ):
+            given = [
+                Feedback(url, path or "", verdict, now, team, scope, list=in_list, field=field)
+            ]
+        elif verdict and len(words) == 2 and not (url or path or in_list or field or lists):
             alert = _find(kafka, words[0].lower())
             base = Feedback(
                 alert.url, "", verdict, now, alert.team if team is None else team, scope
@@ -69,7 +81,7 @@ def command(
             given = [_on(each, base) for each in _elements(alert, element)]
         else:
             raise click.UsageError(
-                "give ALERT_ID, or --url and --path, and noise, matters or withdraw; or --list"
+                "give ALERT_ID, or --url and --path or --in-list, and noise, matters or withdraw; or --list"
             )
         events = list(map(checked, given))  # all are checked before any is sent
     except BadInput as error:
@@ -78,7 +90,12 @@ def command(
         for event in events:
             producer.send(event)
     for each in given:
-        click.echo(printable(f"Sent {verdict} for {each.path}  {each.text or ''}"), err=True)
+        click.echo(
+            printable(
+                f"Sent {verdict} for {each.path or each.list}  {each.text or each.field or ''}"
+            ),
+            err=True,
+        )
     click.echo("What a worker can't apply goes to `pagetide tail rejects`.", err=True)
 
 

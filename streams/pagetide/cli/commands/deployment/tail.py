@@ -47,7 +47,7 @@ def command(
 ) -> None:
     """Print an output topic, from its start to its present end.
 
-    TOPIC is alerts, notices, changes, pages, outlines, recrawl or rejects.
+    TOPIC is alerts, notices, changes, items, pages, outlines, recrawl or rejects.
     """
     try:
         wanted = UrlPatterns(urls or ["*"])

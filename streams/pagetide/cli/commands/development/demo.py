@@ -48,7 +48,7 @@ def command(out: Path, no_broker: bool) -> None:
         if broker := None if no_broker else _find_broker(scratch):
             _through_kafka(broker, files, scratch, out)
         else:
-            _pagetide("analyze", *files, "--out", str(out))
+            _pagetide("analyze", *files, "--emit=items", "--out", str(out))
     tell(out)
     click.echo("To explore these results in your browser:\n")
     click.echo(f"    {_program()} serve {shlex.quote(str(out))}")
@@ -66,7 +66,7 @@ def _through_kafka(broker: LocalBroker, files: list[str], scratch: Path, out: Pa
     config = KafkaConfig(broker.bootstrap)
     _say("Starting Apache Kafka and a worker ...")
     with broker:
-        with LocalWorker(config, scratch / "worker", ["--partitions", "2"]):
+        with LocalWorker(config, scratch / "worker", ["--partitions", "2", "--emit", "items"]):
             _say("Sending the site's events through them ...")
             _pagetide(
                 "replay",

@@ -6,16 +6,17 @@ from msgspec.structs import replace
 
 from pagetide.model.outputs import Record, encode_record
 from pagetide.model.profiles import Outline, Profile
-from pagetide.model.records import Alert, Change, Notice, Reject
+from pagetide.model.records import Alert, Change, ItemRecord, Notice, Reject
 from pagetide.page.text import clip
 
 # The lists that may be cut, the first to go first, each with the field that counts the rest.
 _LISTS: dict[type, dict[str, str | None]] = {
     Change: {"elements": "elements_omitted"},
-    Alert: {"elements": "elements_omitted"},
+    Alert: {"items": "items_omitted", "elements": "elements_omitted"},
+    ItemRecord: {"fields": "fields_omitted"},
     Notice: {"urls": None, "elements": None},
     Profile: {"elements": "elements_omitted", "feedback": None},
-    Outline: {"blocks": "blocks_omitted"},
+    Outline: {"items": "items_omitted", "blocks": "blocks_omitted"},
 }
 _TEXTS = ("summary", "reason", "message")
 _LONGEST_TEXT = 2000

@@ -38,6 +38,7 @@ _KINDS |= dict.fromkeys(_FORMATS, _FORMAT) | dict.fromkeys(IMAGE_TAGS, _IMAGE)
 
 def read_blocks(document: Document) -> Snapshot:
     page = Snapshot("html", document.title, extras=document.extras, base=document.base)
+    page.spans = document.spans
     if document.title:
         page.texts, page.traits = [document.title], ["title"]
         page.firsts, page.lasts = [TITLE], [TITLE]

@@ -69,6 +69,16 @@ class Document:
         ]
 
     @property
+    def spans(self) -> dict[int, tuple[int, int]]:
+        cells = {
+            cell: span
+            for cell in self.body.select("[colspan],[rowspan]")
+            if (span := (_span(cell, "colspan"), _span(cell, "rowspan"))) != (1, 1)
+        }
+        elements = enumerate(self.body.iter_elements(), BODY + 1) if cells else ()
+        return {node: cells[element] for node, element in elements if element in cells}
+
+    @property
     def fingerprint(self) -> int:
         """Two documents with the same one look the same and have the same tree. It costs a
         fraction of reading the blocks, and most fetches stop here."""
@@ -156,6 +166,11 @@ def _state(element: Element) -> str:
     is_struck = _STRIKING_STYLE.search(element.attr("style") or "") is not None
     is_off = "disabled" in element.attrs or (element.attr("aria-disabled") or "").lower() == "true"
     return STRUCK * is_struck + DISABLED * is_off
+
+
+def _span(cell: Element, name: str) -> int:
+    value = (cell.attr(name) or "").strip()
+    return max(int(value), 1) if len(value) < 5 and value.isdecimal() else 1
 
 
 def _hash(value: object) -> int:

@@ -1,0 +1,210 @@
+"""Following each item from version to version, under a key that it keeps."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import count, islice
+from typing import NamedTuple
+
+from msgspec import Struct, field
+from xxhash import xxh3_64_intdigest
+
+from pagetide.change.difference import Difference
+from pagetide.change.match.edits import NONE, Edit, are_alike
+from pagetide.change.match.items import FREE, signature
+from pagetide.model.budget import PAIRING
+from pagetide.model.records import ItemOp
+from pagetide.page.items.columns import ItemColumns
+from pagetide.page.items.view import NO_ITEM, Items
+
+MOST_DEPARTED = 1000
+_LONGEST_NAME = 200
+_SIGNATURE_WORK = 12
+
+
+class Inventory(Struct, array_like=True):
+    """A page's items. `since` is when each first came, or 0 if it was there from the start."""
+
+    columns: ItemColumns = field(default_factory=ItemColumns)
+    keys: list[int] = []
+    since: list[float] = []
+    # For each list: the kind that it first had, numbered if another list had that too.
+    names: list[str] = []
+    last_key: int = 0
+    # The key and `since` of the items that have left, by a hash of their signatures. Oldest first.
+    departed: dict[int, tuple[int, float]] = {}
+
+    @classmethod
+    def of(cls, columns: ItemColumns) -> "Inventory":
+        size = len(columns.starts)
+        return cls(columns, list(range(1, size + 1)), [0] * size, _named(columns, {}), size)
+
+    def list_name(self, item: int) -> str:
+        return self.names[self.columns.lists[item]]
+
+
+class ItemEdit(NamedTuple):
+    """`old` and `new` are items, or NO_ITEM. `edits` are those of its own blocks. One that is
+    `present` has none: its blocks were there before, but were not seen to be an item."""
+
+    op: ItemOp
+    key: int
+    old: int
+    new: int
+    edits: list[Edit]
+
+
+class ItemDifference:
+    """What became of the items of `earlier` in the new version of a difference, fetched `at`.
+
+    >>> job = "<li><a href=/{0}>{0}</a><p>Oban</li>".format
+    >>> cook, pilot, mate = map(job, ("Cook", "Pilot", "Mate"))
+    >>> show_items(cook + pilot + mate, mate + cook, pilot + cook + job("Diver"))
+    returned 2 Pilot
+    added 4 Diver
+    removed 3 Mate
+    """
+
+    def __init__(self, earlier: Inventory, difference: Difference, at: float) -> None:
+        self.difference, self.earlier = difference, earlier
+        self._old, self._new = old, new = difference.items
+        sources = difference.item_match.sources | self._sources_by_blocks()
+        own_edits = self._own_edits(successors := {i: j for j, i in sources.items()})
+
+        departed, serials = dict(earlier.departed), count(earlier.last_key + 1)
+        keys, since, self.edits = [], [], list[ItemEdit]()
+        for j in range(len(new)):
+            edits, i = own_edits.get((1, j), []), sources.get(j, NO_ITEM)
+            op: ItemOp
+            if i != NO_ITEM:
+                op, key, came = "changed", earlier.keys[i], earlier.since[i]
+            elif departed and (known := departed.pop(self._hash(new, j), None)):
+                op, key, came = "returned", *known
+            else:
+                op, key, came = "added", next(serials), at
+            if i == NO_ITEM and not self._has_come(j, edits):
+                op, came = "changed" if edits else "present", 0 if came == at else came
+            keys.append(key)
+            since.append(came)
+            if edits or i == NO_ITEM:
+                self.edits.append(ItemEdit(op, key, i, j, edits))
+
+        gone = [i for i in range(len(old)) if i not in successors]
+        for i in gone:
+            edits = own_edits.get((0, i), [])
+            self.edits.append(ItemEdit("removed", earlier.keys[i], i, NO_ITEM, edits))
+        for i in gone[:MOST_DEPARTED]:
+            departed[self._hash(old, i)] = earlier.keys[i], earlier.since[i]
+        departed.pop(0, None)
+        departed = dict(islice(departed.items(), max(len(departed) - MOST_DEPARTED, 0), None))
+        columns = difference.item_match.columns
+        names = _named(columns, self._carried_names(sources))
+        self.inventory = Inventory(columns, keys, since, names, next(serials) - 1, departed)
+
+    @cached_property
+    def by_edit(self) -> dict[Edit, list[ItemEdit]]:
+        """An edit is in two items where a line gave way to another. The new one comes first."""
+        found = defaultdict(list)
+        for each in self.edits:
+            for edit in each.edits:
+                found[edit].append(each)
+        return dict(found)
+
+    def around(self, edits: Iterable[Edit]) -> dict[int, tuple[ItemEdit, list[Edit]]]:
+        """By key, the items that these edits are in, each with its share of them."""
+        found: dict[int, tuple[ItemEdit, list[Edit]]] = {}
+        for edit in edits:
+            for each in self.by_edit.get(edit, ()):
+                found.setdefault(each.key, (each, []))[1].append(edit)
+        return found
+
+    def has_whole_parent(self, each: ItemEdit) -> bool:
+        """Whether it came or went together with the item around it."""
+        items, inventory, item = self.side(each)
+        parent = items.columns.parents[item]
+        return each.op != "changed" and parent != NO_ITEM and inventory.keys[parent] in self._whole
+
+    @cached_property
+    def _whole(self) -> set[int]:
+        return {each.key for each in self.edits if each.op != "changed" and each.edits}
+
+    def side(self, each: ItemEdit) -> tuple[Items, Inventory, int]:
+        """The version that has the item, the new one if both do, and its number there."""
+        if each.new == NO_ITEM:
+            return self._old, self.earlier, each.old
+        return self._new, self.inventory, each.new
+
+    def _sources_by_blocks(self) -> dict[int, int]:
+        """An item that was not matched as a record goes with its first block that stayed the same,
+        if most of them did, or with its title if that was edited."""
+        old, new, match = self._old, self._new, self.difference.item_match
+        left = [j for j in range(len(new)) if j not in match.sources]
+        origins = {j: i for i, j in self.difference.successors.items()} if left else {}
+        before, after = old.layout.page.texts, new.layout.page.texts
+        sources, taken = {}, set(match.sources.values())
+        for j in left:
+            if not (blocks := new.own_blocks(j)) or match.owners[1][blocks[0]] != FREE:
+                continue
+            lead = next((block for block in blocks if after[block]), blocks[0])
+            was = origins.get(lead, NONE)
+            if was == NONE or not (
+                before[was] == after[lead] or are_alike(before[was], after[lead])
+            ):
+                same = [
+                    origins[b] for b in blocks if b in origins and before[origins[b]] == after[b]
+                ]
+                was = same[0] if 2 * len(same) >= len(blocks) else NONE
+            i = NO_ITEM if was == NONE else old.owners[was]
+            is_section = new.form(j) == "section"
+            if i != NO_ITEM and i not in taken and (old.form(i) == "section") == is_section:
+                sources[j] = i
+                taken.add(i)
+        return sources
+
+    def _own_edits(self, successors: dict[int, int]) -> dict[tuple[int, int], list[Edit]]:
+        """By side and item: the new side for an item that is there, and the old for one that left."""
+        found, difference = defaultdict(list), self.difference
+        for edit in difference.edits:
+            j = NO_ITEM if edit.new == NONE else self._new.owners[edit.new]
+            i = NO_ITEM if edit.old == NONE else self._old.owners[edit.old]
+            places = [(1, j), (1, successors[i]) if i in successors else (0, i)]
+            for place in dict.fromkeys(places):
+                if place[1] != NO_ITEM:
+                    found[place].append(edit)
+        return found
+
+    def _has_come(self, item: int, edits: list[Edit]) -> bool:
+        """Whether an item with no source is new, and was not only found in this version."""
+        texts, blocks = self._new.layout.page.texts, self._new.own_blocks(item)
+        lead = next((block for block in blocks if texts[block]), None)
+        return any(edit.new == lead or lead is None for edit in edits) or not blocks
+
+    def _hash(self, items: Items, item: int) -> int:
+        """0 where the work budget does not allow it."""
+        if not self.difference.budget.allows(
+            _SIGNATURE_WORK * len(items.own_blocks(item)), PAIRING
+        ):
+            return 0
+        return xxh3_64_intdigest(repr(signature(items, item)).encode()) >> 16 or 1
+
+    def _carried_names(self, sources: dict[int, int]) -> dict[int, str]:
+        """A list has the name of the old one that most of its items came from."""
+        old, new = self._old.columns.lists, self._new.columns.lists
+        names, taken = dict[int, str](), set[int]()
+        for (was, now), _ in Counter((old[i], new[j]) for j, i in sources.items()).most_common():
+            if now not in names and was not in taken:
+                names[now] = self.earlier.names[was]
+                taken.add(was)
+        return names
+
+
+def _named(columns: ItemColumns, carried: dict[int, str]) -> list[str]:
+    names, taken, numbers = [], set(carried.values()), Counter[str]()
+    for n, kind in enumerate(columns.kinds):
+        name, kind = carried.get(n), kind[-_LONGEST_NAME:]
+        while name is None:
+            numbers[kind] += 1
+            free = kind if numbers[kind] == 1 else f"{kind} #{numbers[kind]}"
+            name = None if free in taken else free
+        names.append(name)
+    return names

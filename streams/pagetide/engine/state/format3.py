@@ -1,0 +1,217 @@
+"""The records of format 3, frozen as in format2.py. It has items, and only what differs is here."""
+
+from datetime import datetime
+from typing import Any
+
+from msgspec import field
+
+from pagetide.engine.state import format2
+from pagetide.engine.state.format2 import (
+    BaselineV2,
+    ByName,
+    CountedEditV2,
+    FetchReferenceV2,
+    Frozen,
+    HealthStateV2,
+    OutsideEditV2,
+    PageStatisticsV2,
+    RuleFaultV2,
+    SoftErrorRunV2,
+    TrackV2,
+)
+
+
+class HeadV3(Frozen):
+    first_at: float
+    latest_at: float = 0.0
+    latest_digest: int = 0
+    seq: int = 0
+    good_fetches: int = 0
+    verdicts: dict[str, int] = {}
+    category: str | None = None
+    pace_s: float = 0.0
+    paces: int = 0
+    baseline: BaselineV2 | None = None
+    quiet_at: list[float] = []
+    content_seq: int = 0
+    health: HealthStateV2 = field(default_factory=HealthStateV2)
+    soft_error: SoftErrorRunV2 | None = None
+    body_changes: int = 0
+    revealed: int = 0
+    is_cooling: bool = False
+    visible_streak: int = 0
+    follow_up_fetch: int = 0
+    site_blocks: int = 0
+    has_marks: bool = False
+    selectors: int = 0
+    has_sent_items: bool = False
+
+
+class SnapshotV3(Frozen):
+    media: str
+    title: str | None = None
+    texts: list[str] = []
+    traits: list[str] = []
+    firsts: list[int] = []
+    lasts: list[int] = []
+    parents: list[int] = []
+    tags: list[str] = []
+    labels: list[str] = []
+    starts: list[int] = []
+    stops: list[int] = []
+    extras: int = 0
+    base: str | None = None
+    unread: str | None = None
+    spans: dict[int, tuple[int, int]] = {}
+
+
+class HistoryV3(Frozen):
+    own: list[int]
+    lists: list[int]
+    born_at: list[float]
+    born_fetch: list[int]
+    tracks: dict[int, TrackV2] = {}
+    last_id: int = 0
+    absent: dict[int, list[tuple[str, int, int]]] = {}
+
+
+class FieldChoiceV3(Frozen):
+    title: str
+    unsteady: tuple[str, ...] = ()
+
+
+class ItemColumnsV3(Frozen):
+    starts: list[int] = []
+    stops: list[int] = []
+    nodes: list[int] = []
+    lists: list[int] = []
+    parents: list[int] = []
+    forms: list[str] = []
+    kinds: list[str] = []
+    choices: dict[str, FieldChoiceV3] = {}
+
+
+class InventoryV3(Frozen):
+    columns: ItemColumnsV3 = field(default_factory=ItemColumnsV3)
+    keys: list[int] = []
+    since: list[float] = []
+    names: list[str] = []
+    last_key: int = 0
+    departed: dict[int, tuple[int, float]] = {}
+
+
+class ContentV3(Frozen):
+    snapshot: SnapshotV3
+    history: HistoryV3
+    statistics: PageStatisticsV2
+    scopes: dict[str, dict[int, list[str]]] = {}
+    unmatched: list[str] = []
+    extremes: dict[str, dict[int, list[tuple[float, float]]]] = {}
+    inventory: InventoryV3 = field(default_factory=InventoryV3)
+
+
+class FeedbackMarkV3(Frozen):
+    verdict: str
+    team: str | None
+    is_for_site: bool
+    given_at: datetime
+    url: str
+    path: str
+    text: str
+    blocks: list[int] = []
+    place: int = 0
+    is_alone: bool = False
+    is_named: bool = False
+    is_container: bool = False
+    signs: tuple[int, int, int] = (0, 0, 0)
+    list_name: str = ""
+    field: str = ""
+
+
+class PendingFollowUpV3(Frozen):
+    element: ByName
+    noise: str
+    kind: str
+    track: int
+    told: int
+    shown: int
+    since: tuple[float, int]
+    previous_at: float
+    due_fetch: int
+    rules: list[str]
+    is_outside: bool
+    names_context: bool
+    items: list[ByName] = []
+    named: dict[int, str] = {}
+
+
+class FindingV3(Frozen):
+    element: ByName
+    importance: float
+    reason: str
+    is_return: bool = False
+    key: int = 0
+    names_context: bool = True
+    note: str = ""
+    items: list[ByName] = []
+    named: dict[int, str] = {}
+    tier: int = 1
+
+
+class DraftV3(Frozen):
+    rule: str
+    findings: list[FindingV3]
+    omitted: int = 0
+    unjudged: int = 0
+    items_omitted: int = 0
+
+
+class HeldAlertsV3(Frozen):
+    fetch: FetchReferenceV2
+    drafts: list[DraftV3]
+    due: float
+
+
+class SiteChangeV3(Frozen):
+    after: float
+    until: float
+    fetched_at: datetime
+    opened: float
+    joined: float = 0.0
+    confirmed: float = 0.0
+    edits: dict[int, CountedEditV2] = {}
+    urls: list[str] = []
+    awaited: list[bytes] = []
+    reported: list[bytes] = []
+    held: list[HeldAlertsV3] = []
+    fault: RuleFaultV2 | None = None
+
+
+class SightingV3(Frozen):
+    fetch: FetchReferenceV2
+    after: float
+    until: float
+    fetch_interval_s: float
+    edits: list[OutsideEditV2]
+    drafts: list[DraftV3]
+    fault: RuleFaultV2 | None = None
+
+
+class SiteReportV3(Frozen):
+    site: str
+    url: str
+    at: float = 0.0
+    blocks: list[int] | None = None
+    sightings: list[SightingV3] = []
+    marks: list[FeedbackMarkV3] | None = None
+
+
+RECORDS: dict[bytes, Any] = format2.RECORDS | {
+    b"h": HeadV3,
+    b"c": ContentV3,
+    b"e": list[FeedbackMarkV3],
+    b"m": list[PendingFollowUpV3],
+    b"C": SiteChangeV3,
+    b"E": list[FeedbackMarkV3],
+    b"": SiteReportV3,
+}
