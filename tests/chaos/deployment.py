@@ -28,6 +28,8 @@ PAGES = 24
 BANNER_PAGES = 8
 FETCHES_PER_S = 25
 
+EMIT = "--emit", "items"
+
 
 class Deployment:
     def __init__(self, folder, brokers, without):
@@ -60,7 +62,7 @@ class Deployment:
 
     def add_worker(self):
         data = self.folder / f"worker-{next(self._numbers)}"
-        worker = FaultyWorker(self.config, data, ["--session-timeout", "3s"], self._env)
+        worker = FaultyWorker(self.config, data, ["--session-timeout", "3s", *EMIT], self._env)
         worker.start()
         self.workers.append(worker)
 
@@ -113,7 +115,7 @@ class Deployment:
 def load(deployment, seed):
     """Sends a simulated site until the block ends. Half of its pages have no visits. Beside
     them goes a site whose pages share a banner, and bad records."""
-    workload, done = Workload(deployment.config, deployment.folder), threading.Event()
+    workload, done = Workload(deployment.config, deployment.folder, *EMIT), threading.Event()
 
     def send():
         due, pages, hour = time.monotonic(), {}, None

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 
@@ -15,6 +16,8 @@ def demo(tmp_path, **env):
     )
     assert run.returncode == 0, run.stderr
     assert run.stdout.count("● content") == 3
+    assert re.search(r"New: \w.*\n.*\n +\+ \w.*https://news.example/story/", run.stdout)
+    assert (tmp_path / "pagetide-demo" / "items.jsonl").stat().st_size
     assert "peak at the knot" in run.stdout
     assert "visitors come for what stays" in run.stdout
     assert run.stdout.rstrip().endswith("pagetide serve pagetide-demo")

@@ -15,6 +15,7 @@ from tests.support.records import alert
 EXAMPLES = Path(__file__).parents[2] / "schemas" / "examples"
 HOSTILE = "[red]x[/] :smile: \x1b]0;title\x07 \x9b2J \u202e\r\n"
 FREE_TEXT = {"url", "title", "summary", "text", "before", "after", "message", "rule", "file"}
+FREE_TEXT |= {"name", "link", "list"}
 
 
 def shown(record):

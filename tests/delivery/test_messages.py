@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from pagetide import Alert, Engine, Fetch
 from pagetide.delivery.messages import Style, compose
 from pagetide.delivery.receivers import Service
+from tests.support.listings import ItemWatch, card, listing
 from tests.support.pages import URL, at
 from tests.support.records import alert
 from tests.support.servers import Mailbox, Web
@@ -74,3 +75,19 @@ def test_a_mail_keeps_the_words_as_text_and_gains_no_header():
     assert (mail["Bcc"], "\n" in mail["Subject"]) == (None, False)
     assert mail.get_content_type() == "text/plain"
     assert "<b>*bold*</b>" in mail.get_content()
+
+
+def test_an_item_is_its_title_its_link_and_its_changed_fields():
+    pages = (
+        listing(card("Kettle"), card("Iron")),
+        listing(card("Kettle", 18), card("Iron"), card("Fan")),
+    )
+    message, _ = compose(ItemWatch().after(*pages).told, Style(2000))
+    assert message.body.splitlines()[2:8] == [
+        "  Added: Fan",
+        "    https://example.org/fan",
+        "    price: $20",
+        "  Changed: Kettle",
+        "    https://example.org/kettle",
+        "    price: $20 → $18",
+    ]

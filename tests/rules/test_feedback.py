@@ -1,6 +1,7 @@
 import pytest
 
 from pagetide import Alert, BadInput, Engine, Feedback, Fetch, Forget
+from tests.support.listings import ItemWatch, card, listing
 from tests.support.pages import PROSE, URL, Watch, at
 from tests.support.teams import rule, site_feedback, tip
 
@@ -184,3 +185,42 @@ def test_feedback_for_a_site_ends_when_its_page_is_forgotten():
     engine.process(Forget(site_feedback(1).url))
     _, alert = engine.process(tip(1, 3, TIPS[2]))
     assert alert.elements[0].after == TIPS[2]
+
+
+def shelf(watchers, *names, price=20):
+    extra = f"<p class=state>{watchers}</p>"
+    return listing(*(card(name, price, extra) for name in ("Kettle", "Iron", *names)))
+
+
+def test_feedback_on_a_field_covers_it_in_every_item_and_nothing_else():
+    watch = ItemWatch().after(shelf("calm"))
+    mark = {"list": watch.items[-1].list, "field": "state"}
+    watch.engine.process(Feedback(URL, "", "noise", at(0), **mark))
+    assert watch.after(shelf("calm", "Lamp")).summary == "New: Lamp ($20)"
+    assert watch.after(shelf("busy", "Lamp")).told == []
+    assert {item.matters for item in watch.items} == {0}
+    (alert,) = watch.after(shelf("quiet", "Lamp", price=9)).told
+    assert {field.name for item in alert.items for field in item.fields} == {"price"}
+    assert [(each.list, each.field) for each in watch.profile.feedback] == [tuple(mark.values())]
+    watch.engine.process(Feedback(URL, "", "withdrawn", at(4), **mark))
+    assert watch.profile.feedback == []
+
+
+def test_feedback_on_a_list_covers_what_comes_and_goes():
+    watch = ItemWatch().after(shelf("calm", "Fan"))
+    watch.engine.process(Feedback(URL, "", "noise", at(0), list=watch.items[-1].list))
+    assert watch.after(shelf("calm", "Lamp")).told == []
+    assert watch.ops == [("added", "Lamp"), ("removed", "Fan")]
+
+
+@pytest.mark.parametrize(
+    ("named", "problem"),
+    [
+        ({"list": "ol > li"}, "has no list ol > li"),
+        ({"list": "ul.goods > li", "field": "size"}, "has the field size"),
+        ({"field": "price"}, "feedback needs list"),
+    ],
+)
+def test_feedback_on_an_unknown_list_or_field_is_refused(named, problem):
+    with pytest.raises(BadInput, match=problem):
+        ItemWatch().after(shelf("calm")).engine.process(Feedback(URL, "", "noise", at(0), **named))

@@ -113,6 +113,10 @@ PAGES = {
         lambda n: "".join(map(chr, Random(n).choices(range(0x4E00, 0x9000), k=5_500_000))),
     ),
     "products": (JSON, products),
+    "CSV": (
+        TEXT,
+        lambda n: "Part,Price\n" + "".join(f"P{i},{i % 2 * n}\n" for i in range(290_000)),
+    ),
     "deep JSON": (
         JSON,
         lambda n: "[" * 400 + json.dumps([i + n for i in range(0, 580_000, 2)]) + "]" * 400,

@@ -42,8 +42,9 @@ class Workload:
     packs that mix pages.
     """
 
-    def __init__(self, config, folder):
-        self._config, self._folder = config, folder
+    def __init__(self, config, folder, *options):
+        """`options` are those of the workers that `analyze` needs too."""
+        self._config, self._folder, self._options = config, folder, options
         self._log = (folder / "sent.jsonl").open("wb")
         self._lanes = defaultdict(list)
         self._visited = set()
@@ -89,7 +90,7 @@ class Workload:
         self._log.close()
         out = self._folder / "analyzed"
         command = [sys.executable, "-m", "pagetide", "analyze", self._log.name, "--out", out]
-        subprocess.run(command, check=True, capture_output=True)
+        subprocess.run([*command, *self._options], check=True, capture_output=True)
 
         def both(name):
             found = [message.value() for message in read_topic(self._config, name)]
@@ -99,6 +100,10 @@ class Workload:
                 return list(map(json.loads, lines)), list(map(json.loads, found))
 
         tally = _compare(*both("changes"))
+        if "items" in self._options:
+            expected, found = both("items")
+            assert {item["op"] for item in expected} >= {"present", "added", "removed"}
+            tally += _compare(expected, found)
         # An audience can mute an alert or not, depending on the visits that were in by then.
         expected, found = both("alerts")
         unvisited = [

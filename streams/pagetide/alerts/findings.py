@@ -31,7 +31,6 @@ from pagetide.judge.element_edits import ElementEdit
 from pagetide.judge.statistics import EditHistory
 from pagetide.model.records import AlertElement, ElementChange
 from pagetide.page import traits
-from pagetide.page.items.context import main_heading
 from pagetide.page.layout import Layout
 from pagetide.page.text import split_words
 from pagetide.rules.conditions import MetCondition
@@ -227,7 +226,7 @@ class Findings:
         """Another element may have had the same two values, so its own must have changed before."""
         step = item.change.step
         has_changed = bool(step and step.state.changes > 1)
-        return item.edit_history.is_reversal and has_changed and item.change.lead.op != "removed"
+        return item.edit_history.is_undoing and has_changed
 
     def _still_s(self, change: ElementEdit) -> float | None:
         """For how long the element or its list had been as it was, or None if neither was there."""
@@ -243,17 +242,18 @@ class Findings:
 
     @cached_property
     def _latest_arrivals(self) -> dict[int, float]:
-        """By list, when the newest of its earlier values came."""
+        """By list, when the newest of its earlier members came."""
         found: dict[int, float] = {}
-        for track, at in zip(self._history.lists, self._history.born_at, strict=True):
-            if track and at < self._audience.now:
+        history = self._history
+        for track, own, at in zip(history.lists, history.own, history.born_at, strict=True):
+            if track and not own and at < self._audience.now:
                 found[track] = max(found.get(track, 0), at)
         return found
 
     def names_context(self, element: ElementChange) -> bool:
         """The page's own heading is worth naming only beside a bare figure."""
         is_bare = not any(map(str.isalpha, (element.after or element.before or "a")[:40]))
-        return is_bare or element.context != main_heading(self.difference.items[1])
+        return is_bare or element.context != self.difference.items[1].main_heading
 
     def _track(self, change: ElementEdit) -> Track | None:
         """The track whose rate an edit's element has."""

@@ -28,7 +28,7 @@ class _Named(NamedTuple):
 
 
 class _Part(NamedTuple):
-    """The items that came in one way, or went. With no verb, one finding and the record it is in."""
+    """The items that came in one way, or went. With no verb, one finding and its record."""
 
     verb: str | None
     finding: Finding

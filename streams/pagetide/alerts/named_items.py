@@ -7,7 +7,6 @@ from pagetide.change.inventory import ItemDifference, ItemEdit
 from pagetide.change.match.edits import Edit
 from pagetide.describe.items import edited_item, is_mere_heading, item_matters
 from pagetide.model.records import ItemChange
-from pagetide.page.items.context import main_heading
 
 
 def alert_items(
@@ -22,7 +21,7 @@ def alert_items(
 
 def named_items(changes: ItemDifference, edits: Sequence[Edit]) -> dict[int, str]:
     """The keys of the records that an element is in, or of the records and sections that came or
-    went with it. Each has its section's heading, if only that tells its list from another."""
+    went with it. Each has its section's heading, if its like stand under other headings too."""
     named = {}
     for each, _ in changes.around(edits).values() if edits[0].op != "moved" else ():
         items, _, item = changes.side(each)
@@ -34,10 +33,9 @@ def named_items(changes: ItemDifference, edits: Sequence[Edit]) -> dict[int, str
             )
             is_named = edits[0].op != "changed" and items.form(item) != "line" and not is_detail
         if is_named and items.title(item):
-            peers = items.members[items.columns.lists[item]]
-            has_like_lists = len(items.by_kind.get(items.kind(item), ())) > len(peers)
+            is_spread = items.kind(item) in items.spread_kinds
             parent = items.title(items.columns.parents[item])
-            named[each.key] = parent if has_like_lists and parent != main_heading(items) else ""
+            named[each.key] = parent if is_spread and parent != items.main_heading else ""
     return named
 
 

@@ -30,8 +30,8 @@ _TARGET_WORK = 20
 
 
 class Difference:
-    """`url` is the page's own, against which its links are resolved. `known` are the old version's items,
-    if they were stored.
+    """`url` is the page's own, against which its links are resolved. `known` are the old version's
+    items, if they were stored.
 
     `left_out` are edits that are not among `edits`, because `budget` does not allow judging them.
     """

@@ -69,12 +69,12 @@ class ItemDifference:
         self.difference, self.earlier = difference, earlier
         self._old, self._new = old, new = difference.items
         sources = difference.item_match.sources | self._sources_by_blocks()
-        own_edits = self._own_edits(successors := {i: j for j, i in sources.items()})
+        of_gone, of_present = self._own_edits(successors := {i: j for j, i in sources.items()})
 
         departed, serials = dict(earlier.departed), count(earlier.last_key + 1)
         keys, since, self.edits = [], [], list[ItemEdit]()
         for j in range(len(new)):
-            edits, i = own_edits.get((1, j), []), sources.get(j, NO_ITEM)
+            edits, i = of_present.get(j, []), sources.get(j, NO_ITEM)
             op: ItemOp
             if i != NO_ITEM:
                 op, key, came = "changed", earlier.keys[i], earlier.since[i]
@@ -91,7 +91,7 @@ class ItemDifference:
 
         gone = [i for i in range(len(old)) if i not in successors]
         for i in gone:
-            edits = own_edits.get((0, i), [])
+            edits = of_gone.get(i, [])
             self.edits.append(ItemEdit("removed", earlier.keys[i], i, NO_ITEM, edits))
         for i in gone[:MOST_DEPARTED]:
             departed[self._hash(old, i)] = earlier.keys[i], earlier.since[i]
@@ -161,17 +161,19 @@ class ItemDifference:
                 taken.add(i)
         return sources
 
-    def _own_edits(self, successors: dict[int, int]) -> dict[tuple[int, int], list[Edit]]:
-        """By side and item: the new side for an item that is there, and the old for one that left."""
-        found, difference = defaultdict(list), self.difference
-        for edit in difference.edits:
-            j = NO_ITEM if edit.new == NONE else self._new.owners[edit.new]
-            i = NO_ITEM if edit.old == NONE else self._old.owners[edit.old]
-            places = [(1, j), (1, successors[i]) if i in successors else (0, i)]
-            for place in dict.fromkeys(places):
-                if place[1] != NO_ITEM:
-                    found[place].append(edit)
-        return found
+    def _own_edits(self, successors: dict[int, int]) -> tuple[dict[int, list[Edit]], ...]:
+        """By old item for those that left, and by new item for those that are there."""
+        were, are = defaultdict[int, list[Edit]](list), defaultdict[int, list[Edit]](list)
+        # NONE finds the last entry.
+        olds, news = [*self._old.owners, NO_ITEM], [*self._new.owners, NO_ITEM]
+        for edit in self.difference.edits if len(self._old) or len(self._new) else ():
+            i, j = olds[edit.old], news[edit.new]
+            are[j].append(edit)
+            if i not in successors:
+                were[i].append(edit)
+            elif successors[i] != j:
+                are[successors[i]].append(edit)
+        return were, are
 
     def _has_come(self, item: int, edits: list[Edit]) -> bool:
         """Whether an item with no source is new, and was not only found in this version."""

@@ -30,17 +30,18 @@ def whole_item(
 ) -> ItemChange:
     """With all its fields but the title and its copies. A brief one has few, and short texts."""
     change = bare_item(items, inventory, item, url, op)
-    own = items.title_field(item)
+    own, every = items.title_field(item), items.fields(item)
+    first = every[: 2 * MOST_FIELDS] if is_brief else every
     fields = [
         field
-        for field in items.fields(item)
+        for field in first
         if field.text != change.title and (field != own or change.title not in field.text)
     ]
     pairs: list[_Pair] = [(field, None) if op == "removed" else (None, field) for field in fields]
     return _with_fields(
         change,
         (_field((items, items), was, now, is_brief) for was, now in pairs),
-        len(pairs),
+        len(pairs) + len(every) - len(first),
         is_brief,
     )
 
@@ -68,7 +69,7 @@ def edited_item(
 
 
 def item_changes(changes: ItemDifference, matters: Mapping[Edit, float]) -> list[ItemChange]:
-    """All of a fetch's. An edit that was not judged counts as one half. Another order is no change."""
+    """An edit that was not judged counts as one half. Another order is no change."""
     found = []
     for each in changes.edits:
         item = edited_item(changes, each, each.edits)
@@ -93,7 +94,7 @@ def is_mere_heading(items: Items, item: int) -> bool:
 
 
 def item_and_field(changes: ItemDifference, edits: Sequence[Edit]) -> tuple[int | None, str | None]:
-    """The key of the first item that an element has text of, and its name as a field of a record."""
+    """The key of an element's first item, and its name as a field if that is a record."""
     inside = [each for each, _ in changes.around(edits).values()]
     if not inside:
         return None, None

@@ -92,6 +92,8 @@ class EditHistory(NamedTuple):
     is_flipping: bool = False
     # Whether it went straight back to the value before.
     is_reversal: bool = False
+    # The same, also the first time that it does.
+    is_undoing: bool = False
 
     @property
     def stood_still(self) -> bool:
@@ -122,7 +124,7 @@ def remember(
     edit_histories = [EditHistory()] * len(changes)
     for n, change, step in stepped:
         element = updated[step.track]
-        returns = False, False, False
+        returns = False, False, False, False
         if change.kind in NEW_VALUE:
             returns = values.exchange(difference, change, step, element, stood[n][0])
         element = replace(element, churn=0) if step.track in lasting else element
@@ -261,9 +263,9 @@ class _Values:
         step: Step,
         element: ElementStatistics,
         stood: int,
-    ) -> tuple[bool, bool, bool]:
+    ) -> tuple[bool, bool, bool, bool]:
         """Note that one value gave way to another. Gives whether the new one has been here before,
-        whether the two are flipping, and whether it is the very value before the last.
+        whether the two are flipping, and in two ways whether it is the very value before the last.
 
         Wordings that take turns at each fetch are muted. A state that lasts matters each time.
 
@@ -279,20 +281,27 @@ class _Values:
         # A gauge that reads 3, 5, 4, 3 returns by chance. Only 3, 5, 3, 5 is flipping.
         lasts = {value.last_fetch if (value := self._known.get(key)) else 0 for key in (old, new)}
         is_reversal = is_return and (len(lasts) == 1 or not (has_old and has_new))
+        left = self._known[new].last_fetch if has_new and is_return else None
+        is_undoing = left == self._fetch - stood if has_old else is_return
         may_flip = change.kind != "figure" or len(lasts) == 1
         flips = [self._note(old, stood, may_flip)] if has_old else []
         if has_new:
             flips.append(self._note(new, self._fetch, may_flip) if is_return else 0)
         is_swinging = max(flips) >= FLIPPING and min(flips) >= FLIPPING - 1
         if not (has_old and has_new):
-            return is_return, is_swinging, is_reversal
+            return is_return, is_swinging, is_reversal, is_undoing
         # Other elements may show the same values, so this one's own must have been brief too.
         recent = sorted(element.lifetimes)
         if len(recent) < FLIPPING or recent[-2] > BRIEF or stood > LONGEST_FLIP:
-            return is_return, False, is_reversal
+            return is_return, False, is_reversal, is_undoing
         # In a carousel each value is shown briefly, and is away for longer.
         is_carousel = is_return and old in self._known and recent[-1] <= BRIEF
-        return is_return, is_swinging or (is_carousel and change.kind != "figure"), is_reversal
+        return (
+            is_return,
+            is_swinging or (is_carousel and change.kind != "figure"),
+            is_reversal,
+            is_undoing,
+        )
 
     def is_flipping(self, text: str) -> bool:
         """Whether a text has lately come and gone again and again, as a badge on a list does."""

@@ -177,7 +177,7 @@ class OutlineBlock(ElementProfile):
     """A block in reading order. `role` is the part of the page that it stands in.
 
     One that has been edited in place has the `element_id` of change records, and if it holds a
-    figure, the `context` that it belongs to. One in an item has its key, and if it is not the title,
+    figure, the `context` that it belongs to. One in an item has its key, and in a record
     the name of its `field`.
     """
 

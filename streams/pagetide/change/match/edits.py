@@ -8,7 +8,6 @@ out, position alone pairs the rest.
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from functools import partial
 from typing import NamedTuple
 
 from rapidfuzz import fuzz
@@ -32,7 +31,7 @@ _MOST_TEXT_PAIRS = 4000
 _MOST_KEY_PAIRS = 10**8
 # The work of one kind of evidence: for a gap, for each block, each character and each two blocks.
 _GAP_WORK, _BLOCK_WORK, _CHARACTER_WORK = 6, 2.5, 0.03
-_KEY_PAIR_WORK, _TEXT_PAIR_WORK = 0.0003, 2
+_KEY_PAIR_WORK, _TEXT_PAIR_WORK, _SLOT_WORK = 0.0003, 2, 20
 
 _Pairs = list[tuple[int, int]]
 _Open = tuple[Sequence[int], Sequence[int]]
@@ -74,8 +73,12 @@ def match_blocks(items: tuple[Items, Items], owners: _Owners) -> Match:
     """
     old, new = (side.layout for side in items)
     before, after = old.page, new.page
-    keys = [list(zip(p.keys, o, strict=True)) for p, o in zip((before, after), owners, strict=True)]
-    runs, moved = shared_runs(keys[0], keys[1], partial(identity.names_its_item, items[1]))
+    keys: list[Sequence[Hashable]] = [before.keys, after.keys]
+    if any(map(any, owners)):
+        keys = [list(zip(*side, strict=True)) for side in zip(keys, owners, strict=True)]
+    runs, moved = shared_runs(
+        keys[0], keys[1], lambda j: owners[1][j] > FREE or identity.names_its_item(new, j)
+    )
     _slide(runs, keys, (old, new))
     gaps = gaps_between(runs, Gap(range(len(before.texts)), range(len(after.texts))))
     pairing = _Pairing(old, new, gaps, owners)
@@ -89,7 +92,7 @@ def match_blocks(items: tuple[Items, Items], owners: _Owners) -> Match:
     pairing.add_gaps(inside, identity.slot(items[0]), identity.slot(items[1]))
     pairing.in_gaps(_by_key(identity.wording(old), identity.wording(new)), pairing.reading_work)
     pairing.in_gaps(pairing.similar, pairing.comparing_work)
-    pairing.anywhere(before.keys.__getitem__, identity.sole_key(items[1]), across=True)
+    pairing.anywhere(before.keys.__getitem__, identity.sole_key(new), across=True)
     for labelled in (True, False):
         pairing.in_gaps(_by_key(identity.place(old, labelled), identity.place(new, labelled)))
     pairing.by_position()
@@ -150,7 +153,7 @@ class _Pairing:
     def add_gaps(self, gaps: list[_Open], old_slot: _Key, new_slot: _Key) -> None:
         """Pair the fields of records by their slots and then by their texts, and keep the rest."""
         others, self._open = self._open, gaps
-        self._cut_gaps(_by_key(old_slot, new_slot))
+        self.in_gaps(_by_key(old_slot, new_slot), lambda _, news: _SLOT_WORK * len(news))
         self.in_gaps(self.same_text)
         self._open += others
 

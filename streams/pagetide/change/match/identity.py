@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Callable, Hashable
 
+from pagetide.page.items.names import is_id_name, is_title_name
 from pagetide.page.items.view import Items
-from pagetide.page.snapshot import BODY, ITEM
+from pagetide.page.snapshot import BODY, FEEDS, ITEM
 from pagetide.page.tree import Tree
 
 _MOST_NAMES = 200
@@ -15,7 +16,7 @@ _DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
 LETTER = re.compile(r"[^\W\d_]")
 
 
-def names_its_item(items: Items, block: int) -> bool:
+def names_its_item(tree: Tree, block: int) -> bool:
     """Whether a block names its item, so that finding it elsewhere means that the item moved. A
     price or "In stock" that turns up in another row did not move there.
 
@@ -24,16 +25,14 @@ def names_its_item(items: Items, block: int) -> bool:
     changed 'In stock' → 'Sold out': matters
     changed 'Sold out' → 'In stock': matters
     """
-    tree, page, text = items.layout, items.layout.page, items.layout.page.texts[block]
+    page, text = tree.page, tree.page.texts[block]
     if not text or len(text) > _LONGEST_VALUE or not block:
         return True
-    if page.tags[page.firsts[block]] == ITEM:
+    if page.media in FEEDS:
         return True
-    if items.is_record(item := items.owners[block]):
-        title = items.title_field(item)
-        return title is not None and title.block == block
     if page.media == "json":
-        return False
+        key = page.tags[page.firsts[block]]
+        return key == ITEM or is_title_name(key) or is_id_name(key)
     if len(text) < 5 and not LETTER.search(text):
         return False
     node, end = tree.widest(block, len(page.texts))
@@ -50,14 +49,14 @@ def names_its_item(items: Items, block: int) -> bool:
     )
 
 
-def sole_key(items: Items) -> Callable[[int], Hashable]:
+def sole_key(tree: Tree) -> Callable[[int], Hashable]:
     """A block's content, unless other items have it too, as they do a button or a label."""
-    tree, keys = items.layout, Counter[str]()
+    keys: Counter[str] = Counter()
 
     def key(block: int) -> Hashable:
         if not keys:
             keys.update(tree.page.keys)
-        is_sole = keys[tree.page.keys[block]] == 1 and names_its_item(items, block)
+        is_sole = keys[tree.page.keys[block]] == 1 and names_its_item(tree, block)
         return tree.page.keys[block] if is_sole else None
 
     return key

@@ -22,7 +22,7 @@ from pagetide.values.text_edits import without_values
 # The owner of the blocks that no record holds in place.
 FREE = 0
 _ALIKE_TITLES = 85
-_BLOCK_WORK = 12
+_ITEM_WORK, _BLOCK_WORK, _CELL_WORK = 10, 15, 1
 
 _Sign = Callable[[Items, int], Hashable]
 
@@ -49,11 +49,16 @@ class ItemMatch:
         self._left |= {
             kind: (items, []) for kind, items in old.by_kind.items() if kind not in self._left
         }
+        # Each stage goes through all items, and leaves that much less for judging edits.
+        budget = new.layout.budget
+        budget.allows(min(_ITEM_WORK * len(new), budget.left(PAIRING) / 2))
         self._pair_fixed_rows()
-        self._pair_by(_in_home(_content), may_repeat=True)
-        left = [(old, new)[side].blocks(item) for side, item in self._all_left()]
-        is_affordable = new.layout.budget.allows(_BLOCK_WORK * sum(map(len, left)), PAIRING)
-        self._pair_changed() if is_affordable else self._pair_by(_declared_id)
+        self._pair_unchanged()
+        is_affordable = budget.allows(self._work_left(), PAIRING)
+        if is_affordable:
+            self._pair_changed()
+        elif new.layout.page.media in FEEDS:
+            self._pair_by(_declared_id)
         self.owners = self._owners(is_affordable)
         # Taken now, so that what is stored does not depend on who asks about the items later.
         self.columns = replace(new.columns, choices=dict(new.choices))
@@ -62,8 +67,9 @@ class ItemMatch:
         """A form of statistics has the same labels again and again. While they stand in the same
         order, each row is the one that stood in its place, whatever its figures.
 
-        >>> form = "<table><tr><td>Flats<td>{}<tr><td>Area<td>{}<tr><td>Shops<td>2<tr><td>Area<td>{}".format
-        >>> show_items(form(4, 310, 0), form(5, 0, 95))
+        >>> part = "<tr><td>{}<td>{{}}<tr><td>Area<td>{{}}".format
+        >>> form = f"<table>{part('Flats')}{part('Shops')}".format
+        >>> show_items(form(4, 310, 2, 0), form(5, 0, 2, 95))
         changed 1 Flats
         changed 2 Area
         changed 4 Area
@@ -77,6 +83,28 @@ class ItemMatch:
                 is_form = were == are and 1 < len(set(are)) < len(are)
                 if is_form and self._new.choice(kind).title in (HEADING, "column 1"):
                     self._take(kind, list(zip(olds, news, strict=True)))
+
+    def _pair_unchanged(self) -> None:
+        """This is all that most records need, so it is done for whole columns at once."""
+        signs = {}
+        for side in (self._old, self._new) if self._left else ():
+            columns, keys = side.columns, side.layout.page.keys
+            homes = {parent: side.title(parent) for parent in set(columns.parents)}
+            contents = map(tuple, map(keys.__getitem__, map(slice, columns.starts, columns.stops)))
+            signs[side] = list(zip(map(homes.get, columns.parents), contents, strict=True))
+        self._pair_by(lambda side, item: signs[side][item], may_repeat=True)
+
+    def _work_left(self) -> float:
+        work = 0.0
+        for n, side in enumerate((self._old, self._new)):
+            starts, stops, texts = side.columns.starts, side.columns.stops, side.layout.page.texts
+            left = [item for both in self._left.values() for item in both[n]]
+            work += _BLOCK_WORK * (
+                sum(map(stops.__getitem__, left)) - sum(map(starts.__getitem__, left))
+            )
+            if side.layout.page.media == "text":
+                work += _CELL_WORK * sum(len(texts[starts[row]]) for row in left)
+        return work
 
     def _pair_changed(self) -> None:
         for kind, (olds, news) in self._left.items():
@@ -212,7 +240,7 @@ class ItemMatch:
 
     def _pair_across_kinds(self) -> None:
         """An incident goes from `current` to `archive`, or a story becomes the lead."""
-        for sign in (_content, _key_and_title, _all_but_id):
+        for sign in (_content, _key_and_title, _all_but_id_with_link):
             olds, news = ([item for s, item in self._all_left() if s == side] for side in (0, 1))
             for i, j in self._alike(olds, news, sign, may_repeat=False):
                 self.sources[j] = i
@@ -233,9 +261,8 @@ class ItemMatch:
     def _owners(self, is_affordable: bool) -> tuple[list[int], list[int]]:
         """A record that is left over is FREE if its list is new or gone."""
         sides = self._old, self._new
-        left = [
-            (s, item) for s, item in self._all_left() if sides[s].kind(item) in sides[1 - s].by_kind
-        ]
+        both = [each for kind, each in self._left.items() if all(kind in s.by_kind for s in sides)]
+        left = [(side, item) for each in both for side in (0, 1) for item in each[side]]
         if not is_affordable:
             left = [(side, item) for side, item in left if _declared_id(sides[side], item)]
         doubtful = (
@@ -243,7 +270,7 @@ class ItemMatch:
         )
         numbers = [[FREE] * (len(side) + 1) for side in sides]
         for j, i in self.sources.items():
-            if not doubtful & {(0, i), (1, j)}:
+            if not doubtful or not doubtful & {(0, i), (1, j)}:
                 numbers[0][i] = numbers[1][j] = j + 1
         for side, item in left:
             if (side, item) not in doubtful:
@@ -319,6 +346,10 @@ def _all_but_id(items: Items, item: int) -> Hashable:
     slot, _ = items.identifier(item) or (None, None)
     texts = tuple(field.text for field in items.fields(item) if field.slot != slot)
     return texts and (texts, slot == DECLARED and (items.title(item), _link(items, item)))
+
+
+def _all_but_id_with_link(items: Items, item: int) -> Hashable:
+    return (sign := _all_but_id(items, item)) and (sign, _link(items, item))
 
 
 def _rare_values(items: Items, item: int) -> set[str]:

@@ -255,9 +255,9 @@ class _Update:
         """A key for an element's list, and how to find its blocks and its name. A whole record is
         in its own list, and any other element in that of its like siblings."""
         (tree, _), node = self._difference.side(first := group.edits[0]), group.node
-        for each in self._items.by_edit.get(first, ()):
-            items, inventory, item = self._items.side(each)
-            if each.op != "changed" and items.is_record(item):
+        if inside := self._items.by_edit.get(first):
+            items, inventory, item = self._items.side(inside[0])
+            if inside[0].op != "changed" and items.is_record(item):
                 name, members = inventory.list_name(item), items.members[items.columns.lists[item]]
                 return (NONE, name), lambda: ([b for m in members for b in items.blocks(m)], name)
         # Lines that only <br> parts are the members of the element that holds them.

@@ -1,5 +1,6 @@
 """A page's items, from its outline, each with its history from the change records."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -33,7 +34,7 @@ def page_items(
     fields = defaultdict[int | None, dict[str, str]](dict)
     for block in outline.blocks:
         if block.field:
-            fields[block.item][block.field] = block.text.split(f"{block.field}: ", 1)[-1]
+            fields[block.item][block.field] = _value(block.field, block.text)
     wanted = words.casefold().split()
     items = [
         PageItem(
@@ -47,6 +48,11 @@ def page_items(
         if all(word in item.title.casefold() for word in wanted)
     ]
     return sorted(items, key=lambda item: -_last_change(item, events[item.key]))
+
+
+def _value(name: str, text: str) -> str:
+    """A block's text may begin with its label or its keys."""
+    return re.split(f"{re.escape(name.partition(' #')[0])} ?(?:: |：)", text, maxsplit=1)[-1]
 
 
 def _last_change(item: PageItem, events: list[ItemEvent]) -> float:

@@ -1,5 +1,6 @@
 // Items: an alert's with their changed fields, and a page's with their histories.
 import { address } from "./address.js";
+import { server } from "./api.js";
 import { pagedList } from "./loading.js";
 import { badge, card, count, empty, foreign, when } from "./parts.js";
 import { sparkline } from "./sparkline.js";
@@ -17,9 +18,12 @@ function titleOf({ title, link }) {
 
 function values({ before, after }, isChange) {
   if (!isChange) return foreign(after ?? before ?? "");
-  return [before && el("del", foreign(before)), before && after && " → ", after && el("ins", foreign(after))];
+  const [was, is] = [before && el("del", foreign(before)), after && el("ins", foreign(after))];
+  return [was, was && is && " → ", is];
 }
 
+// The list of a section is all that stands under headings of its rank, which may be the whole page.
+const isSection = (list) => /^(h[1-6]|strong)( #\d+)?$/.test(list);
 const row = (name, ...value) => [el("dt", foreign(name)), el("dd", value)];
 const baseName = (name) => name.replace(/ #\d+$/, "");
 
@@ -43,6 +47,7 @@ function offers(feedback, team) {
   const isNew = (key) => !offered.has(key) && offered.add(key);
   const aspects = ["link", "image", "format", "section"];
   return (list, names) => {
+    if (isSection(list) || !server.may("feedback")) return null;
     const fields = names.map(baseName).filter((name) => !aspects.includes(name));
     return [null, ...fields]
       .filter((field) => isNew(JSON.stringify([list, field])))
@@ -50,9 +55,12 @@ function offers(feedback, team) {
   };
 }
 
+/** An edit to a section's prose is left to its element. */
 export function alertItems({ items, items_omitted: omitted, team }, feedback) {
   const controls = offers(feedback, team);
-  const nodes = items.map((item) => itemChange(item, controls));
+  const nodes = items
+    .filter((item) => item.op !== "changed" || !isSection(item.list))
+    .map((item) => itemChange(item, controls));
   const rest = nodes.splice(SHOWN_AT_FIRST);
   return (
     nodes.length > 0 &&
@@ -71,7 +79,8 @@ function event(each) {
   const isWhole = each.op !== "changed" && !each.field;
   const what = isWhole ? [each.op, " ", el("span.soft", values(each))] : values(each, true);
   const muted = each.noise && [" ", badge(`noise: ${each.noise}`, "muted")];
-  return [el("dt", when(each.fetched_at)), el("dd", each.field && [foreign(each.field), ": "], what, muted)];
+  const name = each.field && [foreign(each.field), ": "];
+  return [el("dt", when(each.fetched_at)), el("dd", name, what, muted)];
 }
 
 function pageItem(item, feedback, opened) {

@@ -4,8 +4,8 @@ A page's state is split by how often each part changes, because every write goes
 changelog. A key is the record's letter and then the page's id. encoding.py makes the values.
 
 Fields are stored by position, here and in every struct that these hold. Each format is frozen
-in a module such as format3.py, and a test fails when a live struct differs from the latest. docs/architecture.md has
-the steps for changing one.
+in a module such as format3.py, and a test fails when a live struct differs from the latest.
+docs/architecture.md has the steps for changing one.
 """
 
 import struct

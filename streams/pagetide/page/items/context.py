@@ -48,11 +48,6 @@ def section_of(items: Items, block: int) -> str:
     return items.title(item)
 
 
-def main_heading(items: Items) -> str:
-    page = items.layout.page
-    return next((page.texts[b] for b in items.layout.headings if page.traits[b][:2] == "h1"), "")
-
-
 def _around(items: Items, own: range) -> int:
     """The innermost item that holds these blocks, and whose title is not among them."""
     item = items.owners[own.start]

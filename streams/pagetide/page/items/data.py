@@ -1,6 +1,7 @@
 """The items of JSON, XML, feeds and CSV, which their structure declares."""
 
 import csv
+import re
 from collections import defaultdict
 from collections.abc import Container, Iterator
 from itertools import islice
@@ -11,9 +12,14 @@ from pagetide.page.snapshot import BODY, FEEDS, ITEM, Snapshot
 from pagetide.page.tree import Tree
 
 _LEAST_MAPPED = 3
+_DEEPEST = 6
+# In blocks.
+_LARGEST_LONE_MEMBER = 1000
 # A member is a group, and what it holds are items too, if they are this share of it.
 _GROUP_SHARE = 0.6
 _SAMPLED_LINES = 20
+_LONGEST_KIND = 300
+_DIGITS = re.compile(r"\d+")
 
 
 def members(tree: Tree, known: Container[str]) -> list[FoundItem]:
@@ -22,7 +28,7 @@ def members(tree: Tree, known: Container[str]) -> list[FoundItem]:
     >>> items('{"fires": [{"name": "Ridge", "crews": [{"id": 4}]}, {"name": "Mill", "crews": []}]}')
     Ridge (crews.id: 4)
     Mill (crews: [])
-    >>> items('[{"name": "Tools", "goods": [{"name": "Saw", "usd": 9}, {"name": "Axe", "usd": 7}]}]')
+    >>> items('[{"name": "Tools", "has": [{"name": "Saw", "usd": 9}, {"name": "Axe", "usd": 7}]}]')
     Tools
       Saw (usd: 9)
       Axe (usd: 7)
@@ -33,17 +39,19 @@ def members(tree: Tree, known: Container[str]) -> list[FoundItem]:
         return [_member(page, n, page.tags[n].replace(ITEM, "$.items[*]")) for n in nodes]
     if page.media not in ("json", "xml"):
         return []
-    found, stack = [], [(BODY, "$" if page.media == "json" else "", False)]
+    found, stack = [], [(BODY, "$" if page.media == "json" else "", 0)]
     while stack:
-        parent, path, is_nested = stack.pop()
+        parent, path, depth = stack.pop()
         for kind, nodes_, is_list in _child_groups(tree, parent, path, known):
-            is_list = is_list and (not is_nested or _have_titles(tree, nodes_))
+            is_wrapper = len(nodes_) == 1 and len(tree.blocks(nodes_[0])) > _LARGEST_LONE_MEMBER
+            is_list = is_list and not is_wrapper and depth < _DEEPEST
+            is_list = is_list and (not depth or _have_titles(tree, nodes_))
             for node in nodes_:
                 has_parts = node + 1 < len(page.tags) and page.parents[node + 1] == node
                 if is_list:
                     found.append(_member(page, node, kind, has_parts))
                 if has_parts and (not is_list or _is_group(tree, node)):
-                    stack.append((node, kind, is_nested or is_list))
+                    stack.append((node, kind[-_LONGEST_KIND:], depth + is_list))
     return found
 
 
@@ -120,5 +128,7 @@ def csv_delimiter(page: Snapshot) -> str | None:
             continue
         if len(rows) > 1 and {len(row) for row in rows} == {len(rows[0])} != {1}:
             is_prose = any(len(name.split()) > 5 or name.endswith(".") for name in rows[0])
-            return None if is_prose else delimiter
+            # A header is not worded like the first row, with other figures.
+            shapes = {_DIGITS.sub("", text) for text in page.texts[:2]}
+            return None if is_prose or len(shapes) == 1 else delimiter
     return None

@@ -2,9 +2,9 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from pagetide.page import traits
@@ -19,7 +19,8 @@ from pagetide.page.tree import HEADINGS, Tree
 HEADING, LINK_TEXT = "heading", "link text"
 _LABELLED = re.compile(r"([^\W\d][^:：\d]{0,30}?) ?(?:: |：)(.+)")
 _WORD = re.compile(r"\w")
-_LONGEST_SPLIT = 300
+_LONGEST_SPLIT = _LONGEST_NAME = 300
+_MOST_STEPS = 8
 # Class names that say how a text looks, and not what it is.
 _STYLING = re.compile(r"col|row|text|font|flex|grid|hidden|visible|bold|small|.{1,2}|.*(ner|per)")
 
@@ -44,7 +45,7 @@ class FieldReader:
         self._tree, self._page = tree, tree.page
         self._grids: dict[int, Grid] = {}
 
-    def read(self, form: Form, node: int, blocks: list[int]) -> list[Field]:
+    def read(self, form: Form, node: int, blocks: Sequence[int]) -> list[Field]:
         """Of the item whose first element is `node`. A slot that repeats is numbered."""
         blocks = [block for block in blocks if self._page.texts[block]]
         if form == "csv":
@@ -63,7 +64,7 @@ class FieldReader:
 
     def _of_member(self, item: int, blocks: list[int]) -> Iterator[Field]:
         page, is_feed = self._page, self._page.media in FEEDS
-        parents, tags = page.parents, page.tags
+        parents, tags, paths = page.parents, page.tags, dict[int, str]()
         for block in blocks:
             node, text = page.firsts[block], page.texts[block]
             name = tags[node].lstrip(".@") if node != item else "value"
@@ -74,8 +75,11 @@ class FieldReader:
             if found and (not is_feed or head == name.rpartition(":")[2]):
                 text = value
             if node != item and parents[node] != item:
-                above = [tags[n].lstrip(".@") for n in self._tree.lineage(node) if n > item]
-                name = ".".join(reversed(above)).replace(f".{ITEM}", ITEM)
+                if parents[node] not in paths:
+                    above = takewhile(item.__lt__, self._tree.lineage(parents[node]))
+                    steps = [tags[n].lstrip(".@") for n in islice(above, _MOST_STEPS)]
+                    paths[parents[node]] = ".".join(reversed(steps))
+                name = f"{paths[parents[node]]}.{name}".replace(f".{ITEM}", ITEM)[-_LONGEST_NAME:]
             text = text if is_feed else without_markup(text)
             yield Field(name, name.replace(ITEM, "") or "value", text or '""', block)
 

@@ -1,8 +1,8 @@
 """The items of HTML: elements that repeat, as in Liu and Zhai's "Mining Data Records in Web Pages".
 
 Siblings of one kind and shape are *candidates*. Pages repeat their wrappers too, and so do the
-parts of a card. So a candidate that is mostly titled candidates is only a *group* of them. Any other
-is an item whose inner repeats are only its fields.
+parts of a card. So a candidate that is mostly titled candidates is only a *group* of them. Any
+other is an item whose inner repeats are only its fields.
 """
 
 from collections import Counter, defaultdict
@@ -40,7 +40,7 @@ def repeated(layout: Layout, known: set[str]) -> list[FoundItem]:
     """`known` kinds are items also where one stands alone.
 
     >>> card = "<div class=card><h3>{}</h3><ul><li>Steel<li>Two litres</ul></div>".format
-    >>> items(f"<div class=row>{card('Kettle')}{card('Urn')}</div><div class=row>{card('Pot')}</div>")
+    >>> items(f"<div class=row>{card('Kettle')}{card('Urn')}</div><div class=row>{card('Pot')}")
     Kettle (text: Steel; text: Two litres)
     Urn (text: Steel; text: Two litres)
     Pot (text: Steel; text: Two litres)
@@ -91,7 +91,7 @@ class _Finder:
         """For each candidate, the length of the titled ones inside it. However short they are, they
         count as all of it if they are many, or if its heading only leads to their linked ones.
 
-        >>> town = "<section><h3>{}, Scotland</h3><ul><li><h4><a href=/{}>Cook</a></h4></ul></section>"
+        >>> town = "<div><h3>{}, Scotland</h3><ul><li><h4><a href=/{}>Cook</a></h4></ul></div>"
         >>> items(town.format("Oban", 1) + town.format("Portree", 2))
         Oban, Scotland
           Cook
@@ -173,7 +173,7 @@ class _Finder:
                         yield from self._listed([(node, node) for node in alike])
 
     def _singles(self, candidates: Container[int], kinds: set[str]) -> Iterator[_Candidate]:
-        """A lone <li>, one of several <article>s, or an element of a kind that repeats elsewhere."""
+        """A lone <li>, one of several <article>s, or one of a kind that repeats elsewhere."""
         page = self._page
         kinds = kinds | {"article"} if page.tags.count("article") > 1 else kinds
         for children in self._children.values():
@@ -278,6 +278,13 @@ class _Finder:
         <section>."""
         layout, page = self._layout, self._page
         spans = [range(page.starts[first], page.stops[last]) for first, last in runs]
+        if page.tags[runs[0][0]] == "li" and self._are_bare(spans):
+            kind = self._kind(runs[0][0])
+            yield from (
+                _Candidate(s.start, s.stop, run[0], "line", kind)
+                for run, s in zip(runs, spans, strict=True)
+            )
+            return
         between = (b.start - 1 for a, b in pairwise(spans) if a.stop < b.start)
         if (
             2 * sum(page.traits[block][:2] in HEADINGS for block in between) >= len(spans) > 1
@@ -302,6 +309,12 @@ class _Finder:
             is_heading = len(blocks) == 1 and page.traits[blocks.start][:2] in HEADINGS
             if layout.length(blocks) and not (is_heading and form == "line"):
                 yield _Candidate(blocks.start, blocks.stop, node, form, kind)
+
+    def _are_bare(self, spans: list[range]) -> bool:
+        """Whether each is one plain text, which is by far the commonest list."""
+        page, start, stop = self._page, spans[0].start, spans[-1].stop
+        is_one_each = stop - start == len(spans) and all(page.texts[start:stop])
+        return is_one_each and set(page.traits[start:stop]) == {"li"}
 
     def _kind(self, node: int) -> str:
         if self._page.tags[node] == "article":

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from functools import cached_property
 from operator import attrgetter
 
@@ -17,6 +18,8 @@ NO_ITEM = -1
 # The slot of a feed's guid, and of the key under which a JSON object stands in a map.
 DECLARED = ""
 _SAMPLED_ITEMS = 24
+# So many of an item's fields are looked at for its title, its link and its id.
+_MOST_SEARCHED = 400
 _LONGEST_ECHO = 6
 _BLOCK = attrgetter("block")
 
@@ -28,6 +31,7 @@ class Items:
         self.layout, self.columns = layout, columns
         self.choices = dict(columns.choices)
         self._reader = FieldReader(layout)
+        self._own: dict[int, list[int]] = {}
         self._fields: dict[int, list[Field]] = {}
         self._repeated: dict[int, set[str]] = {}
         self._id_slots: dict[str, list[str]] = {}
@@ -47,12 +51,14 @@ class Items:
     def blocks(self, item: int) -> range:
         return range(self.columns.starts[item], self.columns.stops[item])
 
-    def own_blocks(self, item: int) -> list[int]:
+    def own_blocks(self, item: int) -> Sequence[int]:
         """Without those of the items inside it."""
         blocks, parents = self.blocks(item), self.columns.parents
         if item + 1 == len(parents) or parents[item + 1] != item:
-            return list(blocks)
-        return [block for block in blocks if self.owners[block] == item]
+            return blocks
+        if item not in self._own:
+            self._own[item] = [block for block in blocks if self.owners[block] == item]
+        return self._own[item]
 
     @cached_property
     def owners(self) -> list[int]:
@@ -84,8 +90,19 @@ class Items:
         return dict(found)
 
     @cached_property
+    def spread_kinds(self) -> set[str]:
+        """The kinds of record that stand in more than one item, as under Open and under Closed."""
+        parent = self.columns.parents.__getitem__
+        return {kind for kind, items in self.by_kind.items() if len(set(map(parent, items))) > 1}
+
+    @cached_property
     def text_counts(self) -> Counter[str]:
         return Counter(self.layout.page.texts)
+
+    @cached_property
+    def main_heading(self) -> str:
+        page = self.layout.page
+        return next((page.texts[b] for b in self.layout.headings if page.traits[b][:2] == "h1"), "")
 
     def fields(self, item: int) -> list[Field]:
         if item not in self._fields:
@@ -112,7 +129,7 @@ class Items:
 
     def title_field(self, item: int) -> Field | None:
         """That of its list's choice. An item without it takes its heading or its first words."""
-        fields = self.fields(item)
+        fields = self._first_fields(item)
         if self.is_record(item):
             for slot in (self.choice(self.kind(item)).title, HEADING):
                 for field in fields:
@@ -138,12 +155,16 @@ class Items:
             if title is None or self.form(item) == "section":
                 return None
             # An overlay that repeats the title often carries the link.
-            blocks = self.own_blocks(item) if self.form(item) == "card" else [title.block]
-            blocks.sort(key=lambda block: not page.texts[block].startswith(title.text))
+            blocks = (
+                self.own_blocks(item)[:_MOST_SEARCHED]
+                if self.form(item) == "card"
+                else [title.block]
+            )
+            blocks = sorted(blocks, key=lambda block: not page.texts[block].startswith(title.text))
             links = (traits.links(page.traits[block]) for block in blocks)
             return next((link for each in links for link in each if not _leads_nowhere(link)), None)
         addresses = [
-            f for f in self.fields(item) if f.text.startswith(("http://", "https://", "/"))
+            f for f in self._first_fields(item) if f.text.startswith(("http://", "https://", "/"))
         ]
         named = (
             field for field in addresses if is_link_name(field.name) and ITEM not in field.slot
@@ -158,7 +179,7 @@ class Items:
         if (declared := declared or self._key_in_map(item)) and DECLARED not in unsteady:
             return DECLARED, declared
         for slot in self._ids_of(kind):
-            for field in self.fields(item) if slot not in unsteady else ():
+            for field in self._first_fields(item) if slot not in unsteady else ():
                 if field.slot == slot:
                     return slot, field.text
         return None
@@ -172,9 +193,12 @@ class Items:
         is_ordered = self.layout.page.media != "json"
         return title_slot(self._sample(kind), is_ordered, earlier)
 
+    def _first_fields(self, item: int) -> list[Field]:
+        return self.fields(item)[:_MOST_SEARCHED]
+
     def _sample(self, kind: str) -> list[list[Field]]:
         items = self.by_kind.get(kind, [])
-        return list(map(self.fields, items[:: len(items) // _SAMPLED_ITEMS + 1]))
+        return list(map(self._first_fields, items[:: len(items) // _SAMPLED_ITEMS + 1]))
 
     def _ids_of(self, kind: str) -> list[str]:
         """The slots that are called an id and have another value in each item. `id` comes first."""

@@ -81,7 +81,8 @@ def command(
             given = [_on(each, base) for each in _elements(alert, element)]
         else:
             raise click.UsageError(
-                "give ALERT_ID, or --url and --path or --in-list, and noise, matters or withdraw; or --list"
+                "give ALERT_ID, or --url and --path (or --in-list), "
+                "and noise, matters or withdraw; or --list"
             )
         events = list(map(checked, given))  # all are checked before any is sent
     except BadInput as error:
