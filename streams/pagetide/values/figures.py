@@ -8,7 +8,9 @@ from pagetide.values.numbers import Number, is_figure, read_numbers, with_raised
 
 _LONGEST_STRUCK = 2000
 # A number, perhaps with a unit such as %, km or °C.
-_MEASURE = re.compile(r"[-−+~≈<>]? ?[\d.,'’ ٫٬]+(?:e[-+]?\d+)? ?(?:[%‰°µ/A-Za-z²³]{1,3}|km/h)?")
+_MEASURE = re.compile(
+    r"[-−+~≈<>]? ?[\d.,'’ ٫٬，．]+(?:[eE][-+]?\d+)? ?(?:[%‰°µ/A-Za-z²³]{1,3}|km/h)?"
+)
 # The codes of ISO 4217 that prices are commonly given in, and a few others in use.
 _CURRENCIES = frozenset(
     """AED ARS AUD BDT BGN BHD BOB BRL BTC BYN CAD CHF CLP CNY COP CRC CZK DKK DOP DZD EGP ETB ETH

@@ -1,10 +1,7 @@
-"""The items of JSON, XML, feeds and CSV, which their structure declares."""
+"""The items of JSON, XML and feeds, which their structure declares."""
 
-import csv
-import re
 from collections import defaultdict
 from collections.abc import Container, Iterator
-from itertools import islice
 
 from pagetide.page.items.columns import Form, FoundItem
 from pagetide.page.items.names import is_title_name
@@ -17,9 +14,7 @@ _DEEPEST = 6
 _LARGEST_LONE_MEMBER = 1000
 # A member is a group, and what it holds are items too, if they are this share of it.
 _GROUP_SHARE = 0.6
-_SAMPLED_LINES = 20
 _LONGEST_KIND = 300
-_DIGITS = re.compile(r"\d+")
 
 
 def members(tree: Tree, known: Container[str]) -> list[FoundItem]:
@@ -97,38 +92,3 @@ def _is_group(tree: Tree, node: int) -> bool:
         if (size := page.stops[child] - page.starts[child]) > 1:
             sizes[page.tags[child]] += size
     return max(sizes.values(), default=0) >= _GROUP_SHARE * len(tree.blocks(node))
-
-
-def csv_rows(page: Snapshot) -> list[FoundItem]:
-    r"""The first line names the columns. A quoted cell may hold line breaks.
-
-    >>> items("Item;Price\nKettle;20\nToaster;35")
-    Kettle (Price: 20)
-    Toaster (Price: 35)
-    """
-    found: list[FoundItem] = []
-    if delimiter := csv_delimiter(page):
-        rows, start = csv.reader(page.texts, delimiter=delimiter), 0
-        try:
-            for _ in rows:
-                row = FoundItem(start, rows.line_num, page.firsts[start], "csv", "rows")
-                found.append(row)
-                start = rows.line_num
-        except csv.Error:
-            return []
-    return found[1:]
-
-
-def csv_delimiter(page: Snapshot) -> str | None:
-    """That which gives the first lines the same number of cells, and short names to the columns."""
-    for delimiter in ",;|":
-        try:
-            rows = list(islice(csv.reader(page.texts, delimiter=delimiter), _SAMPLED_LINES))
-        except csv.Error:
-            continue
-        if len(rows) > 1 and {len(row) for row in rows} == {len(rows[0])} != {1}:
-            is_prose = any(len(name.split()) > 5 or name.endswith(".") for name in rows[0])
-            # A header is not worded like the first row, with other figures.
-            shapes = {_DIGITS.sub("", text) for text in page.texts[:2]}
-            return None if is_prose or len(shapes) == 1 else delimiter
-    return None

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pagetide.page import traits
 from pagetide.page.items.columns import Form
-from pagetide.page.items.data import csv_delimiter
+from pagetide.page.items.csv_rows import CsvHeader, csv_header
 from pagetide.page.items.names import words_of
 from pagetide.page.items.tables import Grid
 from pagetide.page.snapshot import FEEDS, ITEM
@@ -85,19 +85,16 @@ class FieldReader:
 
     def _of_csv(self, blocks: list[int]) -> Iterator[Field]:
         lines = (f"{self._page.texts[block]} " for block in blocks)
-        cells = next(csv.reader(lines, delimiter=self._delimiter))
+        delimiter, _, names = self._header
+        cells = next(csv.reader(lines, delimiter=delimiter))
         for number, cell in enumerate(cells):
-            name = self._columns[number].strip() if number < len(self._columns) else ""
+            name = names[number].strip() if number < len(names) else ""
             name = name or f"column {number + 1}"
             yield from [Field(name, name, cell.strip(), blocks[0])] if cell.strip() else ()
 
     @cached_property
-    def _delimiter(self) -> str:
-        return csv_delimiter(self._page) or ","
-
-    @cached_property
-    def _columns(self) -> list[str]:
-        return next(csv.reader(self._page.texts, delimiter=self._delimiter))
+    def _header(self) -> CsvHeader:
+        return csv_header(self._page) or CsvHeader(",", 0, [])
 
     def _of_row(self, row: int, blocks: list[int]) -> Iterator[Field]:
         page = self._page

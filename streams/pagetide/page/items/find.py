@@ -1,7 +1,8 @@
 """Finding the items of a snapshot."""
 
 from pagetide.page.items.columns import ItemColumns
-from pagetide.page.items.data import csv_rows, members
+from pagetide.page.items.csv_rows import csv_rows
+from pagetide.page.items.data import members
 from pagetide.page.items.repeats import repeated
 from pagetide.page.items.sections import sections
 from pagetide.page.layout import Layout
