@@ -16,7 +16,7 @@ def demo(tmp_path, **env):
     )
     assert run.returncode == 0, run.stderr
     assert run.stdout.count("● content") == 3
-    assert re.search(r"New: \w.*\n.*\n +\+ \w.*https://news.example/story/", run.stdout)
+    assert re.search(r"New: \w.*\n(?:.*\n){1,2} +\+ \w.*https://news.example/story/", run.stdout)
     assert (tmp_path / "pagetide-demo" / "items.jsonl").stat().st_size
     assert "peak at the knot" in run.stdout
     assert "visitors come for what stays" in run.stdout

@@ -79,7 +79,7 @@ def test_by_keyboard_a_page_is_added_taught_and_removed(tab, web, watching, widt
     press(tab, tab.locator(".page-title a"))
     expect(tab.locator(".alerts li.new a")).to_contain_text(["The quay is closed"])
     tab.goto(f"{tab.url}&show=silent")
-    press(tab, tab.locator("summary.entry").first)
+    press(tab, tab.locator(".fetches summary.entry").first)
     expect(tab.locator(".evidence")).to_contain_text("Taken for noise")
     press(tab, button("Always alert on this"))
     expect(tab.get_by_label("Feedback")).to_contain_text("Marked to always alert")

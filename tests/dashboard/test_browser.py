@@ -123,7 +123,7 @@ def test_a_page_full_of_scripts_stays_text(tab, served):
     check()
     open_page(tab, served, MARKUP)
     tab.locator(".block", has_text="javascript:").click()
-    tab.locator("summary.entry").click()
+    tab.locator(".fetches summary.entry").click()
     expect(tab.locator(".edit ins")).to_have_text(["second", "javascript:window.ran=1"])
     check()
     tab.locator(".alerts a").click()

@@ -29,7 +29,7 @@ def test_prices_stand_out_with_their_labels_and_charts(tab, told):
     expect(tab.locator(".block", has_text="Details").first).to_contain_text("never changed")
     tab.get_by_label("Hide the rest").check()
     expect(tab.locator(".block .label")).to_have_text(["Kettle", "Toaster"])
-    expect(tab.locator(".spark")).to_have_text(["20 to 33", "81 to 90"])
+    expect(tab.locator(".block .spark")).to_have_text(["20 to 33", "81 to 90"])
     expect(tab.get_by_role("img", name="2026-02-13 00:00: 33")).to_be_visible()
 
 
@@ -142,7 +142,7 @@ def test_a_pages_state_survives_a_reload_and_going_back(tab, told):
     tab.get_by_label("Show").select_option("alerted")
     tab.get_by_label("More changes").get_by_role("button", name="Next").click()
     expect(tab.get_by_label("More changes")).to_contain_text("11 to 20")
-    tab.locator("summary.entry").first.click()
+    tab.locator(".fetches summary.entry").first.click()
     tab.get_by_label("Hide the rest").check()
     for _ in range(5):
         tab.get_by_role("slider").press("ArrowRight")

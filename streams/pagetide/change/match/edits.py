@@ -76,9 +76,15 @@ def match_blocks(items: tuple[Items, Items], owners: _Owners) -> Match:
     keys: list[Sequence[Hashable]] = [before.keys, after.keys]
     if any(map(any, owners)):
         keys = [list(zip(*side, strict=True)) for side in zip(keys, owners, strict=True)]
-    runs, moved = shared_runs(
-        keys[0], keys[1], lambda j: owners[1][j] > FREE or identity.names_its_item(new, j)
-    )
+
+    def may_start_run(j: int) -> bool:
+        """A bare figure that turns up in another field of its record did not move there."""
+        if owners[1][j] <= FREE:
+            return identity.names_its_item(new, j)
+        is_first = owners[1][j - 1] != owners[1][j]
+        return is_first or not after.texts[j] or bool(identity.LETTER.search(after.texts[j]))
+
+    runs, moved = shared_runs(keys[0], keys[1], may_start_run)
     _slide(runs, keys, (old, new))
     gaps = gaps_between(runs, Gap(range(len(before.texts)), range(len(after.texts))))
     pairing = _Pairing(old, new, gaps, owners)
