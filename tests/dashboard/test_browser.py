@@ -124,7 +124,7 @@ def test_a_page_full_of_scripts_stays_text(tab, served):
     open_page(tab, served, MARKUP)
     tab.locator(".block", has_text="javascript:").click()
     tab.locator(".fetches summary.entry").click()
-    expect(tab.locator(".edit ins")).to_have_text(["second", "javascript:window.ran=1"])
+    expect(tab.locator(".fetches .edit ins")).to_have_text(["second", "javascript:window.ran=1"])
     check()
     tab.locator(".alerts a").click()
     expect(tab.get_by_label("What changed")).to_be_visible()

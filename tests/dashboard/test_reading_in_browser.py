@@ -30,7 +30,7 @@ def test_prices_stand_out_with_their_labels_and_charts(tab, told):
     tab.get_by_label("Hide the rest").check()
     expect(tab.locator(".block .label")).to_have_text(["Kettle", "Toaster"])
     expect(tab.locator(".block .spark")).to_have_text(["20 to 33", "81 to 90"])
-    expect(tab.get_by_role("img", name="2026-02-13 00:00: 33")).to_be_visible()
+    expect(tab.locator(".block").get_by_role("img", name="2026-02-13 00:00: 33")).to_be_visible()
 
 
 def test_a_busy_pages_header_is_observed_and_its_footer_is_rare(tab, told):
