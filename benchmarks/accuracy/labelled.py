@@ -91,7 +91,9 @@ def run_site(pages: list[Page], weights: Mapping[str, float]) -> Run:
     alerted = {
         (r.url, r.fetched_at) for r in records if isinstance(r, Alert) and r.type == "content"
     }
-    notices = [record for record in records if isinstance(record, Notice)]
+    notices = [
+        record for record in records if isinstance(record, Notice) and record.type == "site_change"
+    ]
 
     def outcomes(url: str) -> list[Outcome]:
         starts = (notice.fetched_at for notice in notices if url in notice.urls)

@@ -38,6 +38,31 @@ def fetches(server, url):
 
 
 @pytest.mark.browser
+def test_a_muted_field_can_be_made_to_alert_from_its_notice(tab, web, tmp_path):
+    def rows(n):
+        cells = (f"<tr><td>{name}<td>Quay<td>{7 * n + k}" for k, name in enumerate(("Oban", "Ayr")))
+        return html(f"{PROSE}<table><tr><th>Place<th>Berth<th>Row{''.join(cells)}</table>")
+
+    def show(n):
+        web.answers["/rows"] = rows(n)
+        watching.wait_for("changes", n, url=url, kind="visible")
+        watching.wait_for("versions", n + 1, url=url)
+        return watching.api("changes", url=url, kind="visible")["items"][0]["alerts"]
+
+    url, web.answers["/rows"] = f"{web.url}/rows", rows(0)
+    with Watching(tmp_path, url) as watching:
+        watching.wait_until(lambda: fetches(watching, url), "the page is fetched")
+        assert [bool(show(n)) for n in (1, 2, 3)] == [True, True, False]
+        tab.goto(watching.address)
+        tab.get_by_role("link", name="Now muted").click()
+        tab.get_by_role("button", name="Always alert on this").click()
+        expect(tab.locator(".teach")).to_have_text(
+            "“Row” of every item:Marked to always alert.Undo"
+        )
+        assert len(watching.api("alert", id=show(4)[0]["id"])["elements"]) == 2
+
+
+@pytest.mark.browser
 @pytest.mark.parametrize("width", [1280, 360])
 def test_by_keyboard_a_page_is_added_taught_and_removed(tab, web, watching, width):
     def show(*content):

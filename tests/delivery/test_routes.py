@@ -39,6 +39,12 @@ def test_a_notice_goes_to_all_whose_pages_it_may_be_about(tmp_path):
     assert not route.passes(notice(urls=[SHOP], pages=1, team="legal"))
 
 
+def test_only_a_route_that_names_it_hears_of_what_is_muted(tmp_path):
+    plain, naming = routes(tmp_path, HOOK, f'{HOOK}\ntype = "element_muted"')
+    muted = notice(type="element_muted")
+    assert (plain.passes(muted), naming.passes(muted)) == (False, True)
+
+
 def test_two_routes_to_one_receiver_share_a_queue(tmp_path):
     (route,) = merged(routes(tmp_path, f'{HOOK}\nteam = "a"', f'{HOOK}\nteam = "b"')).values()
     assert [route.passes(alert(team=team)) for team in "abc"] == [True, True, False]

@@ -24,6 +24,7 @@ FRAMES = st.sampled_from(
 )
 CLASSES = "plan|plan recommended|sidebar|ad|related|counter|modal|footer|share|views".split("|")
 SEEDS = st.integers(0, 10**6)
+FLIPS = st.lists(st.integers(1, 2), min_size=12, max_size=30)
 quick = settings(max_examples=40)
 
 
@@ -170,10 +171,22 @@ def test_a_state_that_returns_now_and_then_alerts_each_time(frame, states, spans
 
 
 @quick
-@given(FRAMES, STATES, st.lists(st.integers(1, 2), min_size=12, max_size=30))
-def test_what_keeps_flipping_goes_quiet(frame, states, spans):
+@given(FRAMES, STATES.filter(lambda pair: "slots" not in pair[0]), FLIPS)
+def test_a_state_in_known_words_alerts_however_fast_it_flips(frame, states, spans):
     shown = [n % 2 for n, span in enumerate(spans) for _ in range(span)]
-    assert max(Watch().alerted(frame(states[s]) for s in shown), default=0) < sum(spans[:4])
+    changes = [n for n in range(1, len(shown)) if shown[n] != shown[n - 1]]
+    assert Watch().alerted(frame(states[s]) for s in shown)[2 - len(changes) :] == changes[2:]
+
+
+@quick
+@given(
+    FRAMES,
+    st.sampled_from([("Book now", "Get a ticket"), ("Node 1", "Node 2"), ("", "Help")]),
+    FLIPS,
+)
+def test_what_else_keeps_flipping_goes_quiet(frame, texts, spans):
+    shown = [f"<p>{texts[n % 2]}" for n, span in enumerate(spans) for _ in range(span)]
+    assert max(Watch().alerted(map(frame, shown)), default=0) < sum(spans[:4])
 
 
 WORDS = st.sampled_from(["Vahvista", "Jatka tästä", "請繼續", "Продолжить", "Devam et"])

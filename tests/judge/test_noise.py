@@ -190,7 +190,7 @@ def test_after_three_quiet_weeks_neither_wording_nor_place_hides_an_edit(page, b
             2,
         ),
         (lambda n: f"<img src=/photos/{Random(n).randrange(9999)}.jpg>", 1, 2),
-        (lambda n: f"<img src=/slides/{'abcde'[n // 3 % 5]}.jpg>", 1, 6),
+        (lambda n: f"<img src=/slides/{'abcde'[n // 3 % 5]}.jpg>", 1, 9),
         (lambda n: f"<img src=/static/0.2.{n // 13}/logo.png>", 24, 0),
     ],
     ids=range(14),
@@ -219,7 +219,7 @@ def test_a_badge_that_comes_and_goes_all_over_a_list_goes_quiet():
         )
         return "<ul>" + "".join(f"<li><h2>{blurb(Random(k))}</h2>{b}" for k, b in enumerate(badges))
 
-    assert max(Watch().alerted(map(body, range(14)))) < 5
+    assert len(Watch().alerted(map(body, range(40)))) <= 5
 
 
 def test_such_a_badge_stays_quiet_when_it_is_seen_to_move():
@@ -339,7 +339,7 @@ def test_a_running_total_in_the_content_is_a_figure_and_not_a_counter():
 
 def test_short_links_outside_main_are_a_menu_until_they_keep_coming():
     def body(n):
-        links = "".join(f"<li><a href=/{i}>{town(Random(i))}</a>" for i in range(n + 4, n, -1))
+        links = "".join(f"<li><a href=/{i}>{town(Random(i))}</a>" for i in range(n + 4, 0, -1))
         return f"<ul>{links}</ul>"
 
     outside = (f"{body(n)}<main>{PROSE}</main>" for n in range(12))

@@ -77,7 +77,8 @@ def test_a_banner_that_returns_is_told_each_time():
     shown = [OLD] * 4 + [NEW] * 4 + [OLD] * 4 + [NEW] * 4
     fetches = [site_fetch(p, n / 12, banner) for n, banner in enumerate(shown) for p in range(5)]
     alerts, notices = run(fetches)
-    assert (alerts, [notice.elements[0].after for notice in notices]) == ([], [NEW, OLD, NEW])
+    told = [notice.elements[0].after for notice in notices if notice.type == "site_change"]
+    assert (alerts, told) == ([], [NEW, OLD, NEW])
     assert len({notice.id for notice in notices}) == 3
 
 
@@ -94,7 +95,7 @@ def test_a_new_title_suffix_and_a_muted_menu_are_told_together():
 
     alerts, (notice,) = run(rounds(4, version("Harbour"), version("Quay")))
     assert alerts == []
-    assert [element.noise for element in notice.elements] == [None, "navigation"]
+    assert [element.noise for element in notice.elements] == ["the end of the title", "navigation"]
 
 
 def test_a_clock_in_the_template_is_no_notice():
@@ -106,7 +107,9 @@ def test_a_muted_banner_that_settles_is_one_notice():
     shown = [OLD, NEW] * 6 + [OLD] + [NEW] * 9
     fetches = [site_fetch(p, n, banner) for n, banner in enumerate(shown) for p in range(6)]
     alerts, notices = run(fetches)
-    assert (alerts, [notice.elements[0].after for notice in notices]) == ([], [NEW, OLD, NEW])
+    told = [notice.elements[0].after for notice in notices if notice.type == "site_change"]
+    assert (alerts, told) == ([], [NEW, OLD, NEW])
+    assert [notice.type for notice in notices].count("element_muted") == 1
     assert notices[-1].fetched_at == at(16)
 
 

@@ -28,6 +28,7 @@ from pagetide.describe.items import (
 )
 from pagetide.judge.decision import Decision
 from pagetide.judge.element_edits import ElementEdit
+from pagetide.judge.slots import Lesson
 from pagetide.judge.statistics import EditHistory
 from pagetide.model.records import AlertElement, ElementChange
 from pagetide.page import traits
@@ -57,6 +58,7 @@ class JudgedEdit(NamedTuple):
     edit_history: EditHistory
     by_history: Decision
     decision: Decision
+    lesson: Lesson
 
 
 class Findings:
@@ -101,6 +103,11 @@ class Findings:
                     element.matters = float(mark.verdict == "matters")
                     element.noise = None if element.matters else mark.reason
         return element
+
+    def as_decided(self, item: JudgedEdit) -> ElementChange:
+        """With what the audience made of it."""
+        matters, noise, evidence, *_ = item.decision
+        return replace(self.element(item), matters=matters, noise=noise, evidence=list(evidence))
 
     def matters(self) -> dict[Edit, float]:
         """For each edit, as its element in the change record has it."""
@@ -177,11 +184,30 @@ class Findings:
         a hash that is the same on every page that makes it."""
         return {
             change.lead: _shared_key(self.difference, change)
-            for change, _, _, decision in self.judged
+            for change, _, _, decision, _ in self.judged
             if (decision.noise is None or decision.matters_but_for_place)
             and Layout.may_be_shared(*self.difference.side(change.lead))
             and any(self.router.recipients(edit, matters=True) for edit in change.edits)
         }
+
+    def is_heard(self, item: JudgedEdit) -> bool | None:
+        """Whether an edit matters, or None where rules and feedback make that of no account. One
+        that is muted for its place or for saying nothing new is no sign of what was learned."""
+        router, decision = self.router, item.decision
+        if not router.is_plain and all(
+            router.recipients(edit, matters=True) == router.recipients(edit, matters=False)
+            for edit in item.change.edits
+        ):
+            return None
+        is_learned = decision.matters_if_it_stays or item.lesson.noise is not None
+        return True if decision.noise is None else False if is_learned else None
+
+    def template_slot(self, item: JudgedEdit) -> int:
+        """The slot of a doubtful edit that the site's other pages may show too, or 0."""
+        is_shared = item.lesson.is_doubtful and Layout.may_be_shared(
+            *self.difference.side(item.change.lead)
+        )
+        return item.lesson.slots[0] if is_shared else 0
 
     def _marks_on(self, edits: Sequence[Edit]) -> list[FeedbackMark]:
         """Those that cover all of an element, with the one that has no team last."""

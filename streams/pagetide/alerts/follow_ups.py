@@ -8,7 +8,6 @@ follow-up alert tells it after all.
 
 from collections import defaultdict
 from itertools import islice
-from math import ceil
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -22,7 +21,7 @@ from pagetide.change.match.edits import NONE
 from pagetide.change.rates.history import Moment
 from pagetide.describe.elements import MOST_ELEMENTS
 from pagetide.judge.element_edits import Timing
-from pagetide.judge.statistics import LONGEST_FLIP, NEW_VALUE, OF_TIME, PageStatistics
+from pagetide.judge.statistics import NEW_VALUE, OF_TIME
 from pagetide.model.records import AlertElement, ItemChange
 from pagetide.page.layout import Layout
 from pagetide.page.snapshot import Snapshot
@@ -51,15 +50,16 @@ class PendingFollowUp(Struct, array_like=True, frozen=True):
     names_context: bool
     items: list[ItemChange] = []
     named: dict[int, str] = {}
+    slots: tuple[int, ...] = ()
 
 
 def after_fetch(
-    pending: list[PendingFollowUp], findings: Findings, statistics: PageStatistics, timing: Timing
+    pending: list[PendingFollowUp], findings: Findings, timing: Timing
 ) -> list[PendingFollowUp]:
     """The pending follow-ups after a fetch's edits."""
     if not pending and not any(item.decision.matters_if_it_stays for item in findings.judged):
         return []
-    ledger = _PendingUpdate(pending, findings, statistics, timing)
+    ledger = _PendingUpdate(pending, findings, timing)
     # Removals come first, so that what takes an item's place finds it.
     for item in sorted(findings.judged, key=lambda item: item.change.lead.new != NONE):
         if item.change.step:
@@ -108,10 +108,9 @@ class _PendingUpdate:
         self,
         pending: list[PendingFollowUp],
         findings: Findings,
-        statistics: PageStatistics,
         timing: Timing,
     ) -> None:
-        self._findings, self._statistics, self._timing = findings, statistics, timing
+        self._findings, self._timing = findings, timing
         self._shown: defaultdict[int, list[PendingFollowUp]] = defaultdict(list)
         # Values that were told, and have left the page with nothing in their place.
         self._gone: dict[int, PendingFollowUp] = {}
@@ -121,8 +120,12 @@ class _PendingUpdate:
             self._put(entry)
 
     def entries(self) -> list[PendingFollowUp]:
-        """The oldest are kept, since they are the nearest to being told."""
+        """The oldest are kept, since they are the nearest to being told. A count that has settled
+        in one item is no news while it moves on in the others."""
+        judged, now = self._findings.judged, self._timing.now
+        moving = {item.lesson.slots for item in judged if item.lesson.is_common}
         entries = [*(e for same in self._shown.values() for e in same), *self._gone.values()]
+        entries = [entry for entry in entries if entry.since == now or entry.slots not in moving]
         return sorted(entries, key=lambda entry: entry.since.fetch)[:MOST_ELEMENTS]
 
     def note(self, item: JudgedEdit, track: int) -> None:
@@ -186,11 +189,6 @@ class _PendingUpdate:
             was = earlier.element
             element = replace(element, before=was.before, target_before=was.target_before)
             element.op = "changed" if told and shown else "added" if shown else "removed"
-        known = self._statistics.elements.get(track)
-        wait = ceil(2 * known.longest_muted) + 1 if known else 0
-        if item.edit_history.is_flipping and item.change.lead.op != "changed":
-            # A badge that comes and goes all over a list has little history in any one place.
-            wait = max(wait, LONGEST_FLIP)
         self._room -= 1
         self._put(
             PendingFollowUp(
@@ -202,12 +200,13 @@ class _PendingUpdate:
                 shown,
                 now,
                 self._timing.previous_at,
-                now.fetch + max(wait, _LEAST_WAIT),
+                now.fetch + max(item.lesson.wait, _LEAST_WAIT),
                 list(rules),
                 Layout.may_be_shared(*findings.difference.side(item.change.lead)),
                 findings.names_context(element),
                 items,
                 dict(islice(named_items(findings.items, item.change.edits).items(), _MOST_ITEMS)),
+                item.lesson.slots,
             )
         )
 

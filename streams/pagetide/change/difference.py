@@ -1,6 +1,5 @@
 """All that differs between two versions of a page."""
 
-import re
 from collections.abc import Container
 from copy import copy
 from functools import cached_property, lru_cache
@@ -21,8 +20,8 @@ from pagetide.page.items.find import find_items
 from pagetide.page.items.view import Items
 from pagetide.page.layout import Layout
 from pagetide.page.snapshot import EMBEDS, TITLE, Snapshot
+from pagetide.values.links import is_picture
 
-_PICTURE = re.compile(r"\.(?:svg|png|jpe?g|gif|webp)(?:[?#]|$)", re.IGNORECASE)
 # Reading, comparing and storing a page take this much whatever is edited, and leave the rest.
 _NODE_WORK, _BLOCK_WORK, _CHARACTER_WORK = 7, 7, 0.1
 _LEAST_WORK = MAX_WORK / 5
@@ -134,7 +133,7 @@ class Difference:
         if page.texts[block] or page.tags[page.firsts[block]] not in EMBEDS:
             return False
         shown = traits.image(page.traits[block])
-        return shown is not None and not _PICTURE.search(shown.formats)
+        return shown is not None and not is_picture(shown.formats)
 
     def texts(self, edit: Edit) -> tuple[str, str]:
         before = "" if edit.old == NONE else self.old.page.texts[edit.old]

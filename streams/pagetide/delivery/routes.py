@@ -15,7 +15,7 @@ from pagetide.model.times import parse_duration
 from pagetide.model.toml_tables import BadField
 
 Deliverable = Alert | Notice
-_TYPES = (*get_args(AlertType), "site_change", "rule_unmatched", "rule_too_slow")
+_TYPES = (*get_args(AlertType), "site_change", "rule_unmatched", "rule_too_slow", "element_muted")
 DEFAULT_WAIT_S = 5.0
 
 
@@ -30,9 +30,9 @@ class Choice(NamedTuple):
     min_score: float = 0.0
 
     def passes(self, record: Deliverable) -> bool:
-        if (self.types and record.type not in self.types) or (
-            self.rules and record.rule not in self.rules
-        ):
+        # What is muted is of interest to whoever looks after the watches, so a route must name it.
+        is_chosen = record.type in self.types if self.types else record.type != "element_muted"
+        if not is_chosen or (self.rules and record.rule not in self.rules):
             return False
         if isinstance(record, Alert):
             is_teams = not self.teams or (record.team or "") in self.teams

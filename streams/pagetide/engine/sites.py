@@ -21,6 +21,7 @@ from pagetide.engine.state.schema import (
     page_id,
 )
 from pagetide.sites import site_changes
+from pagetide.sites.muting import MOST_SLOTS, Muting, notice_of
 from pagetide.sites.reports import OutsideEdit, Sighting, SiteReport
 from pagetide.sites.site_changes import SiteChange
 
@@ -52,11 +53,13 @@ class SiteStage:
             return
         id_, page = page_id(report.site), page_id(report.url)
         site = known = self._records.get(SITE, id_) or SiteRecord(report.site)
-        if report.blocks is None and not report.sightings:
+        if report.blocks is None and not report.sightings and not report.muting:
             site = self._forget(id_, site, page, report.url)
         if report.blocks is not None:
             site = self._sample(id_, site, page, report.blocks)
-        for sighting in report.sightings:
+        if report.muting:
+            site = self._mute(site, report.muting)
+        for sighting in filter(None, (each.without(site.muted) for each in report.sightings)):
             site = self._sight(id_, site, page, sighting, now)
             self._records.put(SITE, id_, site)
         if site != known:
@@ -96,6 +99,12 @@ class SiteStage:
         if page in pages[:SAMPLED_PAGES]:
             self._records.put(SITE_PAGE, id_ + page, blocks)
         return replace(site, pages=pages[:SAMPLED_PAGES])
+
+    def _mute(self, site: SiteRecord, muting: Muting) -> SiteRecord:
+        if notice := notice_of(muting, site.name, site.muted):
+            self._outbox.send("notices", site.name, notice, len(notice.elements))
+        slots = [*site.muted, *(each.slot for each in muting.elements if each.slot)]
+        return replace(site, muted=list(dict.fromkeys(slots))[-MOST_SLOTS:])
 
     def _sight(
         self, id_: bytes, site: SiteRecord, page: bytes, sighting: Sighting, now: float

@@ -7,8 +7,9 @@ from pagetide.change.difference import Difference
 from pagetide.change.spots import spots
 from pagetide.judge import word_lists
 from pagetide.judge.element_edits import ElementEdit
-from pagetide.judge.statistics import BRIEF, EditHistory
-from pagetide.page import traits
+from pagetide.judge.slots import BRIEF
+from pagetide.judge.statistics import EditHistory
+from pagetide.judge.subject import Subject
 from pagetide.page.layout import Layout
 from pagetide.page.snapshot import BODY
 from pagetide.page.text import split_words
@@ -25,7 +26,11 @@ _CONTROLS = {"option", "summary", "button", "label"}
 
 
 def place_features(
-    difference: Difference, change: ElementEdit, edit_history: EditHistory, in_busy_list: bool
+    difference: Difference,
+    subject: Subject,
+    change: ElementEdit,
+    edit_history: EditHistory,
+    in_busy_list: bool,
 ) -> tuple[dict[str, float], bool]:
     """The features, and whether a reader takes the element for content. The same words matter in
     the content and are muted in a menu.
@@ -41,12 +46,16 @@ def place_features(
         features["picture"] = 1
     if change.kind in ("link", "picture", "alike_target") and in_busy_list:
         features["item_detail"] = 1
-    if layout.is_content(block) or difference.is_title(change.lead):
-        is_choice = traits.look(layout.page.traits[block]) == "option" and change.kind == "words"
-        if is_choice and not word_lists.PRICE.search(change.after or change.before):
-            features["control"] = 1
+    if change.is_title_suffix and not word_lists.PRICE.search(change.after):
+        return {"title_suffix": 1}, False
+    if (
+        layout.is_content(block)
+        or difference.is_title(change.lead)
+        or subject.is_in_main_list(block)
+    ):
         # A <summary> that comes or goes alone means that old text was put into a <details>.
-        if change.lead.op != "changed" and layout.page.tags[change.node] == "summary":
+        is_fold = layout.page.media == "html" and layout.page.tags[change.node] == "summary"
+        if is_fold and change.lead.op != "changed":
             return features | {"control": 1}, False
         return features, True
     features |= _outside(layout, block, change, in_busy_list)
@@ -129,7 +138,7 @@ def _signs_of_news(change: ElementEdit, edit_history: EditHistory) -> Iterator[s
         return
     if before.lower() == after.lower():
         yield "letter_case"
-    elif edit_history.stood > BRIEF or len(edit_history.element.lifetimes) == 1:
+    elif edit_history.stood > BRIEF or (change.step and change.step.state.changes == 1):
         if not is_sentence:
             yield "state"
         elif _is_small_edit(before, after):

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from itertools import islice
 
 from pagetide.audience.resonance import AudienceModel
 from pagetide.change.difference import Difference
@@ -13,9 +12,10 @@ from pagetide.judge.decision import NEWS_SHARE
 from pagetide.judge.element_edits import ElementEdit, Timing
 from pagetide.judge.evidence import FEATURES, Evidence
 from pagetide.judge.place import place_features
-from pagetide.judge.statistics import BRIEF, FLIPPING, EditHistory, PageStatistics
+from pagetide.judge.slots import BRIEF, Lesson
+from pagetide.judge.statistics import EditHistory, PageStatistics
+from pagetide.judge.subject import Subject
 from pagetide.model.times import DAY, HOUR
-from pagetide.page.items.context import column_of
 
 # The churn from which an element is new at every fetch.
 HIGH_CHURN = 4
@@ -25,6 +25,8 @@ _BUSY_LIST_CHANGES = 5
 _SPARSE_S = 11 * HOUR
 _SPARSE_SHARE = 0.05
 _ALL = 0.9
+# Features that mute an edit as surely as its slot does, and say more of why.
+_SAID_BETTER = ("clock", "timer", "token", "counter", "advertisement")
 # Lengths are characters.
 _PICTURE_LENGTH = 100
 _LABEL = 100
@@ -38,40 +40,45 @@ _ROUND_NUMBER = re.compile(r"\d[,. ]?0{2,}(?![\d,.]*[1-9])|\d[.,]\d\d(?![\dkm])"
 
 def weigh(
     difference: Difference,
+    subjects: tuple[Subject, Subject],
     history: History,
-    changes: list[ElementEdit],
-    edit_histories: list[EditHistory],
+    edits: list[tuple[ElementEdit, EditHistory, Lesson]],
     timing: Timing,
 ) -> list[Evidence]:
-    churning = _churning(difference, changes, edit_histories)
-    edits = list(zip(changes, edit_histories, strict=True))
-    counters = [_counter(difference, change, edit_history) for change, edit_history in edits]
-    fast = churning.union(n for n, is_counter in enumerate(counters) if is_counter)
-    fast |= _tokens_that_are_the_page(difference, history, changes, fast, timing)
+    changes = [change for change, _, _ in edits]
+    churning = _churning(difference, changes, [past for _, past, _ in edits])
+    counters = {n for n, change in enumerate(changes) if _is_called_a_count(change)}
+    learned = {
+        n
+        for n, (change, _, lesson) in enumerate(edits)
+        if lesson.noise == "rotating"
+        or (lesson.noise in ("counting", "counter") and len(change.after) <= _BARE_COUNTER)
+    }
+    fast = churning | counters | learned
+    fast |= _codes_that_are_the_page(difference, history, edits, fast, timing)
     share = _content_share(difference, history, (changes[n] for n in fast), timing)
     records = []
-    for n, (change, edit_history) in enumerate(edits):
-        if (same := _says_nothing_new(change, edit_history)) is not None:
+    for n, (change, past, lesson) in enumerate(edits):
+        if (same := _says_nothing_new(change, past)) is not None:
             feature = "present_date" if _may_date_an_event(difference, change) else same
             records.append(Evidence(((feature, 1),)))
             continue
-        features, is_content = place_features(
-            difference, change, edit_history, _in_busy_list(difference, history, change)
-        )
-        features |= _transient(difference, change, edit_history, is_content)
-        if n in churning and (strength := _churn(difference, change, is_content, share, timing)):
-            features["churn"] = strength
-        if counters[n]:
+        subject = subjects[change.lead.new != NONE]
+        in_busy_list = _in_busy_list(difference, history, change)
+        features, is_content = place_features(difference, subject, change, past, in_busy_list)
+        features |= _looks(difference, subject, change, past, lesson)
+        if n in churning and not lesson.is_state:
+            strength = _churn(difference, change, is_content, share, timing)
+            features |= {"churn": strength} if strength else {}
+        if n in counters:
             features["counter"] = 1
-        # A countdown in days, or a "New" badge that goes from item to item, may stay in one place
-        # for many fetches. That must not earn it the guarantee for text that has stood still.
-        is_moving = (change.kind == "rolling" and "timer" in features) or edit_history.is_flipping
-        is_still = edit_history.stood_still and not is_moving
-        is_slow = max((edit_history.stood, *edit_history.element.lifetimes[-2:])) > BRIEF
-        is_slow = is_slow or (change.lead.op != "changed" and edit_history.element.churn < FLIPPING)
-        # Pictures A, B, A are a state, such as a traffic light. A, B, C, A are a slide show.
-        is_state = edit_history.is_reversal if change.kind == "picture" else edit_history.is_return
-        recurs = is_state and is_slow and not (edit_history.is_flipping or counters[n])
+        if lesson.noise and features.keys().isdisjoint(_SAID_BETTER):
+            features[lesson.noise] = 1
+        # A countdown in days may stay as it is for many fetches.
+        is_still = past.stood_still and not (
+            lesson.is_usual or (change.kind == "rolling" and "timer" in features)
+        )
+        recurs = lesson.is_state and n not in counters
         records.append(
             Evidence(tuple(features.items()), is_content, is_still, recurs, share * (n in fast))
         )
@@ -112,15 +119,15 @@ def with_audience(
     return added
 
 
-def _tokens_that_are_the_page(
+def _codes_that_are_the_page(
     difference: Difference,
     history: History,
-    changes: list[ElementEdit],
+    edits: list[tuple[ElementEdit, EditHistory, Lesson]],
     fast: set[int],
     timing: Timing,
 ) -> set[int]:
-    """A token is a random string. Text that changes fast is never muted where it is half of the
-    content, but a token is so long that it would pass that mark beside a short text. So tokens
+    """Text that changes fast is never muted where it is half of the content, but a code is so
+    long that it would pass that mark beside a short text. So codes
     count only where, with the other `fast` edits, they are nearly all of the content.
 
     >>> show("<p>Open</p><p>9f3a1b77c2d04e11</p>", "<p>Open</p><p>52be90ac01f7d3a8</p>")
@@ -128,10 +135,12 @@ def _tokens_that_are_the_page(
     >>> show("<p>9f3a1b77c2d04e11</p>", "<p>52be90ac01f7d3a8</p>")
     changed '9f3a1b77c2d04e11' → '52be90ac01f7d3a8': matters
     """
-    tokens = {n for n, change in enumerate(changes) if change.kind == "token"}
-    together = (changes[n] for n in fast | tokens)
-    is_all = tokens and _content_share(difference, history, together, timing) > _ALL
-    return tokens if is_all else set()
+    codes = {
+        n for n, (c, _, lesson) in enumerate(edits) if c.kind == "token" or lesson.noise == "stamp"
+    }
+    together = (edits[n][0] for n in fast | codes)
+    is_all = codes and _content_share(difference, history, together, timing) > _ALL
+    return codes if is_all else set()
 
 
 def _content_share(
@@ -203,37 +212,19 @@ def _says_nothing_new(change: ElementEdit, edit_history: EditHistory) -> str | N
     return kind
 
 
-def _transient(
-    difference: Difference, change: ElementEdit, edit_history: EditHistory, is_content: bool
+def _looks(
+    difference: Difference, subject: Subject, change: ElementEdit, past: EditHistory, lesson: Lesson
 ) -> dict[str, float]:
-    """The signs that the new value won't last. Most need the element's history too: a figure beside
-    the content matters at its first change, and is muted once it has changed three times in a row.
-
-    >>> pages = [f"<main>{ARTICLE}</main><p>Queue: {n}" for n in (3, 8, 5, 9)]
-    >>> show(*pages[:2])
-    changed 'Queue: 3' → 'Queue: 8': matters
-    >>> show(*pages)
-    changed 'Queue: 5' → 'Queue: 9': muted, a counter
-    """
-    kind, element = change.kind, edit_history.element
-    is_brief = edit_history.stood <= BRIEF
-    is_habit = element.streak >= FLIPPING and not edit_history.stood_still
+    """The signs that the new value won't last which spare a page its first false alerts."""
+    kind, is_fleeting = change.kind, past.stood <= BRIEF or lesson.noise is not None
     layout, block = difference.side(change.lead)
     name = layout.region(block).name
     signs = {
-        "flipping": edit_history.is_flipping,
-        "clock": kind == "clock" or (kind == "time" and is_habit),
-        "timer": kind == "timing" or (kind == "rolling" and element.streak > 1),
-        "token": kind == "token" and (is_brief or is_habit),
-        "alike_target": kind == "alike_target" and (is_brief or is_habit),
-        "rotating_picture": kind == "picture" and change.lead.op == "changed" and is_habit,
-        "rolling_figure": kind == "figure"
-        and not layout.is_content(block)
-        and (is_habit or element.churn >= FLIPPING)
-        and not (is_content and not layout.is_outside_main(block))
-        and not word_lists.PRICE.search(change.after),
-        "advertisement": name == "advertisement",
-        "named_slot": name not in (None, "advertisement") and layout.is_content(block),
+        "clock": kind == "clock" or (kind == "time" and lesson.noise is not None),
+        "timer": kind == "timing" or (kind == "rolling" and past.element.streak > 1),
+        "token": kind == "token" and is_fleeting,
+        "alike_target": kind == "alike_target" and is_fleeting,
+        "advertisement": name == "advertisement" and not subject.is_in_main_list(block),
     }
     return {feature: 1 for feature, holds in signs.items() if holds}
 
@@ -291,10 +282,9 @@ def _churning(
     return found
 
 
-def _counter(difference: Difference, change: ElementEdit, edit_history: EditHistory) -> bool:
-    """Whether a figure is called a count of views or the like. That is believed at once where the
-    text says little else, and otherwise once it has changed at several fetches in a row. A round
-    number is taken for a limit that someone set.
+def _is_called_a_count(change: ElementEdit) -> bool:
+    """Whether a short text is a figure that is called a count of views or the like. A round number
+    is taken for a limit that someone set.
 
     >>> show(f"{ARTICLE}<p>412 views", f"{ARTICLE}<p>419 views")
     changed '412 views' → '419 views': muted, a counter
@@ -306,20 +296,11 @@ def _counter(difference: Difference, change: ElementEdit, edit_history: EditHist
     is_lone = not (before and after) and any(map(str.isdigit, text[:_BARE_COUNTER]))
     if not (change.kind == "figure" or (is_lone and change.kind == "words")):
         return False
-    if (
-        len(text) <= _BARE_COUNTER
-        and word_lists.COUNTED.search(text)
-        and len(_NUMBER.findall(text)) == 1
-    ):
-        is_set = all(_ROUND_NUMBER.search(side) for side in (before, after) if side)
-        return not (is_set or word_lists.PRICE.search(text) or (is_lone and len(text.split()) > 2))
-    if is_lone or edit_history.element.churn < FLIPPING or word_lists.PRICE.search(text):
+    if len(text) > _BARE_COUNTER or len(_NUMBER.findall(text)) != 1:
         return False
-    layout, block = difference.side(change.lead)
-    nodes = islice(layout.lineage(layout.page.lasts[block]), 3)
-    names = [layout.page.labels[node] for node in nodes]
-    header = column_of(*difference.items_at(change.lead))
-    return word_lists.COUNTED.search(" ".join([text[: 2 * _LABEL], header, *names])) is not None
+    is_set = all(_ROUND_NUMBER.search(side) for side in (before, after) if side)
+    is_other = is_set or word_lists.PRICE.search(text) or (is_lone and len(text.split()) > 2)
+    return not is_other and word_lists.COUNTED.search(text) is not None
 
 
 def _in_busy_list(difference: Difference, history: History, change: ElementEdit) -> bool:

@@ -23,6 +23,19 @@ PRICE = re.compile(
     r"|\b(?:USD|EUR|GBP|CHF) ?\d",
     re.IGNORECASE,
 )
+RANKED = re.compile("score|rank|relevan|weight|popular", re.IGNORECASE)
+# In lower case. These are evidence of news, and mute nothing.
+STATES = re.compile(
+    r"\b(?:(?:in|out of|low) stock|sold(?: out)?|(?:un|not )?available|back-?order|pre-?order"
+    r"|(?:fully )?booked|full|wait(?:ing )?list|add to (?:cart|basket|bag)|open|closed|shut|live"
+    r"|o(?:n|ff)-?line|o(?:n|ff) air|up|down|operational|outage|degraded|disrupt\w*|maintenance"
+    r"|(?:cancell?|delay|suspend)ed|on time|running|passing|failing|true|false"
+    r"|auf lager|ausverkauft|(?:nicht )?(?:verfügbar|lieferbar)|geöffnet|geschlossen|störung"
+    r"|en stock|épuisé|rupture|(?:in|no |non )?dispon[ií]\w+|ouvert|fermé|complet|en direct"
+    r"|agotado|abierto|cerrado|esgotado|aberto|fechado|esaurito|aperto|chiuso|op voorraad"
+    r"|uitverkocht|gesloten|(?:nie)?dostępny|i lager|(?:нет )?в наличии|открыто|закрыто)\b"
+    r"|在庫|売り切れ|完売|[有缺无無現现][货貨]|售[罄完]|품절"
+)
 
 # What a page calls its own date.
 REVISED = re.compile(
@@ -34,6 +47,17 @@ REVISED = re.compile(
 COOKIES = re.compile("cookie|çerez|куки|クッキー|쿠키|eväste|kakor", re.IGNORECASE)
 CHALLENGE = re.compile("captcha|turnstile|challenge")
 
+# A page that says one of these in place of its content will be back, however long that takes.
+MAINTENANCE = re.compile(
+    r"(?:down for|under|undergoing|performing|planned|scheduled|routine) (?:\w+ )?maintenance"
+    r"|maintenance(?: mode| in progress| work)"
+    r"|(?:be|check|come) (?:right )?back (?:soon|shortly|online)"
+    r"|we(?:.ll| will) be (?:right )?back|(?:site )?en (?:cours de )?maintenance"
+    r"|wartungs(?:arbeiten|modus)|(?:en|em|in) (?:mantenimiento|manutenção|manutenzione)"
+    r"|(?:wegens|in) onderhoud|przerwa techniczna|технические работы|[系网網][统統站][维維][护護]"
+    r"|メンテナンス中|점검 ?중",
+    re.IGNORECASE,
+)
 # A page whose heading says one of these is no version of the page that was asked for.
 REFUSAL = re.compile(
     r"just a moment|attention required|access (?:to this page (?:has been |is )?)?denied"
@@ -45,16 +69,11 @@ REFUSAL = re.compile(
     r"|\b(?:40[0-9]|429|50[0-4])\b ?[-:|]? ?(?:error|forbidden|not found|unauthorized|bad|service"
     r"|internal|gateway)|error:? (?:4|5)\d\d\b|internal server error|bad gateway|gateway time-?out"
     r"|service (?:is )?(?:temporarily )?unavailable|(?:site|page) (?:is )?temporarily unavailable"
-    r"|(?:down for|under|undergoing) (?:scheduled )?maintenance|we(?:.ll| will) be (?:right )?back"
     r"|something went wrong|(?:application|database|server) error|error establishing a database"
     r"|page not found|page (?:isn.t|is not) available|before you continue"
     r"|zugriff verweigert|seite nicht gefunden|accès refusé|page introuvable|acceso denegado"
     r"|página no encontrada|доступ запрещ|访问被拒绝|拒絕存取|安全验证|アクセスが拒否"
-    r"|(?:scheduled |site )?maintenance(?: mode| in progress)"
-    r"|(?:site )?en (?:cours de )?maintenance"
-    r"|wartungs(?:arbeiten|modus)|(?:en|em|in) (?:mantenimiento|manutenção|manutenzione)"
-    r"|(?:wegens|in) onderhoud|przerwa techniczna|технические работы|[系网網][统統站][维維][护護]"
-    r"|メンテナンス中|점검 ?중",
+    rf"|(?:site )?(?:{MAINTENANCE.pattern})",
     re.IGNORECASE,
 )
 # These say so only where they have taken the place of the page's own text.

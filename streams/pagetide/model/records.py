@@ -190,12 +190,13 @@ class Alert(Struct):
 
 
 class Notice(Struct):
-    """News that is about no single page. Its `type` is `site_change`, for an edit to what a site's
-    pages share outside their own content; `rule_unmatched`, for a selector that no longer finds
-    anything; or `rule_too_slow`. Later releases may add types.
+    """News that is no change to one page. Its `type` is `site_change`, for an edit to what a site's
+    pages share outside their own content; `element_muted`, for what used to alert and is now taken
+    for noise; `rule_unmatched`, for a selector that no longer finds anything; or `rule_too_slow`.
+    Later releases may add types.
 
     `pages` had shown it when the notice was sent, and `urls` are some of them. The earliest
-    was fetched at `fetched_at`.
+    was fetched at `fetched_at`. Where a list or a field of one is muted, `items` has an example.
     """
 
     id: str
@@ -209,6 +210,7 @@ class Notice(Struct):
     rule: str | None = None
     team: str | None = None
     v: int = 1
+    items: list[ItemChange] = []
 
 
 class Source(Struct, omit_defaults=True, frozen=True, gc=False):

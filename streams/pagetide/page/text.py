@@ -85,3 +85,11 @@ def without_markup(value: str) -> str:
         return value
     bare = _TAG.sub(lambda tag: "" if tag[1] in _INLINE else " ", value)
     return " ".join(unescape(_CUT_TAG.sub(" … ", bare)).split())
+
+
+def title_parts(title: str) -> list[str]:
+    """
+    >>> title_parts("Fares | Ferry Ltd")
+    ['Fares', 'Ferry Ltd']
+    """
+    return re.split(r" [-–—|·•:»/] |: |｜", title)

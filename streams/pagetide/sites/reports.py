@@ -1,11 +1,13 @@
 """What a page sends to its site."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 from xxhash import xxh3_64_intdigest
 
 from pagetide.alerts.drafts import Draft, FetchReference
 from pagetide.model.records import ElementChange
 from pagetide.rules.feedback import FeedbackMark
+from pagetide.sites.muting import Muting
 
 
 class OutsideEdit(Struct, array_like=True, frozen=True):
@@ -16,6 +18,8 @@ class OutsideEdit(Struct, array_like=True, frozen=True):
     replaced: list[int]
     neighbours: list[int]
     element: ElementChange | None = None
+    # Its slot, if it has no evidence of news.
+    slot: int = 0
 
 
 class RuleFault(Struct, array_like=True, frozen=True):
@@ -46,6 +50,18 @@ class Sighting(Struct, array_like=True, frozen=True):
     drafts: list[Draft]
     fault: RuleFault | None = None
 
+    def without(self, slots: list[int]) -> "Sighting | None":
+        """What is left of it without the doubtful edits in these slots."""
+        if not (keys := {edit.key for edit in self.edits if edit.slot in slots}):
+            return self
+        drafts = [
+            replace(draft, findings=left)
+            for draft in self.drafts
+            if (left := [finding for finding in draft.findings if finding.key not in keys])
+        ]
+        edits = [edit for edit in self.edits if edit.key not in keys]
+        return replace(self, edits=edits, drafts=drafts) if edits or drafts else None
+
 
 class SiteReport(Struct, array_like=True, frozen=True):
     """`blocks` is None where they are as before. A report with nothing in it says that the page
@@ -58,3 +74,4 @@ class SiteReport(Struct, array_like=True, frozen=True):
     sightings: list[Sighting] = []
     # The page's feedback for its whole site. Such a report goes to every partition.
     marks: list[FeedbackMark] | None = None
+    muting: Muting | None = None

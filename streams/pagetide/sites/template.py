@@ -4,7 +4,6 @@ A site's template is what its pages share outside their own content. A page repo
 blocks there, and its edits there. `site_changes` decides what the site makes of them.
 """
 
-import re
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
@@ -16,6 +15,7 @@ from pagetide.change.difference import Difference
 from pagetide.change.match.edits import NONE
 from pagetide.judge.element_edits import ElementEdit
 from pagetide.page.layout import Layout
+from pagetide.page.text import title_parts
 from pagetide.sites.reports import OutsideEdit
 
 if TYPE_CHECKING:
@@ -25,7 +25,6 @@ MOST_EDITS = 50
 MOST_BLOCKS = 512
 # Every page has this among its hashes. It anchors an edit that has no neighbour.
 ANY_PAGE = 0
-_TITLE_PARTS = re.compile(r" [-–—|·•:»/] |: |｜")
 
 
 @lru_cache(maxsize=4096)
@@ -51,7 +50,7 @@ def block_hashes(layout: Layout) -> list[int]:
     """Of the texts outside the page's own content. Past the cap, the same ones on every page."""
     page, content = layout.page, set(layout.content)
     texts = {text for block, text in enumerate(page.shown_texts) if block not in content}
-    texts.update(_TITLE_PARTS.split(page.title or ""))
+    texts.update(title_parts(page.title or ""))
     return sorted({ANY_PAGE, *map(_hash, texts - {""})})[:MOST_BLOCKS]
 
 
@@ -65,6 +64,7 @@ def outside_edits(findings: Findings) -> list[OutsideEdit]:
             keys[item.change.lead],
             *_anchors(findings.difference, item.change),
             findings.element(item),
+            findings.template_slot(item),
         )
         for item in ranked[:MOST_EDITS]
     ]
@@ -73,7 +73,7 @@ def outside_edits(findings: Findings) -> list[OutsideEdit]:
 def _anchors(difference: Difference, change: ElementEdit) -> tuple[list[int], list[int]]:
     """The hashes of what an edit replaced, and of its neighbours outside the content."""
     if difference.is_title(change.lead):
-        were, are = (set(_TITLE_PARTS.split(text)) for text in (change.before, change.after))
+        were, are = (set(title_parts(text)) for text in (change.before, change.after))
         return sorted(map(_hash, (were - are or were) - {""})), []
     before = "" if change.lead.old == NONE else difference.old.page.texts[change.lead.old]
     layout, first = difference.side(change.edits[0])

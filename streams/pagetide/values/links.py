@@ -15,6 +15,7 @@ _ID = re.compile(
     r"^(?:v|p|f|id|key|name|path|(?:doc|document|file|item|page)(?:_?(?:id|name))?)=|\.[a-z]{2,4}$",
     re.IGNORECASE,
 )
+_PICTURE = re.compile(r"\.(?:svg|png|jpe?g|gif|webp|avif)(?:[?#]|$)", re.IGNORECASE)
 _ROUTE = re.compile(r"#[/!].*")
 # A hash has digits and letters, as a date has not. One that is a file's whole name tells it apart.
 _HASH = r"(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{8,}"
@@ -37,11 +38,13 @@ def document_address(target: str) -> str:
 
 
 def picture_address(target: str) -> str:
-    """Each build of a site gives its pictures new addresses.
+    """Each build of a site gives its pictures new addresses, and a signed query says nothing.
 
     >>> picture_address("https://a.org/static/0.2.9/logo.5f3a9b1c.png?v=7")
     '/static/logo.png'
     """
+    address, _, query = target.partition("?")
+    target = address if is_picture(address) and _RANDOM.search(query) else target
     path = "/" + document_address(_VERSIONING.sub("", target)).partition("/")[2]
     return _BUILD_FOLDER.sub("", path).rstrip("?&")
 
@@ -57,3 +60,18 @@ def without_tokens(target: str) -> str:
         target = _VERSIONING.sub("", canonical_url(target).split("/", 3)[3])
     pieces = _SEPARATOR.split(target)
     return "/".join(piece for piece in pieces if piece and not _RANDOM.search(piece))
+
+
+def file_name(target: str) -> str:
+    """The last step of its path. Unless that is a picture, the query may say which file is meant.
+
+    >>> file_name("https://cdn2.a.org/x/boat.jpg?v=7"), file_name("/get?id=7&sig=AAB")
+    ('boat.jpg', 'get id=7')
+    """
+    address, _, query = target.partition("?")
+    names = [] if is_picture(address) else filter(_ID.search, query.split("&"))
+    return " ".join([address.rstrip("/").rpartition("/")[2], *names])
+
+
+def is_picture(target: str) -> bool:
+    return _PICTURE.search(target) is not None

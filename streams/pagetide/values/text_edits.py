@@ -75,6 +75,16 @@ def text_edit(before: str, after: str, when: EditTimes) -> TextEdit:
     return min(kinds, key=_ORDER.index, default=otherwise)
 
 
+def changed_dates(before: str, after: str, now: float) -> dict[str, float]:
+    """The dates that `after` has in place of others, each with its earliest reading."""
+    if _AMOUNT.fullmatch(after) or not _may_hold_values(*(both := _windows(before, after))):
+        return {}
+    were, are = (_split(text, to_datetime(max(now, 0)).year)[1] for text in both)
+    known = {value.text for value in were}
+    times = ((value.text, value.time) for value in are if value.text not in known)
+    return {text: min(time.values) for text, time in times if time and time.kind == "date"}
+
+
 def work_of_edit(before: str, after: str) -> float:
     """What `text_edit` takes to read the values, or `without_ages` if there is only one text."""
     if not (before and after):

@@ -125,8 +125,8 @@ def test_the_frozen_structs_are_what_the_release_stored(records_of_format_2):
     assert seen == frozen - only_sent
 
 
-def test_a_record_is_the_same_through_the_frozen_structs(records_of_format_2):
-    for letter, packed, _ in records_of_format_2:
+def test_a_record_that_has_only_grown_is_the_same_through_the_frozen_structs(records_of_format_2):
+    for letter, packed, _ in (each for each in records_of_format_2 if each[0] != b"c"):
         live = RECORD_TYPES[letter].type
         direct = msgspec.msgpack.decode(packed, type=live)
         assert through_frozen(packed, format2.RECORDS[letter], live) == direct

@@ -17,6 +17,7 @@ from pagetide.change.difference import Difference
 from pagetide.change.groups import Group, group_edits
 from pagetide.change.inventory import ItemDifference
 from pagetide.change.match.edits import NONE, Edit, Match, are_alike
+from pagetide.change.match.items import FREE
 from pagetide.change.rates.tracks import Track
 from pagetide.page.items.view import NO_ITEM
 from pagetide.page.snapshot import BODY
@@ -175,6 +176,7 @@ class _Update:
             and history.born_at[edit.new]
             and not own
             and history.tracks[in_list].changes > 1
+            and self._difference.item_match.owners[1][edit.new] <= FREE
         )
         if is_item and not are_alike(*self._difference.texts(edit)):
             track = in_list

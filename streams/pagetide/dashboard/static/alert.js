@@ -97,6 +97,18 @@ export async function noticeView(main) {
   const notice = await get("notice", { id: address.get("id") });
   const top = frame(notice, "Notice");
   const more = notice.pages - notice.urls.length;
+  const url = notice.type === "element_muted" && notice.urls[0];
+  const feedback = url && feedbackOn(url);
+  const page = loader({
+    ask: async () => url && getIfAny("page", { url }),
+    show: (profile) => url && feedback.update(profile),
+  });
+  /** Where a list or its field is muted, the feedback is for all of that. */
+  function unmute(element) {
+    const item = notice.items?.find(({ key }) => key === element.item);
+    const field = element.op === "changed" ? element.field : null;
+    return feedback.control(item ? { list: item.list, field } : element, "matters");
+  }
   fill(
     main,
     top.nodes,
@@ -108,7 +120,8 @@ export async function noticeView(main) {
       notice.rule && ["Rule", notice.rule],
       notice.team && ["Team", notice.team],
     ]),
-    whatChanged(notice),
+    page.problem,
+    whatChanged(notice, url ? unmute : undefined),
     card(
       "Seen on",
       null,
@@ -119,6 +132,7 @@ export async function noticeView(main) {
       more > 0 && el("p.soft.small", `And ${count(more, "more page")}.`),
     ),
   );
-  await top.load();
-  return top.load;
+  const refresh = () => Promise.all([top.load(), page.load()]);
+  await refresh();
+  return refresh;
 }

@@ -87,7 +87,7 @@ export function feedbackOn(url) {
         given && list && el("span", foreign(whole), ":"),
         given && el("strong", `${STATES[given]}${team ? ` for ${team}` : ""}.`),
         server.may("feedback") &&
-          button(given ? "Undo" : list ? `${whole} is noise` : ASKS[verdict], act, {
+          button(given ? "Undo" : list && verdict === "noise" ? `${whole} is noise` : ASKS[verdict], act, {
             "data-key": key,
           }),
         el("span.soft", [note, given && caveat].filter(Boolean).join(" ")),

@@ -17,6 +17,7 @@ from pagetide.page.body import Body
 from pagetide.rules import routing
 from pagetide.rules.rule import rule_key
 from pagetide.sites import template
+from pagetide.sites.muting import Muting
 from pagetide.sites.reports import OutsideEdit, Sighting, SiteReport
 
 _HEALTH: dict[Kind, Health] = {"failed": "failing", "gone": "gone"}
@@ -81,8 +82,10 @@ def content_alerts(
     at, blocks = change.fetched_at.timestamp(), _new_blocks(head, result)
     alerts: dict[str, Alert] = {}
     sightings: list[Sighting] = []
-    if result.drafts or result.outside_edits or result.faults:
+    muting = None
+    if result.drafts or result.outside_edits or result.faults or result.muted:
         fetch, held = FetchReference.of(change, page.content().snapshot.title), []
+        muting = Muting(fetch, result.muted) if result.muted else None
         urgent = {rule.key for rule in page.rules if rule.alert == "always" or rule.cooldown}
         for draft in result.drafts:
             keys = [finding.key for finding in draft.findings]
@@ -97,9 +100,11 @@ def content_alerts(
         for fault in result.faults:
             edit = OutsideEdit(fault.key, [], [])
             sightings.append(Sighting(*window, [edit], [], fault))
-    if blocks is None and not sightings:
+    if blocks is None and not sightings and not muting:
         return alerts, None
-    return alerts, SiteReport(template.site_of(page.url), page.url, at, blocks, sightings)
+    return alerts, SiteReport(
+        template.site_of(page.url), page.url, at, blocks, sightings, muting=muting
+    )
 
 
 def _alert(page: Page, fetch: FetchReference, draft: Draft, screened: Screened) -> Alert:

@@ -35,6 +35,7 @@ from pagetide.model.records import Comparison, ItemChange
 from pagetide.page.body import Body, probed_title
 from pagetide.page.layout import Layout
 from pagetide.rules import feedback
+from pagetide.sites.muting import MutedElement
 from pagetide.sites.reports import OutsideEdit, RuleFault
 
 # The trend is rewritten after this many quiet fetches, rather than after each.
@@ -56,6 +57,7 @@ class FetchResult(NamedTuple):
     faults: list[RuleFault] = []
     # Only where they are emitted.
     items: list[ItemChange] = []
+    muted: list[MutedElement] = []
 
 
 def take(page: Page, head: Head, body: Body, screened: Screened, at: float) -> FetchResult:
@@ -190,6 +192,7 @@ def _visible(
         timing.previous_at,
         [RuleFault("rule_too_slow", r.name, r.team, r.text.source) for r in version.slow if r.text],
         _emitted(page, version.items, version.matters),
+        version.muted,
     )
 
 

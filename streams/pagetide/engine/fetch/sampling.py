@@ -67,7 +67,7 @@ def unjudged(
     if not difference.left_out:
         return Counter()
     muted: dict[tuple[str, str], bool] = {}
-    for change, _, _, decision in judged:
+    for change, _, _, decision, _ in judged:
         is_muted = change.kind in OF_TIME and decision.noise is not None
         texts = change.before, change.after
         muted[texts] = muted.get(texts, True) and is_muted

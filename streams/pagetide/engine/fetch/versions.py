@@ -22,13 +22,15 @@ from pagetide.engine.fetch import sampling
 from pagetide.engine.state.schema import Content
 from pagetide.judge.decision import Model
 from pagetide.judge.element_edits import Timing, element_edits
+from pagetide.judge.signs.find import find_signs
+from pagetide.judge.slots import learn, with_outcomes
 from pagetide.judge.statistics import (
     MOST_VERSIONS,
     PageStatistics,
     remember,
-    with_muted_spans,
     with_noise,
 )
+from pagetide.judge.subject import Subject
 from pagetide.judge.weigh import weigh, with_audience
 from pagetide.model.records import Comparison
 from pagetide.page import skeleton
@@ -39,6 +41,7 @@ from pagetide.page.snapshot import Scope, Snapshot
 from pagetide.rules import conditions, feedback, routing
 from pagetide.rules.feedback import FeedbackMark
 from pagetide.rules.rule import Rule
+from pagetide.sites.muting import MutedElement, muted_elements
 from pagetide.sites.reports import OutsideEdit
 from pagetide.sites.template import outside_edits
 
@@ -60,6 +63,7 @@ class JudgedVersion(NamedTuple):
     pending: list[PendingFollowUp]
     drafts: list[Draft]
     outside_edits: list[OutsideEdit]
+    muted: list[MutedElement]
     mattered: bool
     marks: list[FeedbackMark]
     slow: list[Rule]
@@ -119,21 +123,23 @@ def next_version(
         content.statistics, difference, new_history, changes, timing
     )
 
+    # Learn: which slots have kept changing with no evidence of news.
+    subjects = Subject(difference.items[0]), Subject(difference.items[1])
+    edits = list(zip(changes, edit_histories, strict=True))
+    signs = find_signs(difference, subjects, edits, statistics.slots, timing.now)
+    slots, lessons = learn(statistics.slots, signs, timing.now)
+
     # Weigh and decide: one evidence record for each edit, and a decision from that record alone.
-    evidence = weigh(difference, new_history, changes, edit_histories, timing)
+    known = list(zip(changes, edit_histories, lessons, strict=True))
+    evidence = weigh(difference, subjects, new_history, known, timing)
     by_history = list(map(model.decide, evidence))
     statistics = with_noise(statistics, changes, [decision.noise for decision in by_history])
 
     # The same again with the audience, for alerts. Change records must not depend on visits.
-    edits = list(zip(changes, edit_histories, strict=True))
     evidence = with_audience(evidence, difference, new_history, statistics, edits, audience, timing)
-    judged = list(map(JudgedEdit, changes, edit_histories, by_history, map(model.decide, evidence)))
-    spans = {
-        item.change.step.track: item.edit_history.stood
-        for item in judged
-        if item.change.step and item.change.step.stayed and item.decision.matters_if_it_stays
-    }
-    statistics = with_muted_spans(statistics, spans)
+    judged = list(
+        map(JudgedEdit, changes, edit_histories, by_history, map(model.decide, evidence), lessons)
+    )
 
     # Route: a draft alert for each rule, and a note of what was muted but may yet have to be told.
     marks, marked = feedback.follow(
@@ -149,6 +155,10 @@ def next_version(
     if is_file:
         drafts = [Draft(rule.key, []) for rule in routing.whole(configuration.rules)]
 
+    slots, silenced = with_outcomes(
+        slots, ((item.lesson, findings.is_heard(item)) for item in judged)
+    )
+
     elements, omitted = findings.elements()
     omitted += len(difference.left_out)
     comparison = comparison_of(whole, elements, omitted, title_4k_changed=False)
@@ -157,15 +167,16 @@ def next_version(
     if comparison.label is None and version in statistics.versions[:-1]:
         comparison.label = "reverted"
     others = [other for other in statistics.versions if other != version]
-    statistics = replace(statistics, versions=[*others[1 - MOST_VERSIONS :], version])
+    statistics = replace(statistics, versions=[*others[1 - MOST_VERSIONS :], version], slots=slots)
     return JudgedVersion(
         comparison,
         Content(
             difference.new.page, new_history, statistics, scopes, [], extremes, items.inventory
         ),
-        follow_ups.after_fetch(pending, findings, statistics, timing),
+        follow_ups.after_fetch(pending, findings, timing),
         drafts,
         outside_edits(findings),
+        muted_elements(findings, [judged[n] for n in silenced]),
         is_file or any(item.by_history.noise is None for item in judged),
         marks,
         list(router.slow),

@@ -1,4 +1,4 @@
-"""The records of format 3, frozen as in format2.py. It has items, and only what differs is here."""
+"""The records of format 3, frozen as in format2.py. Only what differs is here."""
 
 from datetime import datetime
 from typing import Any
@@ -13,8 +13,6 @@ from pagetide.engine.state.format2 import (
     FetchReferenceV2,
     Frozen,
     HealthStateV2,
-    OutsideEditV2,
-    PageStatisticsV2,
     RuleFaultV2,
     SoftErrorRunV2,
     TrackV2,
@@ -100,10 +98,45 @@ class InventoryV3(Frozen):
     departed: dict[int, tuple[int, float]] = {}
 
 
+class ElementStatisticsV3(Frozen):
+    kind: str = "words"
+    streak: int = 0
+    churn: int = 0
+    edited_fetch: int = 0
+    edited_at: float = 0.0
+    noise: str | None = None
+    novelties: int = 0
+
+
+class ValueStatisticsV3(Frozen):
+    last_fetch: int
+
+
+class SlotStatisticsV3(Frozen):
+    changes: int = 0
+    doubt: int = 0
+    is_muted: bool = False
+    last_fetch: int = 0
+    last_at: float = 0.0
+    longest: float = 0.0
+    elements: int = 0
+    has_risen: bool = False
+    has_fallen: bool = False
+    alerts: int = 0
+    is_noticed: bool = False
+
+
+class PageStatisticsV3(Frozen):
+    elements: dict[int, ElementStatisticsV3] = {}
+    values: dict[int, ValueStatisticsV3] = {}
+    versions: list[int] = []
+    slots: dict[int, SlotStatisticsV3] = {}
+
+
 class ContentV3(Frozen):
     snapshot: SnapshotV3
     history: HistoryV3
-    statistics: PageStatisticsV2
+    statistics: PageStatisticsV3
     scopes: dict[str, dict[int, list[str]]] = {}
     unmatched: list[str] = []
     extremes: dict[str, dict[int, list[tuple[float, float]]]] = {}
@@ -143,6 +176,7 @@ class PendingFollowUpV3(Frozen):
     names_context: bool
     items: list[ByName] = []
     named: dict[int, str] = {}
+    slots: tuple[int, ...] = ()
 
 
 class FindingV3(Frozen):
@@ -187,12 +221,39 @@ class SiteChangeV3(Frozen):
     fault: RuleFaultV2 | None = None
 
 
+class SiteRecordV3(Frozen):
+    name: str
+    pages: list[bytes] = []
+    changes: list[int] = []
+    serial: int = 0
+    muted: list[int] = []
+
+
+class OutsideEditV3(Frozen):
+    key: int
+    replaced: list[int]
+    neighbours: list[int]
+    element: ByName | None = None
+    slot: int = 0
+
+
+class MutedElementV3(Frozen):
+    slot: int
+    element: ByName
+    items: list[ByName] = []
+
+
+class MutingV3(Frozen):
+    fetch: FetchReferenceV2
+    elements: list[MutedElementV3]
+
+
 class SightingV3(Frozen):
     fetch: FetchReferenceV2
     after: float
     until: float
     fetch_interval_s: float
-    edits: list[OutsideEditV2]
+    edits: list[OutsideEditV3]
     drafts: list[DraftV3]
     fault: RuleFaultV2 | None = None
 
@@ -204,6 +265,7 @@ class SiteReportV3(Frozen):
     blocks: list[int] | None = None
     sightings: list[SightingV3] = []
     marks: list[FeedbackMarkV3] | None = None
+    muting: MutingV3 | None = None
 
 
 RECORDS: dict[bytes, Any] = format2.RECORDS | {
@@ -211,6 +273,7 @@ RECORDS: dict[bytes, Any] = format2.RECORDS | {
     b"c": ContentV3,
     b"e": list[FeedbackMarkV3],
     b"m": list[PendingFollowUpV3],
+    b"S": SiteRecordV3,
     b"C": SiteChangeV3,
     b"E": list[FeedbackMarkV3],
     b"": SiteReportV3,

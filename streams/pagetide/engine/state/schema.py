@@ -177,12 +177,14 @@ class PublishedStatistics(Struct, array_like=True, frozen=True):
 
 
 class SiteRecord(Struct, array_like=True, frozen=True):
-    """The ids of a sample of its pages, and the serial numbers of its changes."""
+    """The ids of a sample of its pages, the serial numbers of its changes, and the slots of its
+    template that are muted."""
 
     name: str
     pages: list[bytes] = []
     changes: list[int] = []
     serial: int = 0
+    muted: list[int] = []
 
 
 class _ContentType(RecordType[Content]):
