@@ -55,6 +55,11 @@ def weigh(
         or (lesson.noise in ("counting", "counter") and len(change.after) <= _BARE_COUNTER)
     }
     fast = churning | counters | learned
+    if churning:
+        # New words make one whole with the codes and known words that change along with them.
+        fast |= {
+            n for n, (_, _, lesson) in enumerate(edits) if lesson.noise in ("stamp", "flipping")
+        }
     fast |= _codes_that_are_the_page(difference, history, edits, fast, timing)
     share = _content_share(difference, history, (changes[n] for n in fast), timing)
     records = []

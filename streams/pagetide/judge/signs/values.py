@@ -54,8 +54,8 @@ class Values:
                 yield (
                     n,
                     sign._replace(
-                        # A gauge may well rise twice.
-                        is_brief=sign.is_brief and noise != "counting",
+                        # A gauge may well rise twice, but seldom moves in step with all the others.
+                        is_brief=noise == "at_once" or (sign.is_brief and noise != "counting"),
                         is_state=past.is_return and is_settled and noise in (None, "flipping"),
                         is_common=True,
                         step=now - was,

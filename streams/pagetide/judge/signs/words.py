@@ -31,9 +31,11 @@ class Wordings:
         self._returns: Counter[Hashable] = Counter()
 
     def count(self, edit: PlacedEdit) -> None:
-        """Where several texts in one place go back at once, the page is served in variants."""
-        if edit.op == "changed" and edit.past.is_return and edit.items.layout.page.media == "html":
-            self._returns[edit.place] += 1
+        """Where several texts in one place go back at once, the page is served in variants. Items
+        may return to their states together, so there only figures and dates count."""
+        is_state = edit.is_in_record and edit.change.kind == "words"
+        if edit.op == "changed" and edit.past.is_return and not is_state:
+            self._returns[edit.place] += edit.items.layout.page.media == "html"
 
     def take(self, n: int, edit: PlacedEdit) -> None:
         self._taken.append((n, edit))
@@ -73,8 +75,11 @@ class Wordings:
         may_vary = edit.op == "changed" and (
             not edit.is_in_record or any(map(str.isdigit, edit.text))
         )
-        if not is_about or (may_vary and self._returns[edit.place] >= max(FEW, edit.members / 2)):
-            return edit.sign(key, "flipping", STRONG_DOUBT)
+        is_variant = may_vary and self._returns[edit.place] >= FEW
+        if is_variant or not is_about:
+            return edit.sign(key, "flipping", STRONG_DOUBT)._replace(
+                is_brief=is_brief or is_variant
+            )
         if is_badge and edit.op != "removed":
             return edit.sign(key, "flipping", 0)._replace(step=1, is_common=True)
         # A label that items come with and only ever lose, such as "New", is no state of theirs.
