@@ -21,7 +21,7 @@ from tests.chaos.bad_records import BadRecords
 from tests.support.faulty_worker import FaultyWorker
 from tests.support.kafka import metric, wait_until
 from tests.support.worker import KAFKAS_DEFAULT_SIZE, SPLITS_STATE, configure
-from tests.support.workload import Workload
+from tests.support.workload import BANNER_SITE, Workload
 
 PARTITIONS = 4
 PAGES = 24
@@ -151,7 +151,7 @@ def _with_banner(hour):
     banner = headline(Random(hour.timestamp() // (12 * 3600)))
     for page in range(BANNER_PAGES):
         body = f"<div>{banner}</div><h1>Aisle {page}</h1><p>{blurb(Random(page)) * 3}</p>"
-        yield Fetch(f"https://banner.example/{page}", hour, body)
+        yield Fetch(f"{BANNER_SITE}{page}", hour, body)
 
 
 def _brokers(folder, count):

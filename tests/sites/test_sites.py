@@ -1,8 +1,11 @@
 """The site stage: an edit to a site's template is told once, and a page's own always alerts."""
 
+from random import Random
+
 import pytest
 
 from pagetide import Engine, Fetch, Forget
+from pagetide.devtools.simulation.prose import headline
 from pagetide.engine import sites
 from pagetide.engine.state import schema
 from tests.support.pages import DAY, PROSE, Driver, at, html
@@ -187,3 +190,20 @@ def test_a_change_is_remembered_for_a_horizon():
     for day, is_kept in ((1, True), (4, True), (6, False)):
         driver.tick(NOW + day * DAY)
         assert any(k[:1] == schema.SITE_CHANGE.letter for k in driver.store.entries) == is_kept
+
+
+@pytest.mark.parametrize("behind", [10, 28])
+def test_pages_that_stall_cost_one_alert_and_repeat_no_notice(behind):
+    """The banner changes every 12 s of the driver's clock. Six of eight pages fall behind."""
+    driver, arrivals, hours = Driver(), [], 12 * (3 + behind)
+    for page in range(8):
+        for hour in range(hours):
+            fetch = site_fetch(page, hour, headline(Random(hour // 12)))
+            arrivals.append((hours if page > 1 and hour > 35 else hour, hour, page, fetch))
+    for second, _, _, fetch in sorted(arrivals):
+        driver.tick(at(hours).timestamp() + second)
+        driver.apply(fetch, at(hours).timestamp() + second)
+    driver.tick(at(hours + 99).timestamp())
+    banners = [notice.elements[0].after for notice in driver.records("notices")]
+    assert len(driver.records("alerts")) == 1
+    assert len(banners) == len(set(banners)) == behind + 2

@@ -16,6 +16,7 @@ from pagetide.model.limits import MAX_ORIGINAL_BYTES
 from tests.support.kafka import read_topic
 
 VISITS_PER_PACK = 20
+BANNER_SITE = "https://banner.example/"
 NOT_UTF8_HEADER = [(b"caf\xe9", b"1")]
 
 
@@ -106,18 +107,20 @@ class Workload:
             tally += _compare(expected, found)
         # An audience can mute an alert or not, depending on the visits that were in by then.
         expected, found = both("alerts")
-        unvisited = [
-            [a for a in each if a["url"] not in self._visited] for each in (expected, found)
-        ]
+        # The first page to show a new banner alerts if the others' partitions stall for a minute.
+        timed = self._visited | {a["url"] for a in found if a["url"].startswith(BANNER_SITE)}
+        unvisited = [[a for a in each if a["url"] not in timed] for each in (expected, found)]
         # An alert that waited for its site may come after later ones of its page.
         tally += _compare(*(sorted(each, key=lambda alert: alert["seq"]) for each in unvisited))
         # How many pages a notice has seen when it is sent depends on timing. Its edits do not.
-        notices = [Counter(map(_edits, each)) for each in both("notices")]
+        told = both("notices")
+        notices = [Counter(_edits(n) for n in each if not self._is_timed(n)) for each in told]
         tally["notices"] = notices[0].total()
         tally["lost"] += (notices[0] - notices[1]).total()
         tally["doubled"] += (notices[1] - notices[0]).total()
-        visited = [alert["id"] for alert in found if alert["url"] in self._visited]
-        tally["doubled"] += len(visited) - len(set(visited))
+        ids = [alert["id"] for alert in found if alert["url"] in timed]
+        ids += [notice["id"] for notice in told[1] if self._is_timed(notice)]
+        tally["doubled"] += len(ids) - len(set(ids))
         rejects = [json.loads(m.value()) for m in read_topic(self._config, "rejects")]
         originals = Counter(reject["original_base64"] for reject in rejects)
         tally["rejects"] = len(self._bad)
@@ -128,6 +131,9 @@ class Workload:
             wanted.get(u) != published.get(u) for u in wanted | published
         )
         return Verdict(*(tally[name] for name in Verdict._fields))
+
+    def _is_timed(self, notice):
+        return notice["type"] == "element_muted" and notice["urls"][0] in self._visited
 
     def _send_pack(self, lane):
         self._produce("visits", f"lane-{lane}", b"[%b]" % b",".join(self._lanes.pop(lane)))

@@ -22,11 +22,12 @@ from pagetide.engine.state.schema import (
 )
 from pagetide.sites import site_changes
 from pagetide.sites.muting import MOST_SLOTS, Muting, notice_of
-from pagetide.sites.reports import OutsideEdit, Sighting, SiteReport
+from pagetide.sites.reports import OutsideEdit, Sighting, SiteReport, ToldEdit
 from pagetide.sites.site_changes import SiteChange
 
 SAMPLED_PAGES = 64
 MOST_CHANGES = 16
+_MOST_TOLD = 256
 _SERIAL_BYTES = 4
 _TIMERS_AT_ONCE = 1000
 
@@ -59,7 +60,9 @@ class SiteStage:
             site = self._sample(id_, site, page, report.blocks)
         if report.muting:
             site = self._mute(site, report.muting)
-        for sighting in filter(None, (each.without(site.muted) for each in report.sightings)):
+        for sighting in filter(
+            None, (each.without(site.muted, site.told) for each in report.sightings)
+        ):
             site = self._sight(id_, site, page, sighting, now)
             self._records.put(SITE, id_, site)
         if site != known:
@@ -154,7 +157,10 @@ class SiteStage:
         shared = [key for key, change in changes.items() if len(change.urls) > 1]
         crowded = shared if 2 * len(shared) > MOST_CHANGES else changes.keys() - shared
         key = min(crowded, key=lambda k: (changes[k].due < inf, changes[k].joined, k))
-        return self._drop(site, key, changes[key])
+        # Pages whose partition lags behind have yet to report it.
+        edits, after, until = changes[key].edits, changes[key].after, changes[key].until
+        told = [ToldEdit(each, after, until) for each in edits if edits[each].is_confirmed]
+        return self._drop(replace(site, told=[*site.told, *told][-_MOST_TOLD:]), key, changes[key])
 
     def _drop(self, site: SiteRecord, key: bytes, change: SiteChange) -> SiteRecord:
         self._send_due(key, change, inf)

@@ -1,13 +1,19 @@
 """What a page sends to its site."""
 
+from typing import NamedTuple
+
 from msgspec import Struct
 from msgspec.structs import replace
 from xxhash import xxh3_64_intdigest
 
 from pagetide.alerts.drafts import Draft, FetchReference
 from pagetide.model.records import ElementChange
+from pagetide.model.times import HOUR
 from pagetide.rules.feedback import FeedbackMark
 from pagetide.sites.muting import Muting
+
+# Caches show a site's pages changing at slightly different times.
+_SLACK_S = HOUR
 
 
 class OutsideEdit(Struct, array_like=True, frozen=True):
@@ -37,6 +43,14 @@ class RuleFault(Struct, array_like=True, frozen=True):
         return xxh3_64_intdigest(f"RuleFault({fields}, detail={self.detail!r})".encode()) >> 1 or 1
 
 
+class ToldEdit(NamedTuple):
+    """An edit that was in a notice, and when the site made it."""
+
+    key: int
+    after: float
+    until: float
+
+
 class Sighting(Struct, array_like=True, frozen=True):
     """Edits that a page made after `after` and by `until`. `drafts` are alerts on nothing but such
     edits, which the site is to send or to replace by a notice. A sighting of a `fault` has
@@ -50,9 +64,13 @@ class Sighting(Struct, array_like=True, frozen=True):
     drafts: list[Draft]
     fault: RuleFault | None = None
 
-    def without(self, slots: list[int]) -> "Sighting | None":
-        """What is left of it without the doubtful edits in these slots."""
-        if not (keys := {edit.key for edit in self.edits if edit.slot in slots}):
+    def overlaps(self, after: float, until: float) -> bool:
+        return self.after < until + _SLACK_S and self.until > after - _SLACK_S
+
+    def without(self, slots: list[int], told: list[ToldEdit]) -> "Sighting | None":
+        """What is left of it without the doubtful edits in these slots, and those that were told."""
+        known = {each.key for each in told if self.overlaps(each.after, each.until)}
+        if not (keys := {e.key for e in self.edits if e.slot in slots or e.key in known}):
             return self
         drafts = [
             replace(draft, findings=left)

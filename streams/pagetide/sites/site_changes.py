@@ -30,8 +30,6 @@ MOST_URLS = 20
 _MOST_QUORUM = 10
 _MOST_HELD = 20
 _MOST_EDITS = 200
-# Caches show a site's pages changing at slightly different times.
-_SLACK_S = HOUR
 _LONGEST_HOLD_S = DAY
 _LONGEST_GATHERING_S = HOUR
 
@@ -84,8 +82,7 @@ class SiteChange(Struct, array_like=True, frozen=True):
     def covers(self, sighting: Sighting, page: bytes) -> bool:
         """A page that makes the same edit again, or at another time, makes another change."""
         return (
-            sighting.after < self.until + _SLACK_S
-            and sighting.until > self.after - _SLACK_S
+            sighting.overlaps(self.after, self.until)
             and page not in self.reported
             and any(edit.key in self.edits for edit in sighting.edits)
         )

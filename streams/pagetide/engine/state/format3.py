@@ -227,6 +227,7 @@ class SiteRecordV3(Frozen):
     changes: list[int] = []
     serial: int = 0
     muted: list[int] = []
+    told: list[tuple[int, float, float]] = []
 
 
 class OutsideEditV3(Frozen):

@@ -34,7 +34,7 @@ from pagetide.page.layout import Layout
 from pagetide.page.snapshot import Scope, Snapshot
 from pagetide.rules.conditions import Extremes
 from pagetide.rules.feedback import FeedbackMark
-from pagetide.sites.reports import SiteReport
+from pagetide.sites.reports import SiteReport, ToldEdit
 from pagetide.sites.site_changes import SiteChange
 
 ID_BYTES = 12
@@ -178,13 +178,14 @@ class PublishedStatistics(Struct, array_like=True, frozen=True):
 
 class SiteRecord(Struct, array_like=True, frozen=True):
     """The ids of a sample of its pages, the serial numbers of its changes, and the slots of its
-    template that are muted."""
+    template that are muted. `told` is what is left of changes that made room for later ones."""
 
     name: str
     pages: list[bytes] = []
     changes: list[int] = []
     serial: int = 0
     muted: list[int] = []
+    told: list[ToldEdit] = []
 
 
 class _ContentType(RecordType[Content]):
