@@ -52,6 +52,7 @@ _EVENT_FIELDS: dict[str, Schema] = {
     "truncated": {"type": ["boolean", "null"], "description": "Only the first bytes were fetched."},
     "category": _LABEL,
     "error": {"description": "Why the fetch failed, as text. Any other value is ignored."},
+    "final_url": {"description": "Why the fetch failed, as text. Any other value is ignored."},
     "visitor": _LABEL | {"type": ["string", "integer"], "minLength": 1},
     "referrer": _TEXT,
     "user_agent": _TEXT,

@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any, Self
 
+import click
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
@@ -20,6 +21,7 @@ from scrapy.http import Response
 from pagetide.kafka.client.producer import Producer
 from pagetide.kafka.client.sender import DeliveryFailed
 from pagetide.kafka.config import KafkaConfig
+from pagetide.kafka.pairs import PAIR
 from pagetide.model.errors import BadInput
 from pagetide.model.events import Fetch
 from pagetide.model.limits import MAX_LABEL_LENGTH
@@ -44,10 +46,14 @@ class SendFetches:
     def from_crawler(cls, crawler: Crawler) -> Self:
         given: dict[str, Any] = {}
         for field in dataclasses.fields(KafkaConfig):
+            # The commands' variables for several pairs are in the singular.
             name = f"PAGETIDE_{field.name.upper()}"
-            if (value := crawler.settings.get(name, os.environ.get(name))) is not None:
-                is_flag = isinstance(field.default, bool)
-                given[field.name] = str(value).lower() in ("1", "true") if is_flag else value
+            names = (name, name.removesuffix("S")) if _has_pairs(field) else (name,)
+            values = (crawler.settings.get(each, os.environ.get(each)) for each in names)
+            if (
+                value := next((each for each in values if each not in (None, "")), None)
+            ) is not None:
+                given[field.name] = _read(field, name, value)
         if not given.get("bootstrap"):
             raise NotConfigured("set PAGETIDE_BOOTSTRAP to send fetches to pagetide")
         extension = cls(crawler, KafkaConfig(**given))
@@ -66,7 +72,14 @@ class SendFetches:
         is_cut = any(flag in response.flags for flag in _CUT_SHORT)
         body, category = response.body, meta.get("pagetide_category")
         fetch = Fetch(
-            url, datetime.now(UTC), body, response.status, media or None, is_cut, category
+            url,
+            datetime.now(UTC),
+            body,
+            response.status,
+            media or None,
+            is_cut,
+            category,
+            final_url=response.url,
         )
         try:
             while not self._succeeds(partial(self._producer.send, fetch)):
@@ -93,3 +106,19 @@ class SendFetches:
     def _count(self, what: str, count: int = 1) -> None:
         if self._crawler.stats:
             self._crawler.stats.inc_value(f"pagetide/{what}", count)
+
+
+def _has_pairs(field: dataclasses.Field[Any]) -> bool:
+    return field.default_factory is not dataclasses.MISSING
+
+
+def _read(field: dataclasses.Field[Any], name: str, value: object) -> object:
+    """As the commands read the variable."""
+    try:
+        if isinstance(field.default, bool):
+            return click.BOOL.convert(str(value), None, None)
+        if _has_pairs(field) and isinstance(value, str):
+            return dict(PAIR.convert(each, None, None) for each in PAIR.split_envvar_value(value))
+    except click.ClickException as error:
+        raise ValueError(f"{name}: {error.message}") from None
+    return str(value).upper() if field.name == "sasl_mechanism" else value

@@ -17,6 +17,18 @@ _FAILURES: dict[Failure | None, str] = {
     "block_page": "it shows a block, consent or error page",
     "cut_down": "most of its content is missing",
 }
+# The cause of a soft error, and what to do.
+_SIGNS = {
+    "shell": (
+        "it has no content until scripts draw it",
+        "Watch the address that they get their data from, or send the page as a browser shows it.",
+    ),
+    "gate": (
+        "it shows a login form or a challenge",
+        "Give the site's cookie or token as a header in --sites.",
+    ),
+}
+_AS_IT_IS = 'If it has never shown more, a rule with alert = "always" watches it as it is.'
 
 
 def stayed(noise: str, fetches: int, seconds: float) -> str:
@@ -27,15 +39,38 @@ def stayed(noise: str, fetches: int, seconds: float) -> str:
 
 
 def fault(type_: str, rule: str, detail: str) -> str:
+    if type_ == "read_as_text":
+        return printable(f"it is compared as lines of text, because {detail}")
     if type_ == "rule_unmatched":
         return printable(
             f"the selector {quoted(detail)} of the rule “{rule}” no longer finds anything"
         )
-    return printable(f"the text {quoted(detail)} of the rule “{rule}” takes too long to search for")
+    what = "selector" if detail.startswith("$") else "text"
+    return printable(
+        f"the {what} {quoted(detail)} of the rule “{rule}” takes too long to search for"
+    )
+
+
+def never_matched(rule: str, selector: str) -> str:
+    return printable(
+        f"The selector {quoted(selector)} of the rule “{rule}” has never found anything"
+    )
 
 
 def unread(why: str) -> str:
     return f"Its bytes differ, and its text can't be compared: {why}."
+
+
+def redirected(url: str, final_url: str) -> str:
+    return printable(
+        "It no longer redirects." if final_url == url else f"It now redirects to {final_url:.300}."
+    )
+
+
+def cause(change: Change, error: str | None, sign: str) -> str:
+    """Why a fetch failed. `error` is the fetcher's own account, and `sign` that of a soft error."""
+    own = _SIGNS[sign][0] if sign else _FAILURES[change.reason].format(status=change.status)
+    return printable((error or "")[:LONGEST_TITLE]) or own
 
 
 def unjudged(edits: int) -> str:
@@ -74,18 +109,16 @@ def reason(
 
 
 def health(
-    type_: AlertType, change: Change, fetches: int, shown: str, error: str | None
+    type_: AlertType, change: Change, fetches: int, shown: str, sign: str
 ) -> tuple[str, str]:
     """The summary and the reason. `fetches` in a row have shown this state, and `shown` is what a
-    soft error says in place of the page. `error` is the fetcher's own account."""
+    soft error says in place of the page."""
     held = f" It was flapping, and has now stayed so for {fetches} fetches." if fetches > 1 else ""
     if type_ == "recovered":
         return "The page works again", f"A fetch succeeded after the page had failed.{held}"
     if type_ == "gone":
         return f"The page is gone (status {change.status})", f"The server no longer has it.{held}"
-    why = printable((error or "")[:LONGEST_TITLE]) or _FAILURES[change.reason].format(
-        status=change.status
-    )
     says = f" It says {printable(quoted(shown))}." if shown else ""
-    reason = f"Its changes can't be seen until it works again.{says}{held}"
-    return f"The page is failing: {why}", reason
+    advice = f" {_SIGNS[sign][1]} {_AS_IT_IS}" if sign else ""
+    reason = f"Its changes can't be seen until it works again.{says}{held}{advice}"
+    return f"The page is failing: {change.cause}", reason

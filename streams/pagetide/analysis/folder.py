@@ -7,12 +7,12 @@ from collections import Counter
 from collections.abc import Container, Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 from xxhash import xxh3_64
 
 from pagetide.analysis.saved import STATE_FILE, Saved, Settled
+from pagetide.local.scratch import scratch_folder
 from pagetide.model.limits import MIB
 from pagetide.model.outputs import ALL_COMPACTED, ALL_TYPES, OutputTopic, Record, encode_record
 
@@ -43,8 +43,8 @@ class Parts:
 
 def write_folder(records: Iterable[tuple[OutputTopic, str, Record | None]], out: Path) -> None:
     """A folder from records as their topics hold them: topic, URL and record."""
-    with TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=out) as scratch:
-        parts = Parts(Path(scratch))
+    with scratch_folder(SCRATCH_PREFIX, out) as scratch:
+        parts = Parts(scratch)
         latest: dict[tuple[OutputTopic, str], Record | None] = {}
         for topic, url, record in records:
             if topic in ALL_COMPACTED:
@@ -55,8 +55,8 @@ def write_folder(records: Iterable[tuple[OutputTopic, str, Record | None]], out:
             if record is not None:
                 parts.write(topic, 0, record)
         parts.close()
-        merge_parts([Path(scratch)], Path(scratch))
-        put_in_place(Path(scratch), out)
+        merge_parts([scratch], scratch)
+        put_in_place(scratch, out)
 
 
 def merge_parts(

@@ -13,7 +13,6 @@ from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from multiprocessing.connection import Connection
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 from zlib import crc32
 
@@ -22,6 +21,7 @@ from pagetide.analysis.job import Counting, Input, Job
 from pagetide.analysis.saved import PAGES, SEEN, SITES, STATE_FILE, Manifest, Saved, key_check, pack
 from pagetide.analysis.seen import join_seen
 from pagetide.analysis.sites import run_site_stage
+from pagetide.local.scratch import scratch_folder
 from pagetide.model.outputs import OutputTopic
 from pagetide.model.settings import Settings
 
@@ -55,7 +55,7 @@ def analyze(
     # The engine makes millions of short-lived objects, and no cycles worth looking for so often.
     gc.freeze()
     gc.set_threshold(100_000, 20, 100)
-    with TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=out) as scratch, ExitStack() as stack:
+    with scratch_folder(SCRATCH_PREFIX, out) as scratch, ExitStack() as stack:
         folders = [Path(scratch, str(number)) for number in range(len(tallies))]
         claims = _Claims(len(tallies)) if len(tallies) > 1 else None
         seen = Path(scratch, SEEN)
@@ -88,12 +88,12 @@ def analyze(
         site_time = run_site_stage(folders, sites := Path(scratch, "sites"), settings, earlier)
         for other in others:
             _receive(other)
-        written, settled = merge_parts([*folders, sites], Path(scratch), earlier, settings.emit)
+        written, settled = merge_parts([*folders, sites], scratch, earlier, settings.emit)
         join_seen(seen, (folder / SEEN for folder in folders))
         members = {f"{PAGES}{number}": folder / PAGES for number, folder in enumerate(folders)}
         about = Manifest(key_check(settings), settled, site_time, has_site_feedback)
         pack(Path(scratch, STATE_FILE), about, members | {SITES: sites / SITES, SEEN: seen})
-        put_in_place(Path(scratch), out, is_resumed=earlier is not None)
+        put_in_place(scratch, out, is_resumed=earlier is not None)
         return [tally for _, tally in results], written
 
 

@@ -23,6 +23,10 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         # numpy's arrays are small here, and its idle threads would only burn CPU.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        # Kubernetes gives each pod such variables for a service named pagetide or pagetide-collect.
+        for name, value in list(os.environ.items()):
+            if name.startswith("PAGETIDE_") and name.endswith("_PORT") and "://" in value:
+                del os.environ[name]
         if (module := _modules().get(cmd_name)) is None:
             return None
         command: click.Command = import_module(module).command

@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from pagetide.dashboard.parameters import PageQuery
+from pagetide.local.backlogs import Backlog
 from pagetide.model.codec import checked
 from pagetide.model.events import Feedback
 
@@ -24,6 +25,9 @@ class Actions(NamedTuple):
 
     feedback: Callable[[Feedback], None] | None = None
     pages: WatchList | None = None
+    # What the parts beside the dashboard know to be wrong.
+    troubles: Callable[[], list[str]] = list
+    receivers: Callable[[], list[Backlog]] = list
 
     def why_not(self, route: str) -> str | None:
         if route == "feedback":

@@ -5,7 +5,6 @@ import socket
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from aiohttp import web
@@ -19,6 +18,7 @@ from pagetide.dashboard.mirror.updater import MirrorUpdater
 from pagetide.dashboard.responses import plain_refusals
 from pagetide.local.listening import address_of, serving
 from pagetide.local.reading import OutputSource
+from pagetide.local.scratch import scratch_folder
 from pagetide.model.limits import MAX_URL_LENGTH
 
 _OWN_FILES = Path(__file__).parent / "static"
@@ -39,20 +39,22 @@ _LONGEST_REQUEST_LINE = 3 * MAX_URL_LENGTH + 1024
 
 
 class Serving(NamedTuple):
-    """The copy of the records is kept in `folder`, or with None in a temporary one."""
+    """The copy of the records is kept in `folder`, or with None in a temporary one inside
+    `scratch`."""
 
     listener: socket.socket
     token: str | None
     keep: int
     folder: Path | None
     actions: Actions
+    scratch: Path | None = None
 
 
 async def dashboard(origin: OutputSource, how: Serving, tell: Callable[[str], None]) -> None:
     """Until it is cancelled. `tell` gets the address, once requests are answered."""
     with ExitStack() as stack:
-        folder = how.folder or stack.enter_context(TemporaryDirectory(prefix="pagetide-serve-"))
-        mirror = stack.enter_context(closing(Mirror(Path(folder), how.keep)))
+        folder = how.folder or stack.enter_context(scratch_folder("pagetide-serve-", how.scratch))
+        mirror = stack.enter_context(closing(Mirror(folder, how.keep)))
         follower = await asyncio.to_thread(MirrorUpdater, origin, mirror)
         following = asyncio.ensure_future(asyncio.to_thread(follower.run))
         try:

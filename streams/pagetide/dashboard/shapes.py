@@ -5,6 +5,7 @@ from typing import Generic, Literal, TypeVar
 
 from msgspec import Struct, field
 
+from pagetide.local.backlogs import Backlog
 from pagetide.model.errors import Reason
 from pagetide.model.profiles import Health, Intent, OutlineItem, RevisitClass, Shape
 from pagetide.model.records import (
@@ -57,6 +58,7 @@ class Status(Struct):
     last_fetch_at: datetime | None = None
     last_arrival_at: datetime | None = None
     writes: list[Literal["feedback", "pages"]] = []
+    failing_receivers: list[Backlog] = []
 
 
 class PageRow(Struct):
@@ -209,13 +211,15 @@ class VersionBlock(Struct):
 
 
 class Version(VersionTime):
-    """A page as it was. `previous_at` and `next_at` are the kept versions on either side."""
+    """A page as it was. `previous_at` and `next_at` are the kept versions on either side.
+    `warnings` say if it was failing or gone at the time that was asked for."""
 
     url: str
     title: str | None
     previous_at: datetime | None
     next_at: datetime | None
     blocks: list[VersionBlock]
+    warnings: list[str] = []
 
 
 class Row(Struct):
@@ -240,6 +244,7 @@ class Diff(Comparison):
     next_at: datetime | None
     marked: list[Marked]
     rows: list[Row]
+    warnings: list[str] = []
 
 
 class MarkedChange(Change):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from pagetide.delivery.messages import Muted, Style, compose
+from pagetide.delivery.messages import Muted, compose
 from pagetide.delivery.queues import QueuedRecord, Queues, summed
 from pagetide.delivery.receivers import Receiver, Undelivered, Webhook
 from pagetide.delivery.routes import Deliverable, Route
@@ -19,10 +19,9 @@ log = logging.getLogger(__name__)
 _FIRST_RETRY_S, _LONGEST_RETRY_S = 1.0, 5 * MINUTE
 # After so many failures in a row, we find out whether it is the receiver or this one record.
 _SUSPECT_AFTER = 4
+_MOST_PROBES = 10
 _PUT_OFF_S = HOUR
 _MOST_IN_MESSAGE = 300
-# A service with no title of its own gets it at the top of the body.
-_TITLE_ROOM = 160
 
 
 def decoded(entry: QueuedRecord) -> Deliverable:
@@ -41,13 +40,8 @@ def send(
     if isinstance(receiver, Webhook):
         receiver.post(decoded(entries[0]).id, entries[0].topic[:-1], entries[0].record)
         return 1
-    room = (
-        receiver.room
-        if receiver.has_title
-        else max(receiver.room - _TITLE_ROOM, receiver.room // 2)
-    )
     message, count = compose(
-        [*map(decoded, entries)], Style(room, receiver.is_mail, dashboard), muted
+        [*map(decoded, entries)], receiver.style._replace(dashboard=dashboard), muted
     )
     receiver.tell(message)
     return count
@@ -58,12 +52,15 @@ class Courier:
 
     def __init__(self, route: Route, queues: Queues, dashboard: str | None) -> None:
         self.route, self._queues, self._dashboard = route, queues, dashboard
-        self._failures, self._retry_at = 0, 0.0
+        self._failures, self._failed_at, self._retry_at = 0, 0.0, 0.0
+        # The last record that was tried in place of a suspect one.
+        self._probed = 0
         self._digest_at = queues.digest_times()[route.key]
 
     def step(self, now: float) -> bool:
         """Try to send one message, if one is due. Tells whether one went."""
-        if now < self._retry_at:
+        # Unless the clock has been set back.
+        if self._failed_at <= now < self._retry_at:
             return False
         if self._is_digest_due(now):
             if not self._try(self._due(now), now, is_digest=True):
@@ -91,20 +88,26 @@ class Courier:
         return entries[:1] if any(entry.not_before for entry in entries) else entries
 
     def _try(self, entries: list[QueuedRecord], now: float, is_digest: bool = False) -> bool:
-        is_suspect = self._failures >= _SUSPECT_AFTER and bool(entries)
+        is_suspect = self._failures >= _SUSPECT_AFTER and self._failures % 2 and bool(entries)
+        tried, receiver = entries[:1] if is_suspect else entries, self.route.receiver
         try:
-            self._deliver(entries[:1] if is_suspect and self._failures % 2 else entries, is_digest)
+            self._deliver(tried, is_digest)
         except Undelivered as failure:
-            if (entries and entries[0].not_before) or (
-                is_suspect and self._failures % 2 and self._delivers_the_next(entries[0], now)
+            is_suspect = is_suspect or failure.is_of_the_record
+            self._queues.note_failure(self.route.key, receiver.name, str(failure), now)
+            if len(tried) == 1 and (
+                tried[0].not_before or (is_suspect and self._delivers_another(tried[0], now))
             ):
-                self._put_off(entries[0], failure, now)
-            else:
-                self._back_off(failure, now)
-                return False
+                self._put_off(tried[0], failure, now)
+                # The receiver works, so the next record to fail is a suspect at once.
+                self._failures = _SUSPECT_AFTER + 1
+                return True
+            self._back_off(failure, now)
+            return False
         if self._failures:
-            log.info("%s works again", self.route.receiver.name)
+            log.info("%s works again", receiver.name)
         self._failures = 0
+        self._queues.note_success(self.route.key)
         return True
 
     def _deliver(self, entries: list[QueuedRecord], is_digest: bool = False) -> None:
@@ -126,14 +129,21 @@ class Courier:
         what = " and ".join(counted(n, kind) for kind, n in kinds.items()) or "a digest"
         log.info("Sent %s to %s", what, route.receiver.name)
 
-    def _delivers_the_next(self, entry: QueuedRecord, now: float) -> bool:
-        if not (others := self._due(now, after=entry.id)):
-            return False
-        try:
-            self._deliver(others[:1])
-        except Undelivered:
-            return False
-        return True
+    def _delivers_another(self, suspect: QueuedRecord, now: float) -> bool:
+        """It may refuse several in a row, so each call goes on where the last one ended."""
+        refused, after = list[tuple[QueuedRecord, Undelivered]](), max(self._probed, suspect.id)
+        while len(refused) < _MOST_PROBES and (others := self._due(now, after)):
+            try:
+                self._deliver(others[:1])
+            except Undelivered as failure:
+                refused.append((others[0], failure))
+                self._probed = after = others[0].id
+                continue
+            for entry, why in refused:
+                self._put_off(entry, why, now)
+            return True
+        self._probed *= len(refused) == _MOST_PROBES
+        return False
 
     def _put_off(self, entry: QueuedRecord, failure: Undelivered, now: float) -> None:
         self._queues.put_off(entry, now + _PUT_OFF_S)
@@ -148,7 +158,7 @@ class Courier:
     def _back_off(self, failure: Undelivered, now: float) -> None:
         own_s = min(_FIRST_RETRY_S * 2 ** min(self._failures, 20), _LONGEST_RETRY_S)
         wait_s = max(own_s, failure.retry_after_s)
-        self._failures, self._retry_at = self._failures + 1, now + wait_s
+        self._failures, self._failed_at, self._retry_at = self._failures + 1, now, now + wait_s
         log.warning(
             "Could not send to %s: %s. %d waiting; the next try is in %s",
             self.route.receiver.name,

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC
 from itertools import groupby
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from urllib.parse import quote
 
 from pagetide.alerts.entries import entries_of
@@ -22,12 +22,18 @@ _SHOWN_ELEMENTS, _SHOWN_IN_GROUP = 10, 3
 _SHOWN_URLS = _SHOWN_REASONS = 3
 _SHOWN_FIELDS = 4
 _LONGEST_TITLE, _LONGEST_TEXT = 150, 400
+# What Apprise puts between a title and its body.
+_TITLE_MARKUP = 16
 _LOOKALIKES = str.maketrans("<>[]*`~|\\", "‹›［］∗ˋ∼¦∖")
 # An address keeps its @, and a name its inner underscores.
 _MENTION = re.compile(r"(?<![A-Za-z0-9])@|@(?=(?:all|channel|everyone|here|room)\b)", re.IGNORECASE)
 _EMPHASIS = re.compile(r"(?<![^\W_])_|_(?![^\W_])")
 _IN_URL = re.compile(r"[<>\[\]*`|@]|_(?=_)")
 _ENCODED_WORD = re.compile(r"=(?=\?)")
+
+
+# Those of UTF-16, which are never fewer than characters; of UTF-8; or those with "&" as "&amp;".
+Unit = Literal["units", "bytes", "escaped"]
 
 
 class Message(NamedTuple):
@@ -44,11 +50,25 @@ class Muted(NamedTuple):
 
 
 class Style(NamedTuple):
-    """`room` is the longest body. `dashboard` is its address, ending in a slash."""
+    """`room` is the size of the longest body, with its title if that `counts_title`. `dashboard`
+    is its address, ending in a slash."""
 
     room: int
     is_mail: bool = False
     dashboard: str | None = None
+    unit: Unit = "units"
+    counts_title: bool = False
+    # For a service that runs single lines together.
+    has_blank_lines: bool = False
+
+    def size(self, text: str) -> int:
+        """
+        >>> [Style(0, unit=unit).size("é & 😀") for unit in ("units", "bytes", "escaped")]
+        [6, 9, 13]
+        """
+        if self.unit == "units":
+            return len(text.encode("utf-16-le")) // 2
+        return len(text.encode()) + 4 * text.count("&") * (self.unit == "escaped")
 
     def text(self, text: str) -> str:
         """
@@ -75,20 +95,34 @@ def compose(
     digest."""
     footer = [_muted_line(muted, style)] if muted and muted.reasons is not None else []
 
-    def body(count: int, shown: int) -> str:
-        return "\n\n".join([*_blocks(records[:count], style, shown), *footer])
+    def message(count: int, shown: int) -> Message:
+        title = _clipped(
+            style.text(_title(records[:count], muted is not None)),
+            min(_LONGEST_TITLE, style.room // 4),
+        )
+        body = "\n\n".join([*_blocks(records[:count], style, shown), *footer])
+        # A mail reader would decode =?utf-8?q?...?= in a subject.
+        return Message(
+            _ENCODED_WORD.sub("= ", title),
+            re.sub("\n+", "\n\n", body) if style.has_blank_lines else body,
+        )
+
+    def excess(message: Message) -> int:
+        title = style.size(message.title) + _TITLE_MARKUP if style.counts_title else 0
+        return title + style.size(message.body) - style.room
 
     count, most = min(1, len(records)), len(records)
     while count < most:
         middle = (count + most + 1) // 2
-        fits = len(body(middle, _SHOWN_IN_GROUP)) <= style.room
+        fits = excess(message(middle, _SHOWN_IN_GROUP)) <= 0
         count, most = (middle, most) if fits else (count, middle - 1)
     shown = _SHOWN_IN_GROUP if count > 1 else _SHOWN_ELEMENTS
-    while len(text := body(count, shown)) > style.room and shown:
+    while excess(found := message(count, shown)) > 0 and shown:
         shown -= 1
-    title = _clipped(style.text(_title(records[:count], muted is not None)), _LONGEST_TITLE)
-    # A mail reader would decode =?utf-8?q?...?= in a subject.
-    return Message(_ENCODED_WORD.sub("= ", title), _clipped(text, style.room)), count
+    while (over := excess(found)) > 0 and len(found.body) > 1:
+        # No character has a size of more than 5.
+        found = found._replace(body=_clipped(found.body, max(len(found.body) - 1 - over // 5, 1)))
+    return found, count
 
 
 def site_of_record(record: Alert | Notice) -> str:

@@ -3,18 +3,21 @@
 A record is queued in the transaction that moves that place past it, so a crash loses none.
 """
 
+import json
+import sqlite3
 import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from sqlite3 import Connection
 from typing import Literal, NamedTuple
 
 from pagetide.delivery.messages import Muted
+from pagetide.local.backlogs import Backlog, Waiting
 from pagetide.local.folders import open_database
+from pagetide.model.times import to_datetime
 
-_FORMAT = 1
 _SCHEMA = """
 CREATE TABLE places (place TEXT PRIMARY KEY, next INT) WITHOUT ROWID;
 CREATE TABLE routes (route TEXT PRIMARY KEY, digest_at REAL) WITHOUT ROWID;
@@ -28,6 +31,9 @@ CREATE TABLE muted (
     route TEXT, url TEXT, reason TEXT, count INT, PRIMARY KEY (route, url, reason)
 ) WITHOUT ROWID
 """
+_FORMAT_2 = "CREATE TABLE failing (route TEXT PRIMARY KEY, name TEXT, why TEXT, since REAL)"
+FILE = "deliveries.sqlite"
+_MOST_LISTED = 50
 _ENTRIES = "SELECT id, topic, record, site, not_before FROM queued WHERE route = ?"
 # A site whose records keep coming is sent after this many of its route's waits.
 _MOST_WAITS = 12
@@ -49,7 +55,7 @@ class Queues:
     """Safe to share between threads."""
 
     def __init__(self, path: Path) -> None:
-        self._db, self._lock = open_database(path, _SCHEMA, _FORMAT), threading.RLock()
+        self._db, self._lock = open_database(path, _SCHEMA, _FORMAT_2), threading.RLock()
 
     def close(self) -> None:
         with self._lock:
@@ -91,7 +97,9 @@ class Queues:
         """Of the site that has waited longest, among those whose wait is over."""
         ready = (
             "SELECT site FROM queued WHERE route = ?1 AND not_before <= ?2 AND id > ?3 "
-            "GROUP BY site HAVING max(came_at) <= ?4 OR min(came_at) <= ?5 ORDER BY min(id) LIMIT 1"
+            "GROUP BY site HAVING max(came_at) <= ?4 OR min(came_at) <= ?5 "
+            # After the clock was set back.
+            "OR max(came_at) > ?2 + 60 ORDER BY min(id) LIMIT 1"
         )
         query = f"{_ENTRIES}1 AND site = ({ready}) AND not_before <= ?2 AND id > ?3 ORDER BY id"
         values = route, now, after, now - wait_s, now - _MOST_WAITS * wait_s
@@ -112,6 +120,19 @@ class Queues:
     def put_off(self, entry: QueuedRecord, until: float) -> None:
         with self._open() as db:
             db.execute("UPDATE queued SET not_before = ? WHERE id = ?", (until, entry.id))
+
+    def note_failure(self, route: str, name: str, why: str, now: float) -> None:
+        with self._open() as db:
+            insert = "INSERT INTO failing VALUES (?, ?, ?, ?)"
+            db.execute(
+                f"{insert} ON CONFLICT DO UPDATE SET why = excluded.why", (route, name, why, now)
+            )
+
+    def note_success(self, route: str) -> None:
+        """It is still failing while it has refused a record."""
+        refused = "SELECT 1 FROM queued WHERE route = ?1 AND not_before"
+        with self._open() as db:
+            db.execute(f"DELETE FROM failing WHERE route = ?1 AND NOT EXISTS ({refused})", (route,))
 
     def muted(self, route: str) -> MutedCounts:
         with self._open() as db:
@@ -136,6 +157,7 @@ class Queues:
         with self._open() as db:
             db.execute("DELETE FROM routes WHERE route = ?", (route,))
             db.execute("DELETE FROM muted WHERE route = ?", (route,))
+            db.execute("DELETE FROM failing WHERE route = ?", (route,))
 
     @contextmanager
     def _open(self) -> Iterator[Connection]:
@@ -149,6 +171,25 @@ class Queues:
             "ON CONFLICT DO UPDATE SET count = count + excluded.count",
             ((route, *key, sign * count) for key, count in counts.items()),
         )
+
+
+def backlogs(folder: Path) -> list[Backlog]:
+    """The failing receivers of a notifier that may be running, in another process too."""
+
+    def waiting(topic: str, record: bytes) -> Waiting:
+        fields = json.loads(record)
+        return Waiting("alert" if topic == "alerts" else "notice", fields["id"], fields["summary"])
+
+    found, address = [], f"{(folder / FILE).absolute().as_uri()}?mode=ro"
+    with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as db:
+        for route, name, why, since in db.execute("SELECT * FROM failing").fetchall():
+            (count,) = db.execute(
+                "SELECT count(*) FROM queued WHERE route = ?", (route,)
+            ).fetchone()
+            rows = db.execute(f"{_ENTRIES} ORDER BY id LIMIT {_MOST_LISTED}", (route,))
+            records = [waiting(topic, record) for _, topic, record, *_ in rows]
+            found.append(Backlog(name, why, to_datetime(since), count, records))
+    return found
 
 
 def summed(counts: MutedCounts) -> Muted:

@@ -6,7 +6,7 @@ from typing import NamedTuple, get_args
 
 from msgspec import Struct
 
-from pagetide.delivery.receivers import Receiver, Service, Webhook
+from pagetide.delivery.receivers import Receiver, Webhook, services
 from pagetide.kafka.client.filters import UrlPatterns
 from pagetide.local.settings_files import read_settings, several
 from pagetide.model.names import composed
@@ -15,7 +15,14 @@ from pagetide.model.times import parse_duration
 from pagetide.model.toml_tables import BadField
 
 Deliverable = Alert | Notice
-_TYPES = (*get_args(AlertType), "site_change", "rule_unmatched", "rule_too_slow", "element_muted")
+_TYPES = (
+    *get_args(AlertType),
+    "site_change",
+    "rule_unmatched",
+    "rule_too_slow",
+    "element_muted",
+    "read_as_text",
+)
 DEFAULT_WAIT_S = 5.0
 
 
@@ -124,7 +131,7 @@ def _routes(table: _RouteTable) -> list[Route]:
             Webhook(url, table.secret, table.name) for url in several(table.webhook)
         ]
         field = "notify"
-        receivers += (Service(url, table.name) for url in several(table.notify))
+        receivers += (each for url in several(table.notify) for each in services(url, table.name))
     except ValueError as error:
         raise BadField(field, str(error)) from None
     if not receivers:

@@ -217,7 +217,7 @@ class Shard:
         return "feedback"
 
     def _fetch(self, id_: bytes, fetch: Fetch, now: float) -> str:
-        change, alerts, report, items = apply_fetch(page := self._page(id_, fetch.url), fetch, now)
+        change, alerts, reports, items = apply_fetch(page := self._page(id_, fetch.url), fetch, now)
         if change is None:
             return "copy"
         if self._settings.keep_versions_s:
@@ -226,7 +226,7 @@ class Shard:
         for item in items:
             self._outbox.send("items", fetch.url, item, len(item.fields))
         self._outbox.send_alerts(alerts)
-        if report:
+        for report in reports:
             self._outbox.send_report(report)
         return change.kind
 

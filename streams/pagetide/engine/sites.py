@@ -8,6 +8,8 @@ from math import ceil, inf
 
 from msgspec.structs import replace
 
+from pagetide.alerts import wording
+from pagetide.alerts.drafts import record_id
 from pagetide.engine.feedback import store_site_marks
 from pagetide.engine.outbox import Outbox
 from pagetide.engine.state.records import Records
@@ -20,10 +22,12 @@ from pagetide.engine.state.schema import (
     SiteRecord,
     page_id,
 )
+from pagetide.model.records import Notice
 from pagetide.sites import site_changes
 from pagetide.sites.muting import MOST_SLOTS, Muting, notice_of
-from pagetide.sites.reports import OutsideEdit, Sighting, SiteReport, ToldEdit
+from pagetide.sites.reports import OutsideEdit, Sighting, SiteReport, ToldEdit, Tried
 from pagetide.sites.site_changes import SiteChange
+from pagetide.sites.template import site_of
 
 SAMPLED_PAGES = 64
 MOST_CHANGES = 16
@@ -51,6 +55,9 @@ class SiteStage:
     def apply(self, report: SiteReport, now: float) -> None:
         if report.marks is not None:
             store_site_marks(self._records, report.url, report.site, report.marks)
+            return
+        if report.tried:
+            self._note_selector(report.site, report.tried)
             return
         id_, page = page_id(report.site), page_id(report.url)
         site = known = self._records.get(SITE, id_) or SiteRecord(report.site)
@@ -102,6 +109,18 @@ class SiteStage:
         if page in pages[:SAMPLED_PAGES]:
             self._records.put(SITE_PAGE, id_ + page, blocks)
         return replace(site, pages=pages[:SAMPLED_PAGES])
+
+    def _note_selector(self, name: str, tried: Tried) -> None:
+        """Only the first report counts. One of a match comes a fetch sooner than one of none."""
+        if self._records.get(SITE, page_id(name)):
+            return
+        self._records.put(SITE, page_id(name), SiteRecord(name))
+        fetch, fault, site = tried.fetch, tried.fault, site_of(tried.fetch.url)
+        if not tried.has_matched:
+            id_, summary = record_id(name), wording.never_matched(fault.rule, fault.detail)
+            notice = Notice(id_, fault.type, site, fetch.fetched_at, summary, 1, [fetch.url])
+            notice.rule, notice.team = fault.rule, fault.team
+            self._outbox.send("notices", site, notice)
 
     def _mute(self, site: SiteRecord, muting: Muting) -> SiteRecord:
         if notice := notice_of(muting, site.name, site.muted):

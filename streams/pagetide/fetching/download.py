@@ -1,15 +1,17 @@
 """Downloading one page: its robots.txt, its turn at the host, and its redirects."""
 
 import asyncio
+import string
 import time
-from collections.abc import Mapping
-from contextlib import suppress
-from http.cookies import CookieError, SimpleCookie
-from typing import NamedTuple
+from http.client import HTTPMessage, HTTPResponse
+from http.cookiejar import CookieJar
+from io import BytesIO
+from typing import NamedTuple, cast
+from urllib.parse import quote
+from urllib.request import Request as UrlRequest
+from urllib.response import addinfourl
 
-import aiohttp
 from ada_url import URL as WhatwgUrl
-from yarl import URL
 
 from pagetide.fetching.hosts import Scope, host_of
 from pagetide.fetching.http import Client, Failed, Forbidden, Request, Response
@@ -17,9 +19,9 @@ from pagetide.fetching.robots import Robots, RobotsUnavailable
 from pagetide.fetching.schedule import Schedule, ScheduledPage
 from pagetide.fetching.sites import Sites
 from pagetide.fetching.timing import conditions
-from pagetide.fetching.turns import Turns, retry_after_s
+from pagetide.fetching.turns import Turns
 from pagetide.model.limits import MAX_URL_LENGTH
-from pagetide.model.times import HOUR, MINUTE
+from pagetide.model.times import HOUR, MINUTE, retry_after_s
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 _MOST_REDIRECTS = 10
@@ -35,11 +37,13 @@ class NotFollowed(Failed):
 
 
 class Downloaded(NamedTuple):
-    """The answer of `final_url`. `retry_at` is when its host wants to be asked again."""
+    """The answer of `final_url`. `retry_at` is when its host wants to be asked again, and
+    `problem` why the answer may not be the page although its status is no error."""
 
     final_url: str
     response: Response
     retry_at: float | None = None
+    problem: str | None = None
 
 
 class Downloader:
@@ -55,10 +59,12 @@ class Downloader:
         self._slots = asyncio.Semaphore(concurrency)
         # For each host that is refusing us with a 429, how long its next pause is.
         self._pause_s: dict[str, float] = {}
+        # The hosts that ask for a longer rest than ours.
+        self.crawl_delays: dict[str, float] = {}
 
-    async def download(self, page: ScheduledPage) -> Downloaded:
-        """Raises Failed, or Paused."""
-        return await self._follow(page.url, page.public_only, page)
+    async def download(self, page: ScheduledPage, url: str) -> Downloaded:
+        """`url` is the page's as it was listed. Raises Failed, or Paused."""
+        return await self._follow(url, page.public_only, page)
 
     async def _follow(self, url: str, public_only: bool, page: ScheduledPage | None) -> Downloaded:
         """Without a `page` it is a robots.txt that is wanted."""
@@ -68,10 +74,21 @@ class Downloader:
             # A site's secrets don't follow a redirect from TLS to plain text.
             headers = {} if is_secure and not is_https else dict(site.headers)
             cookies.add_to(headers, url)
-            headers |= conditions(page, url) if page else {}
-            request = Request(url, headers, self.sites.proxy_for(url), site.timeout_s, public_only)
+            headers |= (validators := conditions(page, url) if page else {})
+            request = Request(
+                url,
+                headers,
+                self.sites.proxy_for(url),
+                site.timeout_s,
+                public_only,
+                bool(page and page.may_list),
+            )
             try:
                 asked_s = await self._robots.check(url, public_only) if page and site.robots else 0
+                if page and asked_s > site.delay_s:
+                    self.crawl_delays[host_of(url)] = asked_s
+                elif page:
+                    self.crawl_delays.pop(host_of(url), None)
                 found = await self._ask(request, max(site.delay_s, asked_s))
             except Forbidden as refusal:
                 if status:
@@ -81,11 +98,16 @@ class Downloader:
                 raise
             status, location = found.response.status, found.response.headers.get("Location")
             if status not in _REDIRECTS or not location:
-                return found
+                return found._replace(problem=_problem(found.response, bool(validators)))
             cookies.take(found.response, url)
             public_only |= not found.response.is_private
             is_secure |= is_https
-            url = self._target(url, location, status)
+            url = _target(url, location, status)
+            if not self.scope.includes(host := host_of(url)):
+                if page:
+                    why = f"it redirects to {host}, which is not listed (see --allow)"
+                    raise NotFollowed(why, status)
+                public_only = True  # a robots.txt may be on any host
         raise NotFollowed(f"it redirects more than {_MOST_REDIRECTS} times", status)
 
     async def _ask(self, request: Request, delay_s: float) -> Downloaded:
@@ -110,20 +132,6 @@ class Downloader:
         self._pause_s[host] = max(asked_s or 0, min(own_s, self._every_s, _LONGEST_PAUSE_S))
         return self._pause_s[host]
 
-    def _target(self, url: str, location: str, status: int) -> str:
-        """With its session and tracking parameters, without which a server may redirect again."""
-        try:
-            target = WhatwgUrl(location.encode(errors="surrogateescape").decode(), base=url)
-            if target.protocol not in ("http:", "https:") or len(target.href) > MAX_URL_LENGTH:
-                raise ValueError
-        except ValueError:
-            raise NotFollowed(f"it redirects to {location!r:.100}, no web page", status) from None
-        target.username = target.password = target.hash = ""
-        if not self.scope.includes(target.host):
-            why = f"it redirects to {target.host}, which is not listed (see --allow)"
-            raise NotFollowed(why, status)
-        return str(target.href)
-
     async def _robots_file(self, url: str, public_only: bool) -> bytes:
         try:
             response = (await self._follow(url, public_only, None)).response
@@ -136,24 +144,51 @@ class Downloader:
         return response.body
 
 
+def _target(url: str, location: str, status: int) -> str:
+    """With its session and tracking parameters, without which a server may redirect again. Bytes
+    that are not ASCII are sent back as they came, whatever their encoding."""
+    try:
+        target = WhatwgUrl(
+            quote(location, string.punctuation + " ", errors="surrogateescape"), base=url
+        )
+        if target.protocol not in ("http:", "https:") or len(target.href) > MAX_URL_LENGTH:
+            raise ValueError
+    except ValueError:
+        raise NotFollowed(f"it redirects to {location!r:.100}, no web page", status) from None
+    target.username = target.password = target.hash = ""
+    return str(target.href)
+
+
+def _problem(response: Response, was_conditional: bool) -> str | None:
+    status = response.status
+    if status == 206:
+        return "it answers with only a part (status 206); check its headers in --sites"
+    if status == 304 and not was_conditional:
+        return "it answers “not modified” unasked (status 304); check its headers in --sites"
+    if 300 <= status < 400 and status != 304:
+        return f"it answers with status {status} and leads nowhere; list the page's own address"
+    return None
+
+
 class _Cookies:
-    """Those that are set along one chain of redirects. None is kept for the next fetch."""
+    """Those that are set along one chain of redirects. None is kept for the next fetch. The
+    standard library's jar takes what browsers take, and aiohttp's does not."""
 
     def __init__(self) -> None:
-        self._jar: aiohttp.CookieJar | None = None
+        self._jar = CookieJar()
 
     def take(self, response: Response, url: str) -> None:
+        head = HTTPMessage()
         for line in response.headers.getall("Set-Cookie", ()):
-            if self._jar is None:
-                self._jar = aiohttp.CookieJar(unsafe=True)
-            with suppress(CookieError, ValueError):
-                self._jar.update_cookies(SimpleCookie(line), URL(url, encoded=True))
+            head["Set-Cookie"] = line
+        self._jar.extract_cookies(
+            cast(HTTPResponse, addinfourl(BytesIO(), head, url)), UrlRequest(url)
+        )
 
     def add_to(self, headers: dict[str, str], url: str) -> None:
-        found: Mapping[str, object] = {}
-        if self._jar is not None:
-            matching = self._jar.filter_cookies(URL(url, encoded=True))
-            found = {name: cookie.coded_value for name, cookie in matching.items()}
-        if found:
+        if not self._jar:
+            return
+        self._jar.add_cookie_header(request := UrlRequest(url))
+        if (found := request.get_header("Cookie")) and found.isprintable():
             own = [headers.pop(name) for name in list(headers) if name.lower() == "cookie"]
-            headers["Cookie"] = "; ".join([*own, *(f"{n}={v}" for n, v in found.items())])
+            headers["Cookie"] = "; ".join([*own, found])

@@ -4,6 +4,7 @@ Pages are on disk. Memory holds only the time at which each host next has someth
 """
 
 import asyncio
+import gzip
 import heapq
 import logging
 import time
@@ -15,6 +16,7 @@ from typing import NamedTuple
 from pagetide.fetching import timing
 from pagetide.fetching.download import Downloaded, Downloader, NotFollowed
 from pagetide.fetching.http import Client, Failed, Forbidden
+from pagetide.fetching.overdue import overdue
 from pagetide.fetching.pages import Pages
 from pagetide.fetching.robots import RobotsUnavailable
 from pagetide.fetching.schedule import HINTED, Schedule, ScheduledPage
@@ -25,7 +27,7 @@ from pagetide.model.events import Fetch
 from pagetide.model.limits import MAX_BODY_BYTES, MAX_LABEL_LENGTH
 from pagetide.model.names import counted
 from pagetide.model.profiles import RecrawlHint
-from pagetide.model.times import HOUR, MINUTE, spell_duration, to_datetime
+from pagetide.model.times import HOUR, MINUTE, to_datetime
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +36,10 @@ _COMMIT_S = 0.5
 _TASKS_PER_REQUEST = 3
 # A cut download is compared by its title only, so one that stays cut must be told as a failure.
 _MOST_CUTS = 2
-_MOST_WARNINGS = 3
+_MOST_WARNINGS = 10
+# Looking for overdue pages reads them all.
+_LOOK_S, _LOOK_PAGE_S = 1.0, 0.0001
+_CLOCK_STEP_S = 5.0
 
 
 class FetchOptions(NamedTuple):
@@ -68,13 +73,22 @@ class Fetcher:
         self._due: dict[str, float] = {}
         self._serving: set[str] = set()
         self._wake = asyncio.Event()
+        self._written: Mapping[str, str] = {}
+        # Why pages are overdue. Other threads may read it.
+        self.warnings: dict[tuple[str, str], str] = {}
+        self._looked_at, self._clock_s = -inf, time.time() - time.monotonic()
+        self._rewind()
         schedule.cap_intervals(options.every_s)
 
-    def set_listed(self, listed: Mapping[str, str | None]) -> tuple[int, int]:
+    def set_listed(
+        self, listed: Mapping[str, str | None], written: Mapping[str, str] = {}
+    ) -> tuple[int, int]:
+        """`written` has the addresses to ask for, where those are not the pages' URLs."""
+        self._written = written
         changes = self.pages.set_listed(listed)
         self.downloader.scope = self.pages.scope
         self._schedule.commit()
-        self._warn_of_long_rounds()
+        self._looked_at = -inf
         self.set_share(self._owns)
         return changes
 
@@ -92,7 +106,9 @@ class Fetcher:
             if page:
                 self.pages.forget(page)
         elif page := page or self.pages.add_hinted(url):
-            if (due := timing.note_hint(page, hint, self._options.every_s)) is not None:
+            if (
+                due := timing.note_hint(page, hint, self._options.every_s, time.time())
+            ) is not None:
                 share = (page.due - due) / max(page.latest_due - page.fetched_at, 0.001)
                 # A page that is to be tried again soon keeps that time.
                 if hint.basis == "rate" and self._budget.spend(
@@ -114,6 +130,7 @@ class Fetcher:
         most_tasks, committed_at = _TASKS_PER_REQUEST * self._options.concurrency, time.time()
         async with asyncio.TaskGroup() as tasks:
             while True:
+                self._look_around()
                 now, heap = time.time(), self._heap
                 while heap and heap[0][0] <= now and len(self._serving) < most_tasks:
                     due, host = heapq.heappop(heap)
@@ -132,6 +149,31 @@ class Fetcher:
                         min(heap[0][0] - now if is_free else inf, _COMMIT_S)
                     ):
                         await self._wake.wait()
+
+    def _look_around(self) -> None:
+        was_s, self._clock_s = self._clock_s, time.time() - time.monotonic()
+        if self._clock_s < was_s - _CLOCK_STEP_S:
+            self._rewind(has_stepped=True)
+        if time.monotonic() - self._looked_at < max(_LOOK_S, self.pages.count * _LOOK_PAGE_S):
+            return
+        self._looked_at = time.monotonic()
+        hosts = [each for each in self._schedule.hosts() if self._owns(each[0])]
+        found = dict(overdue(hosts, self.downloader, self._options.every_s, time.time()))
+        new = [text for key, text in found.items() if key not in self.warnings]
+        for text in new[:_MOST_WARNINGS]:
+            log.warning("%s", text[0].upper() + text[1:])
+        if more := len(new[_MOST_WARNINGS:]):
+            log.warning("Pages are overdue on %s", counted(more, "more host"))
+        self.warnings = found
+
+    def _rewind(self, has_stepped: bool = False) -> None:
+        if self._schedule.rewind(time.time()) or has_stepped:
+            log.warning(
+                "The clock has been set back. Pages that were dated in the future are due now"
+            )
+            self._schedule.end_pauses()
+            self.downloader.turns.forget()
+            self.set_share(self._owns)
 
     def _plan(self, host: str, due: float) -> None:
         due = max(due, self.downloader.turns.ready_at(host))
@@ -158,7 +200,7 @@ class Fetcher:
         result: Downloaded | Failed | Paused
         sitemap = None
         try:
-            result = await self.downloader.download(asked)
+            result = await self.downloader.download(asked, self._written.get(asked.url, asked.url))
             if asked.may_list and result.response.body and result.response.is_whole:
                 result, sitemap = await asyncio.to_thread(_with_sitemap, result)
         except (Failed, Paused) as problem:
@@ -196,8 +238,8 @@ class Fetcher:
             return Fetch(
                 page.url, to_datetime(at), "", status, None, False, page.category, str(result)
             )
-        final_url, (status, headers, body, is_whole, _), retry_at = result
-        if status == 304:
+        final_url, (status, headers, body, is_whole, _), retry_at, problem = result
+        if status == 304 and not problem:
             page.conditionals += 1
         elif status == 200 and is_whole:
             timing.note_validators(page, final_url, headers)
@@ -208,20 +250,16 @@ class Fetcher:
             headers.get("Content-Type", "").encode("ascii", "ignore").decode()[:MAX_LABEL_LENGTH]
         )
         return Fetch(
-            page.url, to_datetime(at), body, status, media or None, not is_whole, page.category
+            page.url,
+            to_datetime(at),
+            body,
+            status,
+            media or None,
+            not is_whole,
+            page.category,
+            problem,
+            final_url,
         )
-
-    def _warn_of_long_rounds(self) -> None:
-        sites, hosts = self.downloader.sites, self._schedule.hosts()
-        rounds = ((count * sites.of(host).delay_s, count, host) for host, _, count in hosts)
-        for round_s, count, host in heapq.nlargest(_MOST_WARNINGS, rounds):
-            if round_s > self._options.every_s:
-                log.warning(
-                    "A round of the %s on %s takes %s, which is longer than --every (see --delay)",
-                    counted(count, "page"),
-                    host,
-                    spell_duration(round_s),
-                )
 
 
 def _with_sitemap(found: Downloaded) -> tuple[Downloaded, Sitemap | None]:
@@ -231,7 +269,9 @@ def _with_sitemap(found: Downloaded) -> tuple[Downloaded, Sitemap | None]:
     except ValueError as error:
         log.warning("%s: %s. Its earlier pages stay", found.final_url, error)
         return found, None
-    if sitemap and len(body) <= MAX_BODY_BYTES:
+    if sitemap:
+        # The engine unpacks a sitemap of any size that the protocol allows.
+        body = body if len(body) <= MAX_BODY_BYTES else gzip.compress(body, 1, mtime=0)
         found = found._replace(response=found.response._replace(body=body))
     return found, sitemap
 

@@ -5,6 +5,7 @@ import os
 import socket
 import ssl
 from collections.abc import Callable, Mapping
+from functools import partial
 from importlib.metadata import version
 from ipaddress import ip_address
 from typing import NamedTuple, Self
@@ -16,8 +17,10 @@ from multidict import CIMultiDict, CIMultiDictProxy
 from yarl import URL
 
 from pagetide.fetching import hosts
+from pagetide.fetching.heads import TolerantConnector
+from pagetide.fetching.sitemaps import is_sitemap
 from pagetide.model.errors import BadInput
-from pagetide.model.limits import MAX_BODY_BYTES
+from pagetide.model.limits import MAX_BODY_BYTES, MAX_SITEMAP_BYTES
 from pagetide.model.times import spell_duration
 from pagetide.sources.formats.payloads import decode_payload
 
@@ -45,6 +48,8 @@ class Request(NamedTuple):
     proxy: str | None
     timeout_s: float
     public_only: bool
+    # Whether it may be a sitemap, which may be larger than a page.
+    may_list: bool = False
 
 
 class Response(NamedTuple):
@@ -97,7 +102,7 @@ class Client:
         # Two pools, so that a guarded request never reuses a connection to a private address.
         self._open, self._guarded = (
             aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(
+                connector=TolerantConnector(
                     resolver=each, limit=0, keepalive_timeout=_KEEP_ALIVE_S
                 ),
                 headers=_HEADERS | {"User-Agent": user_agent},
@@ -140,7 +145,9 @@ class Client:
         ) as answer:
             if not request.proxy and isinstance(answer, _Answer) and answer.peer:
                 is_private = not self._is_public(answer.peer)
-            body, is_whole = await _body(answer) if 200 <= answer.status < 300 else (b"", True)
+            body, is_whole = (
+                await _body(answer, request.may_list) if 200 <= answer.status < 300 else (b"", True)
+            )
             return Response(answer.status, answer.headers, body, is_whole, is_private)
 
     async def _is_known_private(self, name: str, is_proxied: bool) -> bool:
@@ -157,24 +164,29 @@ class Client:
         return not any(self._is_public(each["host"]) for each in found)
 
 
-async def _body(answer: aiohttp.ClientResponse) -> tuple[bytes, bool]:
-    sent, is_whole = bytearray(), True
+async def _body(answer: aiohttp.ClientResponse, may_list: bool) -> tuple[bytes, bool]:
+    sent, is_whole, most = bytearray(), True, MAX_BODY_BYTES
     try:
-        while len(sent) <= MAX_BODY_BYTES and (chunk := await answer.content.readany()):
+        while len(sent) <= most and (chunk := await answer.content.readany()):
             sent += chunk
+            if len(sent) > most == MAX_BODY_BYTES and may_list and is_sitemap(bytes(sent)):
+                most = MAX_SITEMAP_BYTES
     except (aiohttp.ClientPayloadError, aiohttp.ClientConnectionError):
         is_whole = False
-    body, coding = bytes(sent), {"content-encoding": answer.headers.get("Content-Encoding", "")}
+    body, codings = bytes(sent), ",".join(answer.headers.getall("Content-Encoding", ()))
     try:
-        if coding["content-encoding"] and len(body) <= MAX_BODY_BYTES:
-            body, has_ended = await asyncio.to_thread(decode_payload, body, coding)
+        if codings and len(body) <= most:
+            decode = partial(decode_payload, body, {"content-encoding": codings})
+            body, has_ended = await asyncio.to_thread(decode)
+            if len(body) > MAX_BODY_BYTES and may_list and is_sitemap(body):
+                body, has_ended = await asyncio.to_thread(decode, most := MAX_SITEMAP_BYTES)
             is_whole &= has_ended
     except BadInput as error:
         if is_whole:
             raise Failed(error.message) from None
         body = b""
-    if len(body) > MAX_BODY_BYTES:
-        raise Failed(f"it is larger than {MAX_BODY_BYTES >> 20} MiB")
+    if len(body) > most:
+        raise Failed(f"it is larger than {most >> 20} MiB")
     return body, is_whole
 
 

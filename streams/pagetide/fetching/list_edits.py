@@ -11,9 +11,11 @@ from pagetide.local.folders import FolderProblem
 _FILE = "list-edits.json"
 
 
-class _SavedEdits(msgspec.Struct, frozen=True):
+class _SavedEdits(msgspec.Struct, frozen=True, omit_defaults=True):
     added: frozenset[str] = frozenset()
     removed: frozenset[str] = frozenset()
+    # As in a PageList.
+    written: dict[str, str] = {}
 
 
 class ListEdits:
@@ -37,22 +39,27 @@ class ListEdits:
     def removed(self) -> frozenset[str]:
         return self._edits.removed
 
+    @property
+    def written(self) -> dict[str, str]:
+        return self._edits.written
+
     def applied_to(self, listed: Mapping[str, str | None]) -> dict[str, str | None]:
         pages = dict.fromkeys(sorted(self.added)) | dict(listed)
         return {url: category for url, category in pages.items() if url not in self.removed}
 
-    def add(self, url: str, is_listed: bool) -> None:
+    def add(self, url: str, is_listed: bool, address: str) -> None:
         """One that the user's list has stays that list's to take away."""
-        self._save(
-            _SavedEdits(self.added if is_listed else self.added | {url}, self.removed - {url})
-        )
+        written = self.written | ({} if address == url else {url: address})
+        added = self.added if is_listed else self.added | {url}
+        self._save(_SavedEdits(added, self.removed - {url}, written))
 
     def remove(self, url: str) -> None:
-        self._save(_SavedEdits(self.added - {url}, self.removed | {url}))
+        written = {key: address for key, address in self.written.items() if key != url}
+        self._save(_SavedEdits(self.added - {url}, self.removed | {url}, written))
 
     def restore(self, urls: set[str]) -> None:
         if urls & self.removed:
-            self._save(_SavedEdits(self.added, self.removed - urls))
+            self._save(_SavedEdits(self.added, self.removed - urls, self.written))
 
     def _save(self, edits: _SavedEdits) -> None:
         fresh = self._path.with_suffix(".new")

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from ada_url import URL
+
 from pagetide.fetching.sitemaps import read_sitemap, unzipped
 from pagetide.model.errors import BadInput
 from pagetide.model.limits import MAX_LABEL_LENGTH
@@ -28,14 +30,26 @@ _COMMENT = re.compile(r"#|//\s|```|sep=.$")
 _BULLET = re.compile(r"^(?:[-*•]|\d+[.)])\s+")
 _MARKDOWN_LINK = re.compile(r"\[[^\]]*\]\((\S+)\)")
 _OTHER_URL_COLUMNS = ("urls", "website", "site", "domain", "loc", "links", "pages")
+_SPACED = re.compile(r"(?:\w+://)?[^\s/]+/(?:[^\s\"]| (?![#(–-] ?))+")
 _SPREADSHEETS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 class PageList(NamedTuple):
-    """`pages` has each canonical URL's category. `problems` are the lines that were left out."""
+    """`pages` has each canonical URL's category. `problems` are the lines that were left out.
+    `written` has the address to ask for, where the canonical URL lacks a part of that."""
 
     pages: dict[str, str | None]
     problems: list[str]
+    written: dict[str, str] = {}
+
+    def add(self, text: str, category: str | None = None) -> None:
+        """Raises ValueError."""
+        url, address = page_url(text), address_of(text)
+        if url in self.pages and (earlier := self.written.get(url, url)) != address:
+            self.problems.append(f"{address} is taken for the same page as {earlier}")
+        elif address != url:
+            self.written[url] = address
+        self.pages[url] = category or self.pages.get(url)
 
 
 def is_file(argument: str) -> bool:
@@ -48,10 +62,10 @@ def is_file(argument: str) -> bool:
 
 def read_list(arguments: Iterable[str]) -> PageList:
     """Raises ValueError for a bad URL among the arguments, or a file that is of no use."""
-    listing = PageList({}, [])
+    listing = PageList({}, [], {})
     for argument in arguments:
         if not is_file(argument):
-            listing.pages.setdefault(page_url(argument))
+            listing.add(argument)
             continue
         try:
             _add_file(argument, listing)
@@ -80,6 +94,12 @@ def page_url(text: str) -> str:
         raise ValueError(error.message) from None
 
 
+def address_of(text: str) -> str:
+    """With its session and tracking parameters, which the server may need."""
+    scheme = "" if _SCHEME.match(text) else f"{page_url(text).partition(':')[0]}://"
+    return str(URL(scheme + text).href).partition("#")[0]
+
+
 def _is_unnamed(bare: str) -> bool:
     """Such a host can't have a public certificate."""
     name = urlsplit(f"//{bare}").hostname or ""
@@ -100,11 +120,11 @@ def _add_file(name: str, listing: PageList) -> None:
         try:
             if "\ufffd" in text:
                 raise ValueError("it is not UTF-8; save the file in that encoding")
-            url = page_url(text)
+            listing.add(text, category)
         except ValueError as error:
             problems.append(f"line {line}: {error}")
         else:
-            listing.pages[url], found = category or listing.pages.get(url), found + 1
+            found += 1
     if problems and not found:
         raise ValueError(f"it holds no URL; {problems[0]}")
     listing.problems.extend(f"{name}: {problem}" for problem in problems)
@@ -161,7 +181,10 @@ def _rows(
         category = row.get("category", "")[:MAX_LABEL_LENGTH] or None
         if not _BARE.match(url := row.get("url", "")) and _header(separator.join(cells)):
             continue
-        yield from ((before + first, each, category) for each in _urls_in(url)[:1])
+        found = _urls_in(url)
+        # A cell is one URL, also with spaces in its path, unless another or a remark follows.
+        is_one = len(found) == 1 and first == last and _SPACED.fullmatch(url)
+        yield before + first, url if is_one else found[0], category
         # A stray quote takes the rows after it into one cell, and they must not go unwatched.
         for n in range(first - 1, last) if last > first else ():
             alone = _trimmed(lines[n].split(separator))

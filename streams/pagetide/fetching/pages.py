@@ -8,6 +8,7 @@ from contextlib import suppress
 from pagetide.fetching.hosts import Scope, host_of
 from pagetide.fetching.schedule import HINTED, LISTED, Schedule, ScheduledPage
 from pagetide.fetching.sitemaps import Sitemap
+from pagetide.fetching.timing import MOST_CONDITIONALS
 from pagetide.model.errors import BadInput
 from pagetide.model.names import counted
 from pagetide.model.urls import canonical_url
@@ -67,6 +68,9 @@ class Pages:
         within = {url for url in urls if self.scope.includes(host_of(url))}
         known, added = self._schedule.urls_of(parent.url), []
         self._schedule.remove(gone := known - within)
+        if gone:
+            # Another sitemap may list them now, and would not be read again after a 304.
+            self._schedule.doubt_sitemaps(MOST_CONDITIONALS)
         self.count = self._schedule.count()
         for url in sorted(within - known):
             page = self._schedule.page(url)

@@ -1,6 +1,7 @@
 """What each origin's robots.txt allows, by RFC 9309."""
 
 import asyncio
+import re
 import time
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable
@@ -15,6 +16,9 @@ from pagetide.model.times import DAY, MINUTE
 
 # The name that a robots.txt addresses us by, whatever the User-Agent header is.
 _TOKEN = "pagetide"
+_AGENT = re.compile(
+    r"(?<![^\r\n])[ \t]*user[ -]?agent[ \t]*:?[ \t]*([\w*-]*)[^\r\n]*", re.IGNORECASE
+)
 _MOST_BYTES = 512 * 1024
 # Parsed files are kept up to this much text, and each counts as at least a little.
 _CACHED_CHARACTERS, _LEAST_CHARACTERS = 4_000_000, 500
@@ -78,6 +82,7 @@ class Robots:
                     raw = raw[:_MOST_BYTES].rpartition(b"\n")[0]
                 text, until = raw.decode("utf-8-sig", errors="replace"), time.time() + DAY
                 self._store.keep_robots(origin, time.time(), text)
+        text = _AGENT.sub(_whole_name, text)
         is_long = len(text) > 20 * _LEAST_CHARACTERS
         rules = await asyncio.to_thread(Protego.parse, text) if is_long else Protego.parse(text)
         return _Known(until, rules, max(len(text), _LEAST_CHARACTERS))
@@ -89,3 +94,8 @@ class Robots:
         self._size += known.size
         while self._size > _CACHED_CHARACTERS:
             self._size -= self._known.popitem(last=False)[1].size
+
+
+def _whole_name(line: re.Match[str]) -> str:
+    """Protego would apply a group for "page" to us."""
+    return f"User-agent: {line[1] if line[1].lower() in (_TOKEN, '*') else 'other'}"

@@ -12,7 +12,6 @@ from pagetide.local.folders import open_database
 # A page's `source` is one of these, or the URL of the sitemap that lists it.
 LISTED, HINTED = "list", "hint"
 
-_FORMAT = 1
 _SCHEMA = """
 CREATE TABLE pages (
     url TEXT PRIMARY KEY, host TEXT, source TEXT, due REAL, public_only INT, category TEXT,
@@ -65,7 +64,7 @@ class Schedule:
     """A page that was removed is remembered as dropped, so that its hint does not bring it back."""
 
     def __init__(self, path: Path) -> None:
-        self._db = open_database(path, _SCHEMA, _FORMAT)
+        self._db = open_database(path, _SCHEMA)
 
     def commit(self) -> None:
         self._db.commit()
@@ -139,6 +138,22 @@ class Schedule:
             "WHERE fetches AND max(due, latest_due) > fetched_at + ?1",
             (every_s,),
         )
+
+    def rewind(self, now: float) -> int:
+        """Make the pages due that were fetched in the future, by a clock that has been set back."""
+        update = "UPDATE pages SET due = ?1, latest_due = ?1, fetched_at = ?1, validated_at = ?1"
+        ahead = "fetched_at > ?1 + 1 OR (NOT fetches AND due > ?1 + 1)"
+        return self._db.execute(f"{update}, is_confirmed = 0 WHERE {ahead}", (now,)).rowcount
+
+    def doubt_sitemaps(self, conditionals: int) -> None:
+        """Have each sitemap's next fetch be a whole one."""
+        sitemaps = "url IN (SELECT DISTINCT source FROM pages) OR (may_list AND source != ?)"
+        self._db.execute(
+            f"UPDATE pages SET conditionals = ? WHERE {sitemaps}", (conditionals, LISTED)
+        )
+
+    def end_pauses(self) -> None:
+        self._db.execute("DELETE FROM pauses")
 
     def pauses(self, now: float) -> dict[str, float]:
         self._db.execute("DELETE FROM pauses WHERE until <= ?", (now,))

@@ -6,11 +6,9 @@ from contextlib import suppress
 from typing import NamedTuple
 from xml.parsers import expat
 
-from pagetide.model.limits import MIB
+from pagetide.model.limits import MAX_SITEMAP_BYTES
 from pagetide.page.readers.xml_tree import decode_xml, mended
 
-# The limit of the sitemap protocol.
-_MOST_BYTES = 50 * MIB
 _ROOT = re.compile(
     r"\s*+(?:(?:<\?.*?\?>|<!--.*?-->)\s*+)*+<(?:\w+:)?(urlset|sitemapindex)\b", re.DOTALL
 )
@@ -28,8 +26,12 @@ def unzipped(raw: bytes) -> bytes:
     """A `.gz` file's content, and any other file as it is."""
     if raw.startswith(b"\x1f\x8b"):
         with suppress(zlib.error):
-            return zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(raw, _MOST_BYTES)
+            return zlib.decompressobj(zlib.MAX_WBITS | 16).decompress(raw, MAX_SITEMAP_BYTES)
     return raw
+
+
+def is_sitemap(raw: bytes) -> bool:
+    return _ROOT.match(decode_xml(raw[:_HEAD_BYTES], None)) is not None
 
 
 def read_sitemap(raw: bytes) -> Sitemap | None:

@@ -1,7 +1,7 @@
 """How each site is to be fetched: the `--sites` file, over the command's own options."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -61,8 +61,11 @@ class Sites:
             read_settings(file, "site", _SiteTable, self._add)
 
     def of(self, host: str) -> SiteOptions:
-        found = (self._by_pattern.get(pattern) for pattern in patterns_for(host))
-        return next(filter(None, found), self.default)
+        return next(filter(None, map(self._by_pattern.get, _patterns(host))), self.default)
+
+    def unused(self, hosts: Iterable[str]) -> list[str]:
+        """The patterns that match none of these hosts."""
+        return sorted(self._by_pattern.keys() - {p for host in hosts for p in _patterns(host)})
 
     def proxy_for(self, url: str) -> str | None:
         """The site's, or else that of the usual variables, which does not apply to loopback."""
@@ -98,6 +101,14 @@ class Sites:
                     raise ValueError(f"an earlier site has {pattern} too")
         except ValueError as error:
             raise BadField(field, str(error)) from None
+
+
+def _patterns(host: str) -> list[str]:
+    """One without a port covers all ports."""
+    with_port, without = patterns_for(host), patterns_for(re.sub(r":\d+$", "", host))
+    return list(
+        dict.fromkeys(each for pair in zip(with_port, without, strict=True) for each in pair)
+    )
 
 
 @lru_cache(maxsize=1)

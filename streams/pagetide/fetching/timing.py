@@ -9,15 +9,14 @@ a good fetch of that version.
 from collections.abc import Mapping
 
 from pagetide.fetching.schedule import ScheduledPage
-from pagetide.fetching.turns import http_time
 from pagetide.model.profiles import RecrawlHint
-from pagetide.model.times import DAY, MINUTE
+from pagetide.model.times import DAY, MINUTE, http_time
 
 # A new page's first interval, which doubles with each fetch.
 FIRST_INTERVAL_S = 5 * MINUTE
 _SETTLED_FETCHES = 32
 # Some servers keep their validators when a page changes, so it is sometimes fetched whole.
-_MOST_CONDITIONALS = 9
+MOST_CONDITIONALS = 9
 # A hint's times are rounded to microseconds.
 _ROUNDING_S = 0.001
 _SPARE_FETCHES = 20
@@ -37,7 +36,7 @@ def note_fetch(page: ScheduledPage, at: float, every_s: float) -> None:
 
 
 def conditions(page: ScheduledPage, url: str) -> dict[str, str]:
-    if not page.is_confirmed or url != page.final_url or page.conditionals >= _MOST_CONDITIONALS:
+    if not page.is_confirmed or url != page.final_url or page.conditionals >= MOST_CONDITIONALS:
         return {}
     given = {"If-None-Match": page.etag, "If-Modified-Since": page.modified}
     return {name: value for name, value in given.items() if value}
@@ -81,7 +80,7 @@ class HintAllowance:
         return True
 
 
-def note_hint(page: ScheduledPage, hint: RecrawlHint, every_s: float) -> float | None:
+def note_hint(page: ScheduledPage, hint: RecrawlHint, every_s: float, now: float) -> float | None:
     """Take in what a hint shows of the engine's state. Gives the time at which it would have the
     page fetched, if it is about the page's latest fetch."""
     if hint.basis == "never_fetched":
@@ -89,6 +88,8 @@ def note_hint(page: ScheduledPage, hint: RecrawlHint, every_s: float) -> float |
         return None
     wanted_at = hint.next_fetch_at.timestamp()
     fetched_at = wanted_at - hint.interval_s
+    if fetched_at > now + MINUTE:
+        return None  # by a clock that was ahead
     if fetched_at > page.fetched_at + _ROUNDING_S:  # by another fetcher
         page.fetches = _SETTLED_FETCHES
         note_fetch(page, fetched_at, every_s)

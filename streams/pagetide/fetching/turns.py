@@ -4,9 +4,6 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from email.utils import parsedate_to_datetime
-
-from pagetide.model.times import DAY
 
 # A request waits this long for its turn, and is otherwise put off.
 _LONGEST_WAIT_S = 90.0
@@ -45,25 +42,9 @@ class Turns:
             self.rest(host, time.time() + delay_s)
             self._busy.pop(host).set()
 
+    def forget(self) -> None:
+        self._ready_at = {}
+
     def tidy(self) -> None:
         now = time.time()
         self._ready_at = {host: at for host, at in self._ready_at.items() if at > now}
-
-
-def http_time(header: str | None) -> float | None:
-    try:
-        return parsedate_to_datetime(header or "").timestamp()
-    except (ValueError, OverflowError):
-        return None
-
-
-def retry_after_s(header: str | None, now: float) -> float | None:
-    """At most a day.
-
-    >>> retry_after_s("120", 0), retry_after_s("Thu, 01 Jan 1970 00:01:00 GMT", 0)
-    (120.0, 60.0)
-    """
-    text = (header or "").strip()
-    if text.isascii() and text.isdigit():
-        return min(float(text), DAY)
-    return None if (at := http_time(text)) is None else min(max(at - now, 0.0), DAY)

@@ -20,6 +20,7 @@ from pagetide.model.times import DAY, HOUR
 from pagetide.page import traits
 from pagetide.page.body import Body
 from pagetide.page.layout import Layout
+from pagetide.page.shells import own_texts
 from pagetide.page.snapshot import BODY, FEEDS, Snapshot
 
 # Lengths are characters of text. A wall says little, though it may wear the site's menus.
@@ -53,6 +54,8 @@ class SoftError(NamedTuple):
     expires: bool
     # Characters of content, by which one soft error is told from another.
     size: int = 0
+    # What is known of its cause.
+    sign: Literal["", "shell", "gate"] = ""
 
     def is_like(self, other: "SoftError") -> bool:
         spread = _SAME_SIZE * max(self.size, _LEAST_BASELINE)
@@ -78,8 +81,8 @@ def continued(run: SoftErrorRun | None, error: SoftError, digest: int, at: float
     return SoftErrorRun(error, digest, run.since, run.fetches + 1)
 
 
-def of_first_version(page: Layout) -> SoftError | None:
-    """With no version to compare it with, only a heading can show a wall.
+def of_first_version(page: Layout, body: Body) -> SoftError | None:
+    """With no version to compare it with, only a heading, a shell or a bare form can show a wall.
 
     >>> show("<h1>Access denied</h1>")
     failed: block_page
@@ -87,9 +90,32 @@ def of_first_version(page: Layout) -> SoftError | None:
     new
     """
     if not _is_headed_by_a_refusal(page):
-        return None
+        return unwatchable(page, body)
     # A long page headed "Access denied" may be a help article, so it is accepted if it stays.
     return SoftError("block_page", expires=_unlinked_content(page) > _BARE_PAGE)
+
+
+def unwatchable(page: Layout, body: Body) -> SoftError | None:
+    """A page with scripts and nothing to say, or with a login form or a challenge and little else.
+
+    >>> show("<div id=app>Loading…</div><script src=/app.js></script>")
+    failed: cut_down
+    """
+    if error := _empty_shell(page, body):
+        return error
+    if page.page.media != "html" or page.total_length > _MOST_WALL_PAGE:
+        return None
+    gates = _gates(page)
+    is_gated = "challenge" in gates or ("form" in gates and body.asks_for_password)
+    is_bare = (
+        is_gated and page.content_length <= 2 * _BARE_PAGE and _unlinked_content(page) <= _BARE_PAGE
+    )
+    return SoftError("block_page", expires=False, sign="gate") if is_bare else None
+
+
+def _empty_shell(page: Layout, body: Body) -> SoftError | None:
+    is_empty = own_texts(page) == [] and body.has_script
+    return SoftError("cut_down", expires=False, sign="shell") if is_empty else None
 
 
 def of_change(
@@ -100,7 +126,9 @@ def of_change(
     if old.page.media == "pdf" and body.is_cut_pdf:
         return SoftError("cut_down", expires=True)
     if "bytes" in (old.page.media, new.page.media):
-        return of_first_version(new)
+        return of_first_version(new, body)
+    if own_texts(old) != [] and (shell := _empty_shell(new, body)):
+        return shell
     edits = [e for e in difference.edits if e.op != "moved" and difference.aspects[e] == "text"]
     gone = [edit.old for edit in edits if edit.old != NONE]
     whole, now = old.total_length, new.total_length
@@ -149,7 +177,7 @@ def _wall(difference: Difference, loss: _Loss, body: Body) -> SoftError | None:
     if _length(old, loss.lost) < loss.was / 2 or loss.left > _MOST_WALL:
         return None
     if _is_gated(difference, loss, body):
-        return SoftError("block_page", expires=False)
+        return SoftError("block_page", expires=False, sign="gate")
     if is_as_long and loss.keeps_heading:
         return None  # a status page, perhaps, that says what is wrong
     says = [any(map(word_lists.MAINTENANCE.search, side.page.texts)) for side in (old, new)]

@@ -17,6 +17,8 @@ SASL_MECHANISMS: tuple[SaslMechanism, ...] = get_args(SaslMechanism)
 
 # The largest message, with room for its key, its headers and the batch around it.
 MAX_RECORD_BYTES = MAX_MESSAGE_BYTES + MIB
+# librdkafka's own.
+_TRANSACTION_TIMEOUT_MS, _DEFAULT_MESSAGE_BYTES = 60_000, 1_000_000
 
 _ADDRESS = re.compile(r"(?:\[[0-9A-Fa-f:.]+\]|[\w.-]+)(?::(?P<port>[0-9]{1,5}))?")
 # A password goes to no other machine in the clear.
@@ -174,10 +176,11 @@ def _sasl_settings(config: KafkaConfig) -> dict[str, Any]:
     return {}
 
 
-def producer_settings(config: KafkaConfig) -> dict[str, Any]:
-    """For a confluent-kafka producer that keeps order and partitions as the workers do."""
+def producer_settings(config: KafkaConfig, own: Mapping[str, Any] = {}) -> dict[str, Any]:
+    """For a confluent-kafka producer that keeps order and partitions as the workers do. `own`
+    are the caller's settings, to which the user's are fitted: librdkafka refuses any that clash."""
     defaults = {"compression.type": "zstd", "message.max.bytes": MAX_RECORD_BYTES}
-    return {
+    settings: dict[str, Any] = {
         **defaults,
         **client_settings(config),
         "enable.idempotence": True,
@@ -186,16 +189,41 @@ def producer_settings(config: KafkaConfig) -> dict[str, Any]:
         "max.in.flight": 1,
         "partitioner": "murmur2_random",
     }
+    if (timeout := settings.pop("delivery.timeout.ms", None)) is not None:
+        settings["message.timeout.ms"] = timeout  # its other name
+    settings |= own
+    if "transactional.id" in settings:
+        most = int(settings.get("transaction.timeout.ms", _TRANSACTION_TIMEOUT_MS))
+        _cap(settings, "message.timeout.ms", most)
+        _cap(settings, "socket.timeout.ms", most - 100)
+    if str(timeout := settings.get("message.timeout.ms", 0)).isdecimal() and int(timeout):
+        _cap(settings, "linger.ms", int(timeout) - 1)
+    return settings
 
 
-def consumer_settings(config: KafkaConfig, group: str) -> dict[str, Any]:
+def _cap(settings: dict[str, Any], name: str, most: int) -> None:
+    if str(settings.get(name)).isdecimal():
+        settings[name] = min(int(settings[name]), most)
+
+
+def consumer_settings(
+    config: KafkaConfig, group: str, own: Mapping[str, Any] = {}
+) -> dict[str, Any]:
     """For a confluent-kafka consumer that sees committed records only, and commits by hand."""
-    return client_settings(config) | {
+    settings = client_settings(config) | {
         "group.id": group,
         "isolation.level": "read_committed",
         "enable.auto.commit": False,
         "auto.offset.reset": "earliest",
+        **own,
     }
+    # A consumer sends nothing large, and must not ask for less than it may send.
+    _cap(settings, "message.max.bytes", _DEFAULT_MESSAGE_BYTES)
+    if str(timeout := settings.get("socket.timeout.ms", "")).isdecimal():
+        settings["socket.timeout.ms"] = max(
+            int(timeout), int(settings.get("fetch.wait.max.ms", 500)) + 1000
+        )
+    return settings
 
 
 def ssl_context(config: KafkaConfig) -> ssl.SSLContext | None:

@@ -91,9 +91,9 @@ class TopicReader:
         self._next = {place: max(at, resume.get(place, 0)) for place, at in first.items()}
         self.mark_end()
         # The library wants a group's name and looks up its coordinator, but never joins it.
-        settings = consumer_settings(config, config.prefix + "readers")
+        settings = consumer_settings(config, config.prefix + "readers", _FETCHING)
         with plainly("read the topics"):
-            self._consumer = Consumer(settings | _FETCHING)
+            self._consumer = Consumer(settings)
             self._consumer.assign([TopicPartition(*place, at) for place, at in self._next.items()])
 
     def __enter__(self) -> Self:

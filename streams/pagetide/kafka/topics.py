@@ -57,7 +57,9 @@ def partition_for(url: str, partitions: int) -> int:
 
 def topic_settings(name: str, replication: int = 1) -> dict[str, str]:
     """What a topic is created with. Retention is left to the broker."""
-    settings = {"max.message.bytes": MAX_RECORD_BYTES, "min.insync.replicas": replication // 2 + 1}
+    # A majority, but one broker must be free to restart.
+    in_sync = max(min(replication // 2 + 1, replication - 1), 1)
+    settings = {"max.message.bytes": MAX_RECORD_BYTES, "min.insync.replicas": in_sync}
     if name not in (*ALL_COMPACTED, STATE, *_SMALL):
         return {"cleanup.policy": "delete"} | {key: str(value) for key, value in settings.items()}
     settings |= {

@@ -37,8 +37,10 @@ def locked(folder: Path, mode: int = 0o700) -> Iterator[None]:
         os.close(descriptor)
 
 
-def open_database(path: Path, schema: str, version: int) -> sqlite3.Connection:
-    """A new file gets `schema`. A commit survives a kill; a power cut may undo the last ones."""
+def open_database(path: Path, *schemas: str) -> sqlite3.Connection:
+    """`schemas` has the statements that make each format of the one before. A commit survives a
+    kill; a power cut may undo the last ones."""
+    version = len(schemas)
     try:
         db = sqlite3.connect(path, timeout=60, check_same_thread=False)
         (found,) = db.execute("PRAGMA user_version").fetchone()
@@ -49,8 +51,8 @@ def open_database(path: Path, schema: str, version: int) -> sqlite3.Connection:
                 "upgrade pagetide"
             )
         db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;")
-        if not found:
-            db.executescript(f"BEGIN; {schema}; PRAGMA user_version = {version}; COMMIT;")
+        if missing := "; ".join(schemas[found:]):
+            db.executescript(f"BEGIN; {missing}; PRAGMA user_version = {version}; COMMIT;")
     except sqlite3.Error as error:
         raise FolderProblem(f"can't open {path}: {error}") from None
     return db

@@ -119,10 +119,22 @@ def _fetch(fields: Mapping[str, Any]) -> Fetch:
     if body is None and status == 200:
         raise BadInput("missing_field", "a fetch with status 200 needs body or body_base64")
     content_type, category = _label(fields, "content_type"), _label(fields, "category")
-    # Events had fields of their own with this name before it was read, so none is refused.
-    error = fields.get("error")
-    why = error[: limits.MAX_LABEL_LENGTH] if isinstance(error, str) else None
-    return Fetch(url, fetched_at, body or "", status, content_type, bool(truncated), category, why)
+    # Events had fields of their own with these names before they were read, so none is refused.
+    error, final_url = (
+        value[: limits.MAX_LABEL_LENGTH] if isinstance(value := fields.get(name), str) else None
+        for name in ("error", "final_url")
+    )
+    return Fetch(
+        url,
+        fetched_at,
+        body or "",
+        status,
+        content_type,
+        bool(truncated),
+        category,
+        error,
+        final_url,
+    )
 
 
 def _feedback(fields: Mapping[str, Any]) -> Feedback:

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 class Fetch(Struct, frozen=True, gc=False):
     """One fetch of a page. `body` is text, or the bytes as served. Status 0 is a network error.
-    `error` says why a fetch failed, for the alert."""
+    `error` says why a fetch failed, for the alert. `final_url` is where its redirects ended."""
 
     url: str
     fetched_at: datetime
@@ -18,6 +18,7 @@ class Fetch(Struct, frozen=True, gc=False):
     truncated: bool = False
     category: str | None = None
     error: str | None = None
+    final_url: str | None = None
 
 
 class Visit(Struct, frozen=True, gc=False):

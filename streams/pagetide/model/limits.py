@@ -35,3 +35,5 @@ MAX_PDF_PAGES = 1000
 MAX_PDF_CHARACTERS = 2_000_000
 MAX_PDF_CPU_S = 6
 MAX_PDF_MEMORY = 1024 * MIB
+# That of the sitemap protocol, for the unpacked file.
+MAX_SITEMAP_BYTES = 50 * MIB

@@ -171,6 +171,8 @@ class Profile(Struct):
     elements_omitted: int
     v: int = 1
     feedback: list[GivenFeedback] = []
+    # Why it is failing, in words.
+    cause: str | None = None
 
 
 class OutlineBlock(ElementProfile):

@@ -143,7 +143,8 @@ class Comparison(Struct, kw_only=True):
 
 
 class Change(Comparison):
-    """What one fetch showed. `title_end` is the byte at which the page's title ends."""
+    """What one fetch showed. `title_end` is the byte at which the page's title ends. `cause` says
+    in words why it failed."""
 
     id: str
     url: str
@@ -154,6 +155,7 @@ class Change(Comparison):
     category: str | None = None
     title_end: int | None = None
     v: int = 1
+    cause: str | None = None
 
 
 class AlertElement(ElementChange):
@@ -192,8 +194,8 @@ class Alert(Struct):
 class Notice(Struct):
     """News that is no change to one page. Its `type` is `site_change`, for an edit to what a site's
     pages share outside their own content; `element_muted`, for what used to alert and is now taken
-    for noise; `rule_unmatched`, for a selector that no longer finds anything; or `rule_too_slow`.
-    Later releases may add types.
+    for noise; `rule_unmatched`, for a selector that finds nothing; `rule_too_slow`; or
+    `read_as_text`, for JSON or XML that is broken. Later releases may add types.
 
     `pages` had shown it when the notice was sent, and `urls` are some of them. The earliest
     was fetched at `fetched_at`. Where a list or a field of one is muted, `items` has an example.

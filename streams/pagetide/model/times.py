@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 
 from pagetide.model.errors import BadInput
 
@@ -79,3 +80,22 @@ def parse_duration(text: str) -> float:
         raise ValueError(f"{text!r} is not a duration such as 90s, 15m, 6h, 2d or 5w")
     units = {"ms": 0.001, "": 1.0, "s": 1.0, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY}
     return float(match[1]) * units[match[2]]
+
+
+def http_time(header: str | None) -> float | None:
+    try:
+        return parsedate_to_datetime(header or "").timestamp()
+    except (ValueError, OverflowError):
+        return None
+
+
+def retry_after_s(header: str | None, now: float) -> float | None:
+    """At most a day.
+
+    >>> retry_after_s("120", 0), retry_after_s("Thu, 01 Jan 1970 00:01:00 GMT", 0)
+    (120.0, 60.0)
+    """
+    text = (header or "").strip()
+    if text.isascii() and text.isdigit():
+        return min(float(text), DAY)
+    return None if (at := http_time(text)) is None else min(max(at - now, 0.0), DAY)

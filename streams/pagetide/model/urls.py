@@ -13,9 +13,10 @@ _NOT_THE_PAGE = re.compile(
     r"""(?: utm_[^=]* | gclid | gclsrc | gbraid | wbraid | gad_source | gad_campaignid | dclid
           | fbclid | msclkid | yclid | twclid | ttclid | igshid | srsltid | li_fat_id
           | mc_cid | mc_eid | mkt_tok | _ga | _gl | _hsenc | _hsmi | mtm_[^=]* | pk_campaign
-          | pk_kwd | jsessionid | phpsessid | aspsessionid[a-z]* | sessionid | session_id | sessid
+          | pk_kwd | jsessionid | phpsessid | aspsessionid[a-z]* | sessid
           | cfid | cftoken | oscsid | zenid ) (?:=.*)?
-        | sid=[0-9a-f]{32}  # a short sid is often a story or a section""",
+        | sid=[0-9a-f]{32}  # a short sid is often a story or a section
+        | session_?id (?!=[0-9]{1,9}$) (?:=.*)?  # and a short number a talk or a sitting""",
     re.IGNORECASE | re.VERBOSE,
 )
 _SESSION_IN_PATH = re.compile(r";(?:jsessionid|phpsessid|sessionid)=[^/;]*", re.IGNORECASE)

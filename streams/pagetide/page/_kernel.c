@@ -436,7 +436,7 @@ PyMODINIT_FUNC PyInit__kernel(void) {
     for (size_t i = 0; i < Py_ARRAY_LENGTH(names); i++)
         if (!(*names[i].string = PyUnicode_InternFromString(names[i].text))) return NULL;
     if (!(Element = imported("turbohtml", "Element")) || !(Text = imported("turbohtml", "Text")) ||
-        !(normalize = imported("unicodedata", "normalize")) || !(shared_tags = PyDict_New()))
+        !(normalize = imported("pagetide.page.text", "normalized")) || !(shared_tags = PyDict_New()))
         return NULL;
     return PyModule_Create(&definition);
 }

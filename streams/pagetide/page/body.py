@@ -7,9 +7,10 @@ from functools import cached_property
 
 from xxhash import xxh3_64_intdigest
 
-from pagetide.model.limits import MAX_BODY_BYTES
-from pagetide.page.media import Format, first_format_of, format_of
+from pagetide.model.limits import MAX_BODY_BYTES, MAX_SITEMAP_BYTES
+from pagetide.page.media import Format, first_format_of, format_of, second_format_of
 from pagetide.page.readers.html.reader import HtmlReader, XhtmlReader
+from pagetide.page.readers.json_paths import is_json_path
 from pagetide.page.readers.pdf import PdfReader
 from pagetide.page.readers.plain import BytesReader, JsonReader, TextReader
 from pagetide.page.readers.reader import Reader, ReaderInput
@@ -27,7 +28,10 @@ _READERS: dict[Format, type[Reader]] = {
     "text": TextReader,
     "bytes": BytesReader,
 }
+_CHOICES = {1: first_format_of, 2: second_format_of}
+_SITEMAP = re.compile(rb"<(?:\w+:)?(?:urlset|sitemapindex)\b")
 _PASSWORD = re.compile(rb"type\s*=\s*[\"']?password", re.IGNORECASE)
+_SCRIPT = re.compile(rb"<script", re.IGNORECASE)
 _OPENS_HTML = re.compile(rb"<!doctype html|<html", re.IGNORECASE)
 _GZIP = b"\x1f\x8b\x08"
 _ENDS = 4096
@@ -46,12 +50,18 @@ class Body:
     ) -> None:
         self._content, self._content_type = content, content_type
         self._selectors, self.parser = tuple(selectors), parser
+        self._paths = tuple(sorted(filter(is_json_path, self._selectors)))
         self._raw = content.encode() if isinstance(content, str) else content
         self.digest = xxh3_64_intdigest(self._raw)
 
-    def as_read_by(self, parser: int) -> "Body":
-        is_same = parser == self.parser
-        return self if is_same else Body(self._content, self._content_type, self._selectors, parser)
+    def as_read_by(self, parser: int, paths: Iterable[str] | None = None) -> "Body":
+        """`paths` are the JSONPaths of that time, if the page's rules have changed since."""
+        paths = self._paths if paths is None else tuple(sorted(filter(is_json_path, paths)))
+        if (parser, paths) == (self.parser, self._paths):
+            return self
+        other = Body(self._content, self._content_type, self._selectors, parser)
+        other._paths = paths
+        return other
 
     @property
     def is_empty(self) -> bool:
@@ -82,14 +92,20 @@ class Body:
     def asks_for_password(self) -> bool:
         return _PASSWORD.search(self._raw) is not None
 
+    @property
+    def has_script(self) -> bool:
+        return _SCRIPT.search(self._raw) is not None
+
     @cached_property
     def reader(self) -> Reader:
         content, content_type, raw = self._content, self._content_type, self._raw
         # Sitemaps are often served as .xml.gz files.
         if self._unzipped and format_of(None, self._unzipped[0]) != "bytes":
             content, content_type, raw = self._unzipped[0], None, self._unzipped[0]
-        chosen = (first_format_of if self.parser == 1 else format_of)(content_type, content)
-        source = ReaderInput(content, raw, content_type, self.digest, self._selectors, self.parser)
+        chosen = _CHOICES.get(self.parser, format_of)(content_type, content)
+        source = ReaderInput(
+            content, raw, content_type, self.digest, self._selectors, self.parser, self._paths
+        )
         return _READERS[chosen](source)
 
     @property
@@ -104,10 +120,16 @@ class Body:
             return None
         decoder = zlib.decompressobj(zlib.MAX_WBITS | 16)
         try:
-            content = decoder.decompress(self._raw, MAX_BODY_BYTES + 1)
+            content = decoder.decompress(self._raw, _ENDS)
+            most = (
+                MAX_SITEMAP_BYTES
+                if self.parser > 2 and _SITEMAP.search(content)
+                else MAX_BODY_BYTES
+            )
+            content += decoder.decompress(decoder.unconsumed_tail, most + 1 - len(content))
         except zlib.error:
             return None
-        is_unusable = len(content) > MAX_BODY_BYTES or decoder.unused_data.strip(b"\0\r\n")
+        is_unusable = len(content) > most or decoder.unused_data.strip(b"\0\r\n")
         return None if is_unusable else (content, decoder.eof)
 
 

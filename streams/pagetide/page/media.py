@@ -7,6 +7,8 @@ from typing import Literal
 
 import turbohtml
 
+from pagetide.page.json_text import looks_like_json, read_json
+
 Format = Literal["html", "xhtml", "json", "xml", "pdf", "text", "bytes"]
 
 _MEDIA_TYPE = re.compile(r"\s*([\w.+-]+/[\w.+-]+)\s*(?:[;,]|$)")
@@ -21,16 +23,47 @@ _XHTML = "http://www.w3.org/1999/xhtml"
 _EMPTY_SCRIPT = re.compile(r"<script\b[^<>]*/>(?!\s*</script)")
 _MAY_BE_TEXT = re.compile(r"(?:octet-stream|download|binary|ya?ml|toml|csv|ndjson|xml)$")
 _FEED_ROOTS = ("rss", "feed", "rdf", "urlset", "sitemapindex")
+_FEED_AFTER_JUNK = re.compile(r"<(?:rss|feed|rdf:RDF|urlset|sitemapindex)[\s>]")
+_JSON_LINES = re.compile("jsonl|ndjson|json-?(?:lines|seq)")
+_NOT_TEXT = ("image/", "audio/", "video/", "font/", "application/pdf")
 _SNIFFED = 1024
 _ROOT_WITHIN = 8192
 _UTF16_BOMS = (b"\xff\xfe", b"\xfe\xff")
 
 
 def format_of(content_type: str | None, body: str | bytes) -> Format:
-    """Servers mislabel feeds, JSON and PDF so often that those go by their content.
+    """Text is read as text under any type but a picture's or the like, and JSON in any wrapping.
 
-    >>> format_of("text/html", "<?xml version='1.0'?><rss/>"), format_of("text/plain", "<p>Hello")
-    ('xml', 'text')
+    >>> format_of("application/vnd.ms-excel", "a,b"), format_of("text/javascript", "show([1])")
+    ('text', 'json')
+    """
+    chosen, declared = second_format_of(content_type, body), _declared(content_type) or ""
+    if chosen == "bytes" and not declared.startswith(_NOT_TEXT):
+        chosen = _sniff(body)
+    start = _start(body, _ROOT_WITHIN)
+    if "xml" in declared and chosen != "xhtml" and _FEED_AFTER_JUNK.search(start):
+        return "xml"
+    if chosen not in ("text", "html") or not looks_like_json(start):
+        return chosen
+    # Text and HTML may begin like JSON, so there nothing may be left over.
+    text = decode_text(body, content_type)
+    try:
+        read_json(text, is_all=True)
+    except (ValueError, RecursionError):
+        return chosen
+    return "json"
+
+
+def is_json_lines(content_type: str | None) -> bool:
+    return bool(_JSON_LINES.search(_declared(content_type) or ""))
+
+
+def second_format_of(content_type: str | None, body: str | bytes) -> Format:
+    """As parser version 2 chose. Feeds, JSON and PDF are so often mislabelled that they go by
+    their content.
+
+    >>> second_format_of("text/html", "<?xml version='1.0'?><rss/>")
+    'xml'
     """
     declared, start = _declared(content_type), _start(body, _ROOT_WITHIN)
     if start.startswith("%PDF-") or (declared == "application/pdf" and "%PDF-" in start):

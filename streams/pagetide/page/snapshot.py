@@ -9,7 +9,7 @@ from pagetide.page.words import Words, word_ids
 
 # Raise this whenever the same bytes would give another snapshot, and keep the readers able to read
 # as each earlier version did: a page's next fetch is compared with its baseline in that reading.
-PARSER_VERSION = 2
+PARSER_VERSION = 3
 
 # The root nodes. HTML that declares facts has a third, after the body.
 TITLE, BODY = 0, 1
@@ -61,7 +61,7 @@ class Snapshot(Struct, array_like=True, dict=True):
     # A hash of what is visible but belongs to no block, such as list styles and drawings.
     extras: int = 0
     base: str | None = None
-    # Why a file that should have text is compared as bytes.
+    # Why a document is compared as bytes, or as lines of text, and not in its own format.
     unread: str | None = None
     # By node, the columns and rows of each table cell that spans several.
     spans: dict[int, tuple[int, int]] = {}

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from html import unescape
+from typing import Literal
 
 # Thai, Lao, Myanmar, Khmer, kana and Han are written without spaces.
 UNSPACED = (
@@ -17,6 +18,8 @@ _UNSEEN = "\xad\u200b\u2060\ufeff\u200e\u200f"
 _ASCII_SPACES = "\t\n\v\f\r\x1c\x1d\x1e\x1f"
 _SPACES = _ASCII_SPACES + "\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000"
 _SPACES += "".join(map(chr, range(0x2000, 0x200B)))
+# Marks are neither letters nor ASCII, and trying for just that is quick.
+_MANY_MARKS = re.compile(r"[^\w\x00-\u02ff\u034f]{256}")
 _MARKUP = re.compile(r"</[a-zA-Z]\w*>|<(?:br|hr|p)\s?/?>|<[a-zA-Z]\w* [\w-]+=|&#?\w{2,6};")
 _TAG = re.compile(r"</?([a-zA-Z]\w*)(?:[\s/][^<>]*)?>")
 _CUT_TAG = re.compile(r"…[^<>…]*[\"'/]>|</?[a-zA-Z][^<>…]*…")
@@ -51,7 +54,14 @@ def _composed(text: str) -> str:
     for unseen in _UNSEEN:
         if unseen in text:
             text = text.replace(unseen, "")
-    return unicodedata.normalize("NFC", text)
+    return normalized("NFC", text)
+
+
+def normalized(form: Literal["NFC"], text: str) -> str:
+    """Sorting a run of combining marks takes time with the square of its length. So long runs are
+    parted by a joiner that draws nothing, as in Unicode's stream-safe format. The kernel calls
+    this too."""
+    return unicodedata.normalize(form, _MANY_MARKS.sub("\\g<0>\u034f", text))
 
 
 def mended(text: str) -> str:

@@ -23,6 +23,7 @@ _PLAIN_KEY = re.compile(r"\.[A-Za-z_][A-Za-z0-9_]*")
 _NEEDS_ESCAPE = re.compile(r"[^\w-]")
 _ROOTS = {"html": "body", "json": "$", "json_feed": "$", "xml": "", "feed": ""}
 _TITLES = {"html": "head > title", "feed": "(//title)[1]", "json_feed": "$.title"}
+_TITLES["json"] = _TITLES["html"]  # of a page whose scripts were read
 TITLE_PATHS = frozenset(_TITLES.values())
 # More ancestors than this only make two places differ after a redesign far above them.
 _PLACE_DEPTH = 4

@@ -70,13 +70,13 @@ def _of_figures(
         if is_same or j in left_out or not router.has_text(rule, Edit("changed", i, j)):
             ranges |= {j: earlier} if earlier else {}
             continue
-        were, are = figures(old.page, i, before), figures(new.page, j, after)
+        were, are = figures((old.page, new.page), (i, j), (before, after))
         note, later = _of_steps(rule, were, are, earlier)
         ranges |= {j: later} if later else {}
         if note := _of_lines(rule, were, are) or note:
             notes[by_new.get(j) or by_old.get(i) or difference.edits[0]] = note
     for i in sorted(were_named.keys() - sources.values()) if rule.drops_by or rule.rises_by else ():
-        were = figures(old.page, i, selected_texts(rule, router, difference, (i, NONE))[0])
+        (were,) = figures([old.page], [i], selected_texts(rule, router, difference, (i, NONE))[:1])
         if were_named[i] is not None and (last := known.get(i) or [(v, v) for v in were]):
             ranges[_absent(were_named[i])] = last
     return notes, ranges

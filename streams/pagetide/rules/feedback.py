@@ -27,10 +27,11 @@ from pagetide.page.layout import Layout
 from pagetide.page.snapshot import BODY
 from pagetide.page.text import clip
 from pagetide.page.traits import shown_text
+from pagetide.values.states import state_words
 
 MOST_MARKS = 200
 REASONS = {"noise": "marked as noise", "matters": "marked as mattering"}
-_LONGEST_TEXT = 200
+_LONGEST_TEXT, _LONGEST_STATE = 200, 60
 # Where so many items of a list are replaced at once, a mark on one does not pass to its successor.
 _TURNED_OVER = 3
 _NODE_WORK, _SIGNS_WORK = 0.05, 4
@@ -85,6 +86,12 @@ def new_mark(
             inventory,
         )
     node, blocks = _named(feedback, layout, history)
+    if mark.verdict == "noise" and (
+        name := _side_list(feedback, blocks, layout, history, inventory)
+    ):
+        return _list_mark(
+            replace(mark, list_name=name), Items(layout, inventory.columns), inventory
+        )
     if not blocks and feedback.text:
         return replace(mark, signs=(_hash(mark.text), 0, 0))  # it has left, and may come back
     if not blocks:
@@ -159,6 +166,26 @@ def follow(
     return followed, dict(on_edits)
 
 
+def _side_list(
+    feedback: Feedback, blocks: list[int], layout: Layout, history: History, inventory: Inventory
+) -> str | None:
+    """An alert on an item that came is about its list, since the item will not come again. So that
+    is what is marked, unless the list is most of what the page has to say."""
+    if not feedback.text or feedback.element_id:
+        return None
+    if not blocks:  # it has left, and another item of its list may have its place
+        blocks = [b for n in skeleton.nodes_at(layout, feedback.path)[:1] for b in layout.blocks(n)]
+    items = Items(layout, inventory.columns)
+    if not blocks or not items.is_record(item := items.owners[blocks[0]]):
+        return None
+    members = items.members[items.columns.lists[item]]
+    has_turnover = history.lists[blocks[0]] and any(inventory.since[each] for each in members)
+    length = sum(layout.length(items.blocks(each)) for each in members)
+    is_minor = 2 * length < layout.content_length or not layout.is_content(blocks[0])
+    is_whole = len(blocks) >= len(items.own_blocks(item))
+    return inventory.list_name(item) if has_turnover and is_minor and is_whole else None
+
+
 def _list_mark(mark: FeedbackMark, items: Items, inventory: Inventory) -> FeedbackMark:
     if mark.list_name not in inventory.names:
         raise BadInput("bad_field", f"the page's latest version has no list {mark.list_name:.200}")
@@ -212,9 +239,20 @@ def _is_replaced(mark: FeedbackMark, block: int, difference: Difference) -> bool
     before, after = old.page.texts[block], new.page.texts[successor]
     if mark.verdict == "matters" or before == after or are_alike(before, after):
         return False
+    if not mark.is_container and not state_words(mark.text) and _is_another_state(before, after):
+        return True
     was, now = old.owner(block), new.owner(successor)
     is_item = old.page.tags[was] == "li" and not mark.is_alone
     return is_item or old.page.labels[was] != new.page.labels[now]
+
+
+def _is_another_state(was: str, now: str) -> bool:
+    """Whether the likes of "Sold out" now stand in the place of a text that was no such state."""
+    return (
+        len(now) <= _LONGEST_STATE
+        and bool(state_words(now))
+        and not state_words(was[:_LONGEST_TEXT])
+    )
 
 
 def _named(feedback: Feedback, layout: Layout, history: History) -> tuple[int, list[int]]:
@@ -223,6 +261,9 @@ def _named(feedback: Feedback, layout: Layout, history: History) -> tuple[int, l
     page = layout.page
     if feedback.element_id and feedback.element_id in history.own:
         block = history.own.index(feedback.element_id)
+        was, now = feedback.text or "", page.texts[block]
+        if feedback.verdict == "noise" and was and _is_another_state(was, now):
+            return BODY, []
         return layout.owner(block), [block]
     nodes = skeleton.nodes_at(layout, feedback.path) or _selected(layout, feedback.path)
     found = [(node, _blocks(layout, node)) for node in nodes]

@@ -1,6 +1,8 @@
 """What a rule selects in two versions: which block became which, and the figures in each."""
 
+import re
 from collections import Counter
+from collections.abc import Sequence
 
 from pagetide.change.difference import Difference
 from pagetide.change.match.edits import NONE
@@ -10,9 +12,22 @@ from pagetide.rules.routing import Router, selected
 from pagetide.rules.rule import Rule
 from pagetide.values.figures import as_shown
 from pagetide.values.numbers import read_numbers
+from pagetide.values.times import find_times
 
 _LONGEST_READ = 2000
 _MOST_NAMED = 5000
+_BARE_WORDS = 3
+_WORD = re.compile(r"[^\W\d_]{2}")
+_AMOUNT = r"(?:[A-Z]{0,3}[$€£¥] ?)?\d[\d.,]*+(?: ?(?:[$€£¥%]|[A-Z]{3}\b))?"
+# An amount that is taken off a price or added to it.
+_SAVING = re.compile(
+    r"(?i:\b(?:sav(?:e|ings?)|discount|coupon|rebate|spare?n?|ersparnis|rabatt|économi\w+|remise"
+    r"|ahorr\w+|descuento|economi\w+|desconto|risparmi\w*|sconto|bespaar|korting"
+    rf"|shipping|delivery|versand)(?: up to| sie| of| de)?):? ?-?{_AMOUNT}"
+    rf"|(?<![\d.,]){_AMOUNT} (?i:off|cheaper|gespart|günstiger|shipping|delivery|versand)\b"
+    r"(?!:? ?[$€£¥\d])"
+    rf"|(?<=[\d$€£] )\(?[-−+](?=[$€£¥]|[\d.,]+ ?[%€]){_AMOUNT}"
+)
 
 
 class RuleSelection:
@@ -71,12 +86,42 @@ def selected_texts(
     return old, new
 
 
-def figures(page: Snapshot, block: int, text: str) -> list[float]:
-    """Those of a block's selected text that are not struck out, and of them the prices if any."""
+def figures(
+    pages: Sequence[Snapshot], blocks: Sequence[int], texts: Sequence[str]
+) -> list[list[float]]:
+    """The figures in each version of a block's selected text. Where either has a price, only prices
+    count. Neither does a saving, nor a span of time in a text that had or has none.
+
+    >>> def shown(*texts):
+    ...     return figures([Snapshot("text", traits=[""], stops=[0, 1])] * 2, (0, 0), texts)
+    >>> shown("$50.00", "$50.00 Save $5.00"), shown("Sold out", "Sold out, back in 3 weeks")
+    ([[50.0], [50.0]], [[], []])
+    """
+    shown = list(map(_shown, pages, blocks, texts))
+    spans = [find_times(text.lower(), 2000) if _WORD.search(text) else [] for text, _ in shown]
+    found = []
+    for (text, is_keyed), own in zip(shown, spans, strict=True):
+        if len(text.split()) > _BARE_WORDS:
+            for span in reversed([] if all(spans) else own):
+                text = f"{text[: span.start]}|{text[span.stop :]}"
+        # Where the saving is all that is selected, it is what the rule is about.
+        numbers = read_numbers(_SAVING.sub("|", text), is_machine_written=is_keyed)
+        found.append((numbers or read_numbers(text), not _WORD.search(text)))
+    has_prices = any(number.currency for numbers, _ in found for number in numbers)
+    return [
+        [
+            n.value
+            for n in numbers
+            if n.currency or not has_prices or (is_bare and len(numbers) == 1)
+        ]
+        for numbers, is_bare in found
+    ]
+
+
+def _shown(page: Snapshot, block: int, text: str) -> tuple[str, bool]:
+    """Without its key and what is struck out, and whether a program wrote it."""
     if not text:
-        return []
+        return "", False
     is_keyed = page.media in ("json", "xml") or page.is_fact(block)
     text = (text.partition(": ")[2] or text if is_keyed else text)[:_LONGEST_READ]
-    numbers = read_numbers(as_shown(text, page.traits[block]), is_machine_written=is_keyed)
-    prices = [number for number in numbers if number.currency]
-    return [number.value for number in prices or numbers]
+    return as_shown(text, page.traits[block]), is_keyed

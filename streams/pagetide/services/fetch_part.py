@@ -16,7 +16,7 @@ from pagetide.fetching.fetcher import Fetcher, FetchOptions
 from pagetide.fetching.hosts import Scope, host_of
 from pagetide.fetching.http import Client
 from pagetide.fetching.list_edits import ListEdits
-from pagetide.fetching.lists import PageList, is_file, page_url, read_list
+from pagetide.fetching.lists import PageList, address_of, is_file, page_url, read_list
 from pagetide.fetching.schedule import Schedule
 from pagetide.fetching.sites import Sites
 from pagetide.local.folders import FolderProblem
@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 
 # With more pages than this, fetches are summed up each minute and not told one by one.
 _FEW_PAGES = 50
-_MOST_PROBLEMS = 20
+_MOST_PROBLEMS, _MOST_TROUBLES = 20, 3
 # Stored hints say what other fetchers have done, so they are read first, if that is quick.
 _HEAD_START_S = 15.0
 _LAST_WAIT_S = 10.0
@@ -64,8 +64,17 @@ class FetchPart:
         self._counts: Counter[str] = Counter()
         self._work = ""
         self._listed: dict[str, str | None] = {}
+        self._written: dict[str, str] = {}
         pages = self._edits.applied_to(plan.listing.pages)
         self.scope = Scope([*plan.options.allow, *map(host_of, pages)])
+
+    def troubles(self) -> list[str]:
+        """For other threads too."""
+        found = list(self._fetcher.warnings.values()) if self._has_started.is_set() else []
+        more = len(found[_MOST_TROUBLES:])
+        return found[:_MOST_TROUBLES] + [
+            f"pages are overdue on {counted(more, 'more host')}"
+        ] * bool(more)
 
     def watched(self, urls: Sequence[str]) -> set[str]:
         return self._on_loop(lambda: {url for url in urls if self._schedule.page(url)})
@@ -79,7 +88,7 @@ class FetchPart:
 
         def edit() -> None:
             if is_watched:
-                self._edits.add(url, url in self._listed)
+                self._edits.add(url, url in self._listed, address_of(text.strip()))
             else:
                 self._edits.remove(url)
             self._fetcher.pages.exclude(self._edits.removed)
@@ -127,11 +136,6 @@ class FetchPart:
                 await self._fetcher.run()
 
     def _read_list(self) -> PageList:
-        for name in filter(is_file, self._plan.arguments):
-            # An export that fails leaves such a file, and must not end the watching.
-            with suppress(OSError):
-                if not Path(name).stat().st_size:
-                    raise ValueError(f"{name} is empty")
         return read_list(self._plan.arguments)
 
     def _use_list(self, listing: PageList) -> None:
@@ -142,7 +146,7 @@ class FetchPart:
         if self._work:
             # Whoever puts a page on the list wants it watched, whatever was clicked before.
             self._edits.restore(listing.pages.keys() - self._listed.keys())
-        self._listed = listing.pages
+        self._listed, self._written = listing.pages, listing.written
         if left_out := sorted(self._edits.removed & self._listed.keys()):
             log.warning(
                 "Left out: %s removed in the dashboard, such as %s",
@@ -154,7 +158,9 @@ class FetchPart:
 
     def _apply_list(self) -> None:
         is_first, options = not self._work, self._plan.options
-        added, removed = self._fetcher.set_listed(listed := self._edits.applied_to(self._listed))
+        listed = self._edits.applied_to(self._listed)
+        added, removed = self._fetcher.set_listed(listed, self._edits.written | self._written)
+        self._warn_of_unused_sites()
         self.scope = self._fetcher.pages.scope
         # Only fetchers with the same list may share, or a page could fall to one that lacks it.
         self._work = xxh3_64_hexdigest("\n".join(sorted([*listed, *options.allow])).encode())
@@ -170,6 +176,14 @@ class FetchPart:
     def _use_sites(self, sites: Sites) -> None:
         self._fetcher.downloader.sites = sites
         log.info("Read %s again", sites.file)
+        self._warn_of_unused_sites()
+
+    def _warn_of_unused_sites(self) -> None:
+        """One for a host that --allow has may be meant for a redirect."""
+        sites, allowed = self._fetcher.downloader.sites, Scope(self._plan.options.allow)
+        unused = sites.unused(host for host, _, _ in self._schedule.hosts()) if sites.file else []
+        for pattern in (each for each in unused if not allowed.includes(each)):
+            log.warning("%s: the site %s matches no listed host", sites.file, pattern)
 
     async def _send(self, fetch: Fetch) -> None:
         is_good = fetch.error is None and (200 <= fetch.status < 300 or fetch.status == 304)

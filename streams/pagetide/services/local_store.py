@@ -17,8 +17,6 @@ from pagetide.model.outputs import (
 )
 from pagetide.model.times import DAY
 
-# The state's own format is in its records.
-_FORMAT = 1
 _SCHEMA = """
 CREATE TABLE state (key BLOB PRIMARY KEY, value BLOB);
 CREATE TABLE records (
@@ -38,7 +36,7 @@ class LocalStore:
     of its records."""
 
     def __init__(self, path: Path, keep: int = KEPT_RECORDS) -> None:
-        self._db, self._keep = open_database(path, _SCHEMA, _FORMAT), keep
+        self._db, self._keep = open_database(path, _SCHEMA), keep
         self._db.execute("PRAGMA secure_delete = FAST")
 
     def close(self) -> None:

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pagetide.delivery.notifier import Notifier
-from pagetide.delivery.queues import Queues
+from pagetide.delivery.queues import FILE, Queues
+from pagetide.delivery.receivers import Webhook
 from pagetide.delivery.routes import Deliverable, Route, read_routes
 from pagetide.local.reading import OutputReader
 from pagetide.local.watched import WatchedFile
@@ -47,9 +48,9 @@ class NotifyPart:
         heed: Callable[[Deliverable], bool] = lambda record: True,
     ) -> None:
         self._plan, self._read = plan, read
-        self._file = WatchedFile(plan.file) if plan.file else None
+        self._file = WatchedFile(plan.file, was_read_at_start=True) if plan.file else None
         self._faults: list[Exception] = []
-        self._queues = Queues(folder / "deliveries.sqlite")
+        self._queues = Queues(folder / FILE)
         self._notifier = Notifier(self._queues, plan.dashboard, heed, self._faults.append)
         self._reader = read(["alerts", "notices"], self._queues.places(), from_end)
         self._notifier.take([], self._reader.places())
@@ -89,5 +90,12 @@ class NotifyPart:
 
     def _use_routes(self) -> None:
         self._notifier.set_routes(routes := self._plan.routes)
+        for receiver in (route.receiver for route in routes):
+            if isinstance(receiver, Webhook) and receiver.has_plain_secret:
+                log.warning(
+                    "The secret of %s does not begin with whsec_. Its bytes are the key as they "
+                    "stand, so a Standard Webhooks library needs it as whsec_ and their Base64",
+                    receiver.name,
+                )
         if routes:
             log.info("Delivering to %s", ", ".join(dict.fromkeys(r.receiver.name for r in routes)))

@@ -77,7 +77,7 @@ async def in_thread(work: Callable[[threading.Event], T]) -> T:
 
 def when_changed(paths: Iterable[Path], read: Callable[[], T], use: Callable[[T], None]) -> Part:
     """Read files again whenever they differ from now. After a ValueError all stays as it was."""
-    files = [WatchedFile(path) for path in paths]
+    files = [WatchedFile(path, was_read_at_start=True) for path in paths]
 
     async def follow() -> NoReturn:
         while True:

@@ -29,7 +29,8 @@ class OutsideEdit(Struct, array_like=True, frozen=True):
 
 
 class RuleFault(Struct, array_like=True, frozen=True):
-    """A rule that does not work on a page. `type` is that of its notice."""
+    """A rule that does not work on a page, or with no `rule` a page that is read as text.
+    `type` is that of its notice."""
 
     type: str
     rule: str
@@ -68,7 +69,7 @@ class Sighting(Struct, array_like=True, frozen=True):
         return self.after < until + _SLACK_S and self.until > after - _SLACK_S
 
     def without(self, slots: list[int], told: list[ToldEdit]) -> "Sighting | None":
-        """What is left of it without the doubtful edits in these slots, and those that were told."""
+        """Without the doubtful edits in these slots, and without those that were told."""
         known = {each.key for each in told if self.overlaps(each.after, each.until)}
         if not (keys := {e.key for e in self.edits if e.slot in slots or e.key in known}):
             return self
@@ -79,6 +80,14 @@ class Sighting(Struct, array_like=True, frozen=True):
         ]
         edits = [edit for edit in self.edits if edit.key not in keys]
         return replace(self, edits=edits, drafts=drafts) if edits or drafts else None
+
+
+class Tried(Struct, array_like=True, frozen=True):
+    """Whether a rule's selector has matched on a page. `fault` names the two."""
+
+    fetch: FetchReference
+    fault: RuleFault
+    has_matched: bool
 
 
 class SiteReport(Struct, array_like=True, frozen=True):
@@ -93,3 +102,5 @@ class SiteReport(Struct, array_like=True, frozen=True):
     # The page's feedback for its whole site. Such a report goes to every partition.
     marks: list[FeedbackMark] | None = None
     muting: Muting | None = None
+    # Such a report has the name of a selector for its `site`.
+    tried: Tried | None = None

@@ -157,7 +157,7 @@ def tell(change: SiteChange, site: str) -> tuple[SiteChange, Notice]:
     if fault:
         summary = f"{where}: {wording.fault(fault.type, fault.rule, fault.detail)}"
         notice = Notice(id_, fault.type, site, change.fetched_at, summary, pages, change.urls)
-        notice.rule, notice.team = fault.rule, fault.team
+        notice.rule, notice.team = fault.rule or None, fault.team
     else:
         summary = printable(f"{where}: {phrase(elements[0])}{more(len(elements) - 1)}")
         notice = Notice(

@@ -4,12 +4,12 @@ import io
 import os
 import shutil
 import sys
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO
 
+from pagetide.local.scratch import scratch_folder
 from pagetide.sources.compression import Unpacked
 from pagetide.sources.reading import InputError
 
@@ -68,9 +68,7 @@ def _files(name: str, cleanup: ExitStack) -> Iterator[InputFile]:
 
 
 def _copy(name: str, pipe: BinaryIO, cleanup: ExitStack) -> InputFile:
-    folder = tempfile.mkdtemp(prefix="pagetide-")
-    cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
-    path = Path(folder, "input")
+    path = cleanup.enter_context(scratch_folder("pagetide-input-")) / "input"
     with path.open("wb") as copy:
         shutil.copyfileobj(pipe, copy)
     return InputFile(name, path, named=True)

@@ -1,6 +1,7 @@
 """Reading a log as it grows, through its rotations; or a pipe, as lines arrive."""
 
 import os
+import re
 import select
 import sys
 import time
@@ -86,9 +87,12 @@ class LogFollower:
             yield path.open("rb", buffering=0), 0
             return
         if stored.size:
-            siblings = (p for p in path.parent.iterdir() if p.name.startswith(path.stem))
+            siblings = [p for p in path.parent.iterdir() if p.name.startswith(path.stem)]
             if found := next((p for p in chain([path], siblings) if _starts(p, stored)), None):
+                # All are opened first, since another rotation would rename them.
+                later = [] if found == path else self._rotated_after(found, siblings)
                 yield found.open("rb", buffering=0), stored.line
+                yield from ((file, 0) for file in later)
             else:
                 self._note(f"{self.name} was rotated while it was not followed; lines may be lost")
         if not path.exists():
@@ -100,6 +104,22 @@ class LogFollower:
                 self._pause()
             else:
                 yield file, 0
+
+    def _rotated_after(self, last: Path, siblings: list[Path]) -> list[BinaryIO]:
+        """Its copies are named like access.log.2, access.log-20260302 or access.1.log."""
+        assert self._path is not None
+        stem, suffix = re.escape(self._path.stem), re.escape(self._path.suffix)
+        is_copy = re.compile(
+            rf"{stem}(?:{suffix}[._-][\dT_.-]+|[._-][\dT_.-]+{suffix})(\.[a-z]\w*)?"
+        ).fullmatch
+        since, files = last.stat().st_mtime_ns, list[BinaryIO]()
+        for path in sorted(set(siblings) - {last}, key=lambda path: path.stat().st_mtime_ns):
+            if (copy := is_copy(path.name)) and path.stat().st_mtime_ns >= since:
+                if copy[1]:
+                    self._note(f"{path} was packed meanwhile, and is not read: replay it")
+                else:
+                    files.append(path.open("rb", buffering=0))
+        return files
 
     def _read(self, file: BinaryIO, done: int) -> Iterator[tuple[Event | Reject | Skip, Source]]:
         lines = self._lines(file, done)

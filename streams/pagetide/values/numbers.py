@@ -1,6 +1,6 @@
 """Reading numbers as pages write them.
 
-price-parser is not used: it drops the sign, and reads 0.125 as 125.
+price-parser is not used: it drops the sign, and reads 0.125 as 125 and $3.459 as 3459.
 """
 
 import re
@@ -10,15 +10,22 @@ from typing import NamedTuple
 # Arabic and full-width separators, and the apostrophes and minus signs in use.
 _PLAIN = str.maketrans("٫٬，．’−－", ".,,.'--")
 _NUMBER = re.compile(
-    r"(?P<sign>(?<![\w%)-])-[^\w\s.,-]?)?"
+    r"(?P<sign>(?<![\w%)-])-(?:[A-Z]{0,3}[$€£¥] ?|[A-Z]{3} |[^\w\s.,-])?)?"
     r"(?P<digits>\d{1,3}(?:[ ']\d{3}(?!\d))+(?:[.,]\d+)?|\d+(?:[.,]\d+)*|(?<![\w.])\.\d+)"
 )
 _MACHINE_NUMBER = re.compile(r"(-?\d+(?:\.\d+)?(?:e[-+]?\d{1,3})?)(?: ([A-Z]{3}))?", re.IGNORECASE)
 _CURRENCY_WORD = re.compile(
-    r"(?<![a-zA-Z])(?:[A-Z]{3}|kr|zł|Kč|Ft|Rs|(?i:euros?|dollars?)|руб)\b|[元円원]"
+    r"(?<![a-zA-Z])(?:[A-Z]{3}|[KB]D|kr|zł|Kč|Ft|Rs|(?i:euros?|dollars?)|руб)\b|[元円원]"
 )
 _COUNTRY = re.compile(r"(?<![A-Za-z])[A-Z]{1,3}$")
 _SIGN_AS_POINT = re.compile(r"(?<![\d.,$€£])(\d{1,9})([$€£])(\d\d)(?![.,]?\d)")
+# Fuel and power are priced to a tenth of a cent, and these currencies have 1,000 small units.
+_PER_MEASURE = re.compile(
+    r" ?(?:[$€£]|EUR|USD|GBP|CHF)? ?(?:/|per |pro |le ) ?"
+    r"(?:gal|l|lit[er]+|ltr|kwh|kg|therm|gallon)\b",
+    re.I,
+)
+_IN_THOUSANDTHS = ("KWD", "BHD", "OMR", "JOD", "TND", "LYD", "KD", "BD")
 _LONGEST = 40
 _LONGEST_FIGURE = 120
 
@@ -36,14 +43,19 @@ def read_numbers(text: str, *, is_machine_written: bool = False) -> list[Number]
     >>> [n.value for t in ("1.299,00 €", "$1,299.00", "1 299", "₹1,29,900", "-0.125", "١٢٣٫٥")
     ...  for n in read_numbers(t)]
     [1299.0, 1299.0, 1299.0, 129900.0, -0.125, 123.5]
+    >>> [read_numbers(t)[0].value for t in ("$3.459/gal", "1,689 €/l", "KWD 11.750", "-R$ 2,00")]
+    [3.459, 1.689, 11.75, -2.0]
     """
     if is_machine_written and (plain := _MACHINE_NUMBER.fullmatch(text)):
         return [Number(float(plain[1]), plain[2] if (plain[2] or "").isupper() else None)]
     text, found = _SIGN_AS_POINT.sub(r"\2\1,\3", text.translate(_PLAIN)), []
     for match in _NUMBER.finditer(text):
         start, stop = match.span("digits")
-        if stop - start <= _LONGEST and (value := _value(match["digits"])) is not None:
-            currency = _currency(text[max(start - 5, 0) : start], text[stop : stop + 9])
+        currency = _currency(text[max(start - 5, 0) : start], text[stop : stop + 9])
+        is_fine = currency in _IN_THOUSANDTHS or (
+            text[start + 1 : start + 2] in ".," and _PER_MEASURE.match(text, stop) is not None
+        )
+        if stop - start <= _LONGEST and (value := _value(match["digits"], is_fine)) is not None:
             found.append(Number(-value if match["sign"] else value, currency))
     return found
 
@@ -69,8 +81,9 @@ def with_raised(text: str, raised: str) -> str:
     return re.sub(pattern, mended, text, count=1) if raised.isdecimal() else text
 
 
-def _value(digits: str) -> float | None:
-    """None for what is no number, such as a date or a version."""
+def _value(digits: str, is_fine: bool) -> float | None:
+    """None for what is no number, such as a date or a version. One that `is_fine` may have three
+    decimals."""
     is_grouped = " " in digits or "'" in digits
     digits = digits.replace(" ", "").replace("'", "")
     separators, groups = re.findall("[.,]", digits), re.split("[.,]", digits)
@@ -78,7 +91,7 @@ def _value(digits: str) -> float | None:
         return float(digits)
     is_thousands = len(groups[-1]) == 3 and 0 < len(groups[0]) <= 3 and int(groups[0]) > 0
     has_decimals = len(set(separators)) > 1 or (
-        len(separators) == 1 and (is_grouped or not is_thousands)
+        len(separators) == 1 and (is_grouped or is_fine or not is_thousands)
     )
     whole = groups[:-1] if has_decimals else groups
     if len(whole) > 1 and (len(whole[-1]) != 3 or any(len(g) not in (2, 3) for g in whole[1:])):

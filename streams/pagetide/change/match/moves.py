@@ -27,6 +27,7 @@ def unseen_moves(items: tuple[Items, Items], match: Match) -> list[Edit]:
     if old.page.media != new.page.media:
         return []
     is_same_tree = old.page.parents == new.page.parents and old.page.firsts == new.page.firsts
+    is_same_tree &= new.page.media != "xml" or old.page.tags == new.page.tags
     suspects = set(() if is_same_tree else _may_have_shifted(new))
     were, are = _beside_moves(trees, match.edits)
     if not (suspects or are):

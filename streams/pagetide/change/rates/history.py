@@ -181,10 +181,17 @@ class _Update:
         if is_item and not are_alike(*self._difference.texts(edit)):
             track = in_list
         else:
-            track = history.own[edit.new] = own or self._new_track(Track())
+            is_same = own and not self._is_another_element(edit)
+            track = history.own[edit.new] = own if is_same else self._new_track(Track())
         self.steps[edit] = self._step(track, edit.new)
         self._count(track, history.born_at[edit.new])
         history.born_at[edit.new], history.born_fetch[edit.new] = self._now
+
+    def _is_another_element(self, edit: Edit) -> bool:
+        """Other words under another tag or name have only taken its place."""
+        old, new = self._difference.old, self._difference.new
+        was, now = old.kind(old.owner(edit.old)), new.kind(new.owner(edit.new))
+        return was != now and not are_alike(*self._difference.texts(edit))
 
     def add(self, group: Group) -> None:
         track = self._list_of(group)

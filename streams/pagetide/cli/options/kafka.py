@@ -1,7 +1,6 @@
 """The options of every command that talks to Kafka."""
 
 import functools
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ import click
 from pagetide.cli.options.common import Command, option, option_group
 from pagetide.kafka.config import SASL_MECHANISMS, KafkaConfig, ssl_context
 from pagetide.kafka.errors import KafkaProblem
+from pagetide.kafka.pairs import PAIR
 from pagetide.kafka.topics import DEFAULT_PARTITIONS
 
 _DEFAULT = KafkaConfig()
@@ -18,27 +18,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _TOPIC_SETTINGS = "pagetide.topic_settings"
 
 
-class _Pair(click.ParamType):
-    """A variable holds several, with spaces between and quotes as in a shell."""
-
-    name = "NAME=VALUE"
-
-    def split_envvar_value(self, rv: str) -> Sequence[str]:
-        try:
-            return shlex.split(rv)
-        except ValueError as error:
-            raise click.UsageError(f"a variable of NAME=VALUE pairs is cut off: {error}") from None
-
-    def convert(
-        self, value: str, param: click.Parameter | None, ctx: click.Context | None
-    ) -> tuple[str, str]:
-        name, equals, setting = value.partition("=")
-        if not (name.strip() and equals):
-            self.fail("it must be NAME=VALUE", param, ctx)  # what was given may be a secret
-        return name.strip(), setting.strip()
-
-
-_PAIRS: dict[str, Any] = {"type": _Pair(), "multiple": True}
+_PAIRS: dict[str, Any] = {"type": PAIR, "multiple": True}
 
 
 def _config(

@@ -8,7 +8,7 @@ import click
 from pagetide.cli.options.common import option, option_group
 from pagetide.cli.progress import printable
 from pagetide.delivery.courier import send
-from pagetide.delivery.receivers import Receiver, Service, Undelivered, Webhook
+from pagetide.delivery.receivers import Receiver, Undelivered, Webhook, services
 from pagetide.delivery.routes import Route, read_routes
 from pagetide.services.notify_part import NotifyPlan
 
@@ -24,7 +24,7 @@ def _plan(
         raise ValueError("--dashboard-url must be an http or https URL")
     receivers: list[Receiver] = [Webhook(url, webhook_secret) for url in webhook]
     try:
-        receivers += map(Service, notify)
+        receivers += (each for url in notify for each in services(url))
     except ValueError as error:
         raise ValueError(f"--notify: {error}") from None
     try:

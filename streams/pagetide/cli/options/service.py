@@ -17,6 +17,7 @@ from pagetide.engine.state.store import NewerFormat
 from pagetide.local.folders import FolderProblem
 from pagetide.local.listening import CannotListen
 from pagetide.local.reading import ViewProblem
+from pagetide.local.streams import LossyStream
 from pagetide.services.running import Part, run_parts
 from pagetide.sources.reading import InputError
 
@@ -46,7 +47,7 @@ class _Lines(logging.Formatter):
 @contextmanager
 def as_service(verbose: bool = False) -> Iterator[None]:
     """Log to standard error, and report what the user can mend as one line."""
-    handler = logging.StreamHandler(sys.stderr)
+    handler = logging.StreamHandler(LossyStream(sys.stderr))
     handler.setFormatter(_Lines())
     own = logging.getLogger("pagetide")
     own.handlers, own.propagate = [handler], False

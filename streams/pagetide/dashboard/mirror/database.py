@@ -112,7 +112,7 @@ class Mirror:
             self._save()
 
     def _open(self) -> None:
-        self._db = db = open_database(self.path, SCHEMA, 1)
+        self._db = db = open_database(self.path, SCHEMA)
         try:
             db.executescript("PRAGMA cache_size = -32000; PRAGMA secure_delete = FAST")
             (stored,) = db.execute("SELECT json FROM about").fetchone() or (b"{}",)

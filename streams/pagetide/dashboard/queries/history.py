@@ -9,10 +9,12 @@ from msgspec.structs import asdict
 from pagetide.change.difference import Difference
 from pagetide.dashboard import parameters, shapes
 from pagetide.dashboard.queries.base import NotFound, Queries, equal, seconds
+from pagetide.dashboard.queries.base import unpack as unpack_record
 from pagetide.dashboard.queries.highlighting import highlight
 from pagetide.dashboard.queries.side_by_side import blocks_of, rows_of
 from pagetide.describe.compare import described
 from pagetide.engine.state.packing import unpack
+from pagetide.model.records import Change
 from pagetide.model.times import to_datetime
 from pagetide.page.snapshot import Snapshot
 
@@ -42,7 +44,13 @@ class HistoryQueries(Queries):
         page = self._snapshot(url, kept := self._at(url, query.at, "at"))
         around = _time(self._beside(url, kept, "<")), _time(self._beside(url, kept, ">"))
         return shapes.Version(
-            to_datetime(kept.at), kept.seq, url, page.title, *around, blocks_of(page)
+            to_datetime(kept.at),
+            kept.seq,
+            url,
+            page.title,
+            *around,
+            blocks_of(page),
+            self._outages(url, at=query.at),
         )
 
     def diff(self, query: parameters.DiffQuery) -> shapes.Diff:
@@ -67,6 +75,7 @@ class HistoryQueries(Queries):
             _time(self._beside(url, new, ">")),
             [highlight(element) for element in comparison.elements],
             rows_of(difference),
+            self._outages(url, **{"from": query.from_, "to": query.to}),
             **asdict(comparison),
         )
 
@@ -83,6 +92,25 @@ class HistoryQueries(Queries):
         if missed and text is not None:
             raise NotFound(f"{url} changed at {_spelled(missed)}, and that version is not kept")
         return kept
+
+    def _outages(self, url: str, **times: str | None) -> list[str]:
+        found = []
+        for at in (seconds(text, name) for name, text in times.items() if text is not None):
+            fetches = "FROM changes WHERE url = ? AND at <= ? AND kind NOT IN ('late', 'probe')"
+            row = self._one(
+                f"SELECT kind, record {fetches} ORDER BY at DESC, seq DESC LIMIT 1", url, at
+            )
+            if row and row[0] in ("failed", "gone"):
+                change = unpack_record(row[1], Change)
+                state = (
+                    "gone"
+                    if change.kind == "gone"
+                    else f"failing ({change.cause or change.reason})"
+                )
+                found.append(
+                    f"at {_spelled(at)} the page was {state}, so an earlier version is shown"
+                )
+        return found
 
     def _beside(self, url: str, kept: _Kept, sign: str) -> _Kept | None:
         order = "at DESC, seq DESC" if sign == "<" else "at, seq"

@@ -9,6 +9,7 @@ import msgspec
 from pagetide.dashboard.parameters import Paging, Query
 from pagetide.dashboard.queries.base import Queries
 from pagetide.dashboard.shapes import Listing, RejectCount, RejectMessage, Status
+from pagetide.model.names import counted
 from pagetide.model.records import Source
 from pagetide.model.times import MINUTE, spell_duration, to_datetime
 
@@ -29,6 +30,13 @@ class SourceQueries(Queries):
         status.writes = [name for name in ("feedback", "pages") if getattr(actions, name)]
         if status.live and fetched_at and not (status.loading or status.warnings):
             status.warnings = self._silence(time.time() - fetched_at)
+        status.failing_receivers = actions.receivers()
+        status.warnings = [*status.warnings, *actions.troubles()]
+        status.warnings += [
+            f"{each.receiver} is failing ({each.why}), "
+            f"with {counted(each.waiting, 'message')} waiting"
+            for each in status.failing_receivers
+        ]
         return status
 
     def rejects(self, query: Paging) -> Listing[RejectCount]:

@@ -61,6 +61,9 @@ export function feedbackOn(url) {
       if (last.isOverdue) return { note: "It has not been applied. See the rejects.", mark };
       return { note: "Sent, and waiting to be applied.", waiting: last };
     }
+    if (mark?.list && !element.list) return { mark, note: "That is for its whole list." };
+    if (mark?.verdict === "noise" && element.item && element.op !== "changed")
+      return { mark, note: "That is for this item alone. New items of its list still alert." };
     const absent = mark && !mark.is_present && "It is not on the page now.";
     return { mark, note: absent || (last.verdict === "withdrawn" && !mark && "Taken back.") };
   }

@@ -1,6 +1,6 @@
 // A page as it was at two times, side by side.
 import { address } from "./address.js";
-import { get } from "./api.js";
+import { get, sentence } from "./api.js";
 import { choice, toggle } from "./controls.js";
 import { edits } from "./edits.js";
 import { loader } from "./loading.js";
@@ -87,7 +87,11 @@ export async function historyView(main) {
   function draw() {
     if (!diff) return;
     whole.box.checked = address.flag("whole") ?? !diff.rows.some(({ op }) => op);
-    fill(sheet, diff.rows.length ? table(diff, whole.box.checked) : empty("It has no text."));
+    fill(
+      sheet,
+      diff.warnings.map((text) => el("p.problem", foreign(sentence(text)))),
+      diff.rows.length ? table(diff, whole.box.checked) : empty("It has no text."),
+    );
   }
 
   const { problem, load } = loader({

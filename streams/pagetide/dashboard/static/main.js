@@ -4,6 +4,7 @@ import { explain, get, isFinal, Refusal, sentence, server } from "./api.js";
 import { historyView } from "./history.js";
 import { overview } from "./overview.js";
 import { pageView } from "./page.js";
+import { foreign, link } from "./parts.js";
 
 const { el, fill, number, time } = plain;
 const POLL_MS = 2000;
@@ -14,14 +15,26 @@ const VIEWS = { page: pageView, alert: alertView, notice: noticeView, history: h
 const view = VIEWS[location.pathname.split("/").pop()] ?? overview;
 
 /** Only what differs is written, since a screen reader speaks each write. */
+let said = "";
 function say(status, problems) {
   const [line, lines] = [status ? describe(status, problems) : "", problems.map(sentence)];
+  const backlogs = status?.failing_receivers ?? [];
   if (statusLine.textContent !== line) statusLine.textContent = line;
-  if (warnings.textContent !== lines.join(""))
-    fill(
-      warnings,
-      lines.map((text) => el("p.problem", text)),
-    );
+  if (said === (said = JSON.stringify([lines, backlogs]))) return;
+  fill(
+    warnings,
+    lines.map((text) => el("p.problem", text)),
+    backlogs.map(({ receiver, records }) =>
+      el(
+        "details.backlog",
+        el("summary", `What waits for ${receiver}`),
+        el(
+          "ol",
+          records.map(({ kind, id, summary }) => el("li", link(kind, { id }, foreign(summary)))),
+        ),
+      ),
+    ),
+  );
 }
 
 function describe({ source, live, loading, records, unreadable, last_fetch_at: at }, problems) {

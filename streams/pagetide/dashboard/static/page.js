@@ -60,6 +60,7 @@ function heading(profile) {
         el("a", { href: url, rel: "noreferrer", target: "_blank" }, "Open ↗"),
     ]),
     el("h1.clamped", healthBadge(profile), foreign(profile.title || url)),
+    profile.cause && el("p.problem", "Failing: ", foreign(profile.cause), "."),
     el("p.story", story(profile)),
     facts([
       ["Last change", maybe(change.last_at, when)],

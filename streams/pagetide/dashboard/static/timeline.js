@@ -48,6 +48,7 @@ function story(change) {
   }
   if (change.kind === "probe")
     return `Only the title was compared${{ true: ": it changed", false: ": it is the same" }[change.title_changed] ?? ""}.`;
+  if (change.cause) return `Failed: ${change.cause}.`;
   return (
     VERDICTS[change.kind] ??
     `Status ${change.status}${change.reason ? `: ${spaced(change.reason)}` : ""}.`

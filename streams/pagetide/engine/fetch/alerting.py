@@ -11,14 +11,18 @@ from pagetide.engine.fetch.screening import Screened
 from pagetide.engine.page import Page
 from pagetide.engine.state.schema import CONTENT, FOLLOW_UPS, Head
 from pagetide.judge import soft_errors
+from pagetide.model.errors import BadInput
+from pagetide.model.events import Fetch
 from pagetide.model.profiles import Health
 from pagetide.model.records import Alert, Change, Kind
+from pagetide.model.urls import canonical_url
 from pagetide.page.body import Body
 from pagetide.rules import routing
 from pagetide.rules.rule import rule_key
 from pagetide.sites import template
 from pagetide.sites.muting import Muting
 from pagetide.sites.reports import OutsideEdit, Sighting, SiteReport
+from pagetide.values.links import document_address
 
 _HEALTH: dict[Kind, Health] = {"failed": "failing", "gone": "gone"}
 
@@ -45,11 +49,24 @@ def health_alerts(
     title, type_ = baseline.title if baseline else None, "recovered" if state == "ok" else state
     fetch, words = (
         FetchReference.of(change, title),
-        wording.health(type_, change, head.health.streak, shown, error),
+        wording.health(type_, change, head.health.streak, shown, screened.sign),
     )
     # Each team that has a rule for the page must know that its changes can't be seen.
     keys = (rule_key("", team) for team in routing.by_team(page.rules))
     return [health_alert(fetch, type_, words, key) for key in keys]
+
+
+def note_destination(head: Head, fetch: Fetch) -> str:
+    """After a good fetch: a sentence, if its redirects end elsewhere than they did."""
+    try:
+        final_url = canonical_url(fetch.final_url or "")
+    except BadInput:
+        return ""
+    known, head.destination = (
+        head.destination,
+        xxh32_intdigest(document_address(final_url).encode()) or 1,
+    )
+    return "" if known in (0, head.destination) else wording.redirected(fetch.url, final_url)
 
 
 def with_follow_ups(page: Page, head: Head, result: FetchResult, at: float) -> FetchResult:
@@ -75,10 +92,11 @@ def with_follow_ups(page: Page, head: Head, result: FetchResult, at: float) -> F
 
 
 def content_alerts(
-    page: Page, head: Head, change: Change, screened: Screened, result: FetchResult
+    page: Page, head: Head, change: Change, screened: Screened, result: FetchResult, redirect: str
 ) -> tuple[dict[str, Alert], SiteReport | None]:
     """The alerts, by their rules' keys. One with anything of the page's own in it does not wait for
-    the site. Nor does that of a rule which always alerts, or has a cooldown."""
+    the site. Nor does that of a rule which always alerts, or has a cooldown.
+    `redirect` is a sentence on where the page now ends, if that has changed."""
     at, blocks = change.fetched_at.timestamp(), _new_blocks(head, result)
     alerts: dict[str, Alert] = {}
     sightings: list[Sighting] = []
@@ -90,11 +108,12 @@ def content_alerts(
         for draft in result.drafts:
             keys = [finding.key for finding in draft.findings]
             has_more = draft.omitted or draft.unjudged
-            may_wait = not (screened.soft_error or draft.rule in urgent or has_more)
+            may_wait = not (screened.soft_error or redirect or draft.rule in urgent or has_more)
             if result.outside_edits and keys and all(keys) and may_wait:
                 held.append(draft)
             else:
-                alerts[draft.rule] = _alert(page, fetch, draft, screened)
+                alert = alerts[draft.rule] = _alert(page, fetch, draft, screened)
+                alert.reason = f"{redirect} {alert.reason}".strip()
         window = fetch, result.previous_at or at - head.pace_s, at, head.pace_s
         sightings += [Sighting(*window, result.outside_edits, held)] if result.outside_edits else []
         for fault in result.faults:
@@ -109,8 +128,9 @@ def content_alerts(
 
 def _alert(page: Page, fetch: FetchReference, draft: Draft, screened: Screened) -> Alert:
     alert = content_alert(fetch, draft)
-    if not draft.findings and (unread := page.content().snapshot.unread):
-        alert.reason = wording.unread(unread)
+    snapshot = page.content().snapshot
+    if not draft.findings and snapshot.media == "bytes" and snapshot.unread:
+        alert.reason = wording.unread(snapshot.unread)
     if screened.soft_error:
         alert.reason = wording.persisted(screened.soft_error.fetches)
     return alert

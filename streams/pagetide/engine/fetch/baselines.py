@@ -34,6 +34,7 @@ from pagetide.judge.element_edits import Timing
 from pagetide.model.records import Comparison, ItemChange
 from pagetide.page.body import Body, probed_title
 from pagetide.page.layout import Layout
+from pagetide.page.snapshot import Snapshot
 from pagetide.rules import feedback
 from pagetide.sites.muting import MutedElement
 from pagetide.sites.reports import OutsideEdit, RuleFault
@@ -65,9 +66,10 @@ def take(page: Page, head: Head, body: Body, screened: Screened, at: float) -> F
     head.good_fetches += 1
     baseline, difference = head.baseline, screened.difference
     if baseline is None:
-        return _first(page, head, body, at)
+        return _with_warning(_first(page, head, body, at), body.snapshot, None)
     if screened.kind == "visible" and difference:
-        return _visible(page, head, baseline, body, difference, at)
+        result = _visible(page, head, baseline, body, difference, at)
+        return _with_warning(result, body.snapshot, difference.old.page)
     result = FetchResult(Comparison(kind="unchanged"))
     if difference:
         result = _same_text(page, head, body, difference)
@@ -98,7 +100,15 @@ def read_again(page: Page, head: Head, body: Body, result: FetchResult) -> Fetch
     found = _emitted(page, items, lambda: dict.fromkeys(difference.edits, 0.0))
     found = [replace(item, op="present") if item.op == "added" else item for item in found]
     found = [item for item in found if item.key not in told and item.op != "changed"]
-    return result._replace(layout=difference.new, items=result.items + found)
+    result = result._replace(layout=difference.new, items=result.items + found)
+    return _with_warning(result, body.snapshot, known.snapshot)
+
+
+def _with_warning(result: FetchResult, new: Snapshot, old: Snapshot | None) -> FetchResult:
+    """Once, when a document begins to be compared as text for want of better."""
+    if new.media != "text" or not new.unread or (old and old.unread):
+        return result
+    return result._replace(faults=[*result.faults, RuleFault("read_as_text", "", None, new.unread)])
 
 
 def probe(body: Body, baseline: Baseline | None) -> Comparison:

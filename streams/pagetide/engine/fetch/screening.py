@@ -3,9 +3,9 @@
 The questions, in order:
 
 gone       status 404 or 410
-failed     any other status but 2xx and 304, an empty body, or a 304 with no baseline
+failed     any other status but 2xx and 304, an empty body, or a 304 with no baseline or an error
 unchanged  status 304
-probe      truncated, or status 206 with less than a whole page
+probe      truncated, or status 206 with less than a whole page and no error
 unchanged  the baseline's bytes; never parsed
 failed     the bytes of the soft error that it showed last; never parsed
 invisible  the baseline's fingerprint; parsed, but its blocks are not read
@@ -35,27 +35,49 @@ class Screened(NamedTuple):
     soft_error: SoftErrorRun | None = None
     difference: Difference | None = None
 
+    @property
+    def sign(self) -> str:
+        return self.soft_error.error.sign if self.soft_error else ""
 
-def screen(fetch: Fetch, body: Body, head: Head, content: Callable[[], Content]) -> Screened:
+
+def screen(
+    fetch: Fetch,
+    body: Body,
+    head: Head,
+    content: Callable[[], Content],
+    current: Body,
+    as_it_is: bool,
+) -> Screened:
+    """`body` is in the baseline's reading, and `current` in today's. A page is taken `as_it_is`
+    where a rule always alerts on it."""
     status, baseline, at = fetch.status, head.baseline, fetch.fetched_at.timestamp()
     if status in (404, 410):
         return Screened("gone")
     if status == 304:
-        return Screened("unchanged") if baseline else Screened("failed", "no_baseline")
+        return (
+            Screened("unchanged")
+            if baseline and not fetch.error
+            else Screened("failed", "no_baseline")
+        )
     if not 200 <= status < 300:
         other: Failure = "error_status" if status else "network_error"
         return Screened("failed", "redirect" if 300 <= status < 400 else other)
     if body.is_empty and not fetch.truncated:
         return Screened("failed", "empty_body")
     if fetch.truncated or (status == 206 and not body.is_whole):
-        return Screened("probe")
+        is_refused = status == 206 and fetch.error
+        return Screened("failed", "error_status") if is_refused else Screened("probe")
+    # Earlier releases took a shell or a login form for the page.
+    is_unchecked = baseline and baseline.parser < 3 and not as_it_is
+    if is_unchecked and (wall := soft_errors.unwatchable(Layout(current.snapshot), current)):
+        return Screened("failed", wall.reason, soft_errors.continued(None, wall, body.digest, at))
     if baseline and body.digest == baseline.digest:
         return Screened("unchanged")
     if body.is_cut_short:
         return Screened("probe")
 
     def held_back(error: SoftError | None, otherwise: Screened) -> Screened:
-        if error is None:
+        if error is None or (as_it_is and baseline is None):
             return otherwise
         run = soft_errors.continued(head.soft_error, error, body.digest, at)
         if run.has_expired(at):
@@ -68,7 +90,7 @@ def screen(fetch: Fetch, body: Body, head: Head, content: Callable[[], Content])
         if again.kind == "failed":
             return again
     if baseline is None:
-        return held_back(soft_errors.of_first_version(Layout(body.snapshot)), Screened("new"))
+        return held_back(soft_errors.of_first_version(Layout(body.snapshot), body), Screened("new"))
     if baseline.fingerprint and body.reader.fingerprint == baseline.fingerprint:
         return Screened("invisible")
     known = content()

@@ -1,13 +1,15 @@
-"""Keeping what a page's selectors find up to date, and noticing when one stops finding anything."""
+"""Keeping what a page's selectors find up to date, and noticing when one finds nothing."""
 
 from msgspec.structs import replace
 from xxhash import xxh32_intdigest
 
+from pagetide.alerts.drafts import FetchReference
 from pagetide.engine.fetch.baselines import FetchResult
 from pagetide.engine.page import Page
 from pagetide.engine.state.schema import CONTENT, Head
+from pagetide.model.records import Change
 from pagetide.page.body import Body
-from pagetide.sites.reports import RuleFault
+from pagetide.sites.reports import RuleFault, SiteReport, Tried
 
 
 def matching(page: Page, head: Head) -> set[str]:
@@ -15,25 +17,63 @@ def matching(page: Page, head: Head) -> set[str]:
     return set(page.content().scopes) if page.selectors and head.baseline else set()
 
 
+def earlier(page: Page, head: Head) -> list[str] | None:
+    """The selectors that the baseline was read with, if the rules have changed since."""
+    if head.selectors == _hash(page.selectors):
+        return None
+    return [*page.content().scopes, *page.content().unmatched]
+
+
 def with_scopes(
     page: Page, head: Head, body: Body, result: FetchResult, before: set[str]
-) -> FetchResult:
+) -> tuple[FetchResult, dict[RuleFault, bool]]:
     """After a good fetch. A class can be renamed with no visible change, and a rule can be new, so
-    the selectors are run unless both the bytes and the selectors are as before."""
-    selectors = xxh32_intdigest(repr(page.selectors).encode()) if page.selectors else 0
-    is_same = head.selectors == selectors and result.comparison.kind == "unchanged"
+    the selectors are run unless both the bytes and the selectors are as before.
+
+    Also gives the selectors that have begun to match, and those that have had time to and don't."""
+    is_new = head.selectors != (selectors := _hash(page.selectors))
     head.selectors = selectors
-    if is_same or not page.selectors:
-        return result
+    if is_new:
+        head.selectors_fetch = head.good_fetches
+    is_due = head.good_fetches == head.selectors_fetch + 1
+    if not is_new and (
+        not page.selectors or (result.comparison.kind == "unchanged" and not is_due)
+    ):
+        return result, {}
     content, scopes = page.content(), body.reader.scopes
     unmatched = [selector for selector in page.selectors if selector not in scopes]
     if (content.scopes, content.unmatched) != (scopes, unmatched):
         page.records.put(CONTENT, page.id, replace(content, scopes=scopes, unmatched=unmatched))
         head.content_seq = head.seq
-    faults = [
-        RuleFault("rule_unmatched", rule.name, rule.team, selector)
-        for rule in page.rules
-        for selector in rule.selector
-        if selector in before and selector not in scopes
+    faults, tried = list(result.faults), dict[RuleFault, bool]()
+    for rule in page.rules:
+        for selector in rule.selector:
+            fault = RuleFault("rule_unmatched", rule.name, rule.team, selector)
+            if selector in body.reader.slow:
+                is_known = selector in content.unmatched and not is_new
+                faults += [] if is_known else [replace(fault, type="rule_too_slow")]
+            elif selector in scopes:
+                tried |= {fault: True} if is_new or selector not in before else {}
+            elif selector in before:
+                faults.append(fault)
+            elif is_due:
+                tried[fault] = False
+    return result._replace(faults=faults), tried
+
+
+def reports(change: Change, tried: dict[RuleFault, bool]) -> list[SiteReport]:
+    """A rule may cover many sites, so these go to a record of the selector's own."""
+    at = change.fetched_at.timestamp()
+    return [
+        SiteReport(
+            f"selector {fault.key}",
+            change.url,
+            at,
+            tried=Tried(FetchReference.of(change, None), fault, has_matched),
+        )
+        for fault, has_matched in tried.items()
     ]
-    return result._replace(faults=[*result.faults, *faults])
+
+
+def _hash(selectors: list[str]) -> int:
+    return xxh32_intdigest(repr(selectors).encode()) if selectors else 0

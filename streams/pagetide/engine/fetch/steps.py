@@ -5,6 +5,7 @@ from typing import NamedTuple
 from msgspec.structs import asdict
 from xxhash import xxh3_64_intdigest
 
+from pagetide.alerts import wording
 from pagetide.alerts.drafts import record_id
 from pagetide.engine.fetch import alerting, baselines, cooldowns, selectors
 from pagetide.engine.fetch.baselines import FetchResult
@@ -15,9 +16,10 @@ from pagetide.engine.state.schema import HEAD, URL, Head
 from pagetide.model.events import Fetch
 from pagetide.model.records import Alert, Change, Comparison, ItemRecord
 from pagetide.page.body import Body
-from pagetide.sites.reports import SiteReport
+from pagetide.sites.reports import RuleFault, SiteReport
 
 _PACES_KEPT = 16
+_FRESH_S, _INSTANT_S = 600, 0.001
 
 
 class FetchOutput(NamedTuple):
@@ -25,7 +27,7 @@ class FetchOutput(NamedTuple):
 
     change: Change | None = None
     alerts: list[Alert] = []
-    report: SiteReport | None = None
+    reports: list[SiteReport] = []
     items: list[ItemRecord] = []
 
 
@@ -35,7 +37,10 @@ def apply_fetch(page: Page, fetch: Fetch, now: float) -> FetchOutput:
     digest = xxh3_64_intdigest(b"%d %d %d" % (fetch.status, fetch.truncated, body.digest))
     head = page.records.copy(HEAD, page.id) or Head(at)
 
-    # 1. A late fetch changes nothing, and a copy is only counted.
+    # 1. A late fetch changes nothing, and a copy is only counted. But a fetch of this very moment
+    # is not late because a clock that was ahead has dated the last one in the future.
+    if now - _FRESH_S <= at <= now + 1 < head.latest_at:
+        at = head.latest_at + _INSTANT_S
     if at < head.latest_at:
         return FetchOutput(
             _record(fetch, digest, head, Screened("late"), FetchResult(Comparison(kind="late")))
@@ -49,10 +54,14 @@ def apply_fetch(page: Page, fetch: Fetch, now: float) -> FetchOutput:
     _count_arrival(head, fetch, at, digest)
 
     # 2. Read it, only as far as it takes to tell what it is, and in the way its baseline was read.
-    comparable = body.as_read_by(head.baseline.parser) if head.baseline else body
-    screened = screen(fetch, comparable, head, page.content)
+    comparable = body
+    if head.baseline:
+        comparable = body.as_read_by(head.baseline.parser, selectors.earlier(page, head))
+    as_it_is = any(rule.alert == "always" and not rule.has_condition for rule in page.rules)
+    screened = screen(fetch, comparable, head, page.content, body, as_it_is)
 
     # 3. Take in a good one. A new version goes through the stages in versions.py.
+    redirect, tried = "", dict[RuleFault, bool]()
     if screened.kind in ("failed", "gone"):
         result = FetchResult(Comparison(kind=screened.kind))
         head.soft_error = screened.soft_error or head.soft_error
@@ -61,22 +70,27 @@ def apply_fetch(page: Page, fetch: Fetch, now: float) -> FetchOutput:
     else:
         before = selectors.matching(page, head)
         result = baselines.take(page, head, comparable, screened, at)
-        if fetch.status != 304:
-            result = selectors.with_scopes(page, head, comparable, result, before)
         result = alerting.with_follow_ups(page, head, result, at)
         head.soft_error = None
-        if comparable is not body and fetch.status != 304:
-            result = baselines.read_again(page, head, body, result)
+        if fetch.status != 304:
+            if comparable is not body:
+                result = baselines.read_again(page, head, body, result)
+            result, tried = selectors.with_scopes(page, head, body, result, before)
+        redirect = alerting.note_destination(head, fetch)
     change = _record(fetch, digest, head, screened, result)
+    if change.kind == "failed":
+        change.cause = wording.cause(change, fetch.error, screened.sign)
+    head.cause = head.cause if change.kind == "probe" and head.soft_error else change.cause
     _count_verdict(head, change)
 
     # 4. Tell of it.
-    content_alerts, report = alerting.content_alerts(page, head, change, screened, result)
+    content_alerts, report = alerting.content_alerts(page, head, change, screened, result, redirect)
     alerts = alerting.health_alerts(page, head, change, screened, comparable, fetch.error)
     alerts += cooldowns.pass_alerts(page, head, content_alerts, at, now)
     is_good = screened.kind not in ("failed", "gone", "probe")
     items = item_records(page, head, change, result.items) if is_good else []
-    return FetchOutput(change, alerts, report, items)
+    reports = [*filter(None, [report]), *selectors.reports(change, tried)]
+    return FetchOutput(change, alerts, reports, items)
 
 
 def _count_arrival(head: Head, fetch: Fetch, at: float, digest: int) -> None:

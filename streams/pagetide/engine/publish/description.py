@@ -79,6 +79,7 @@ class Description:
             title=cache.title if cache else None,
             category=head.category if head else None,
             health=head.health.state if head else None,
+            cause=head.cause if head else None,
             first_fetch_at=to_datetime(head.first_at) if head else None,
             last_fetch_at=to_datetime(head.latest_at) if head else None,
             fetch_interval_s=trend.fetch_interval_s if trend else None,

@@ -14,9 +14,15 @@ from pagetide.engine.state.format2 import (
     Frozen,
     HealthStateV2,
     RuleFaultV2,
-    SoftErrorRunV2,
     TrackV2,
 )
+
+
+class SoftErrorRunV3(Frozen):
+    error: tuple[str, bool, int, str]
+    digest: int
+    since: float
+    fetches: int = 1
 
 
 class HeadV3(Frozen):
@@ -33,7 +39,7 @@ class HeadV3(Frozen):
     quiet_at: list[float] = []
     content_seq: int = 0
     health: HealthStateV2 = field(default_factory=HealthStateV2)
-    soft_error: SoftErrorRunV2 | None = None
+    soft_error: SoftErrorRunV3 | None = None
     body_changes: int = 0
     revealed: int = 0
     is_cooling: bool = False
@@ -43,6 +49,9 @@ class HeadV3(Frozen):
     has_marks: bool = False
     selectors: int = 0
     has_sent_items: bool = False
+    cause: str | None = None
+    destination: int = 0
+    selectors_fetch: int = 0
 
 
 class SnapshotV3(Frozen):
@@ -249,6 +258,12 @@ class MutingV3(Frozen):
     elements: list[MutedElementV3]
 
 
+class TriedV3(Frozen):
+    fetch: FetchReferenceV2
+    fault: RuleFaultV2
+    has_matched: bool
+
+
 class SightingV3(Frozen):
     fetch: FetchReferenceV2
     after: float
@@ -267,6 +282,7 @@ class SiteReportV3(Frozen):
     sightings: list[SightingV3] = []
     marks: list[FeedbackMarkV3] | None = None
     muting: MutingV3 | None = None
+    tried: TriedV3 | None = None
 
 
 RECORDS: dict[bytes, Any] = format2.RECORDS | {

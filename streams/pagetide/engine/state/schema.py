@@ -90,6 +90,12 @@ class Head(Struct, array_like=True):
     selectors: int = 0
     # Whether the items topic has had all of the page's items.
     has_sent_items: bool = False
+    # Why its latest fetch failed.
+    cause: str | None = None
+    # A hash of where the last good fetch's redirects ended, or 0 if that is not known.
+    destination: int = 0
+    # The good fetch at which `selectors` last changed.
+    selectors_fetch: int = 0
 
 
 class Content(Struct, array_like=True):

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator
 
-from pagetide.judge import word_lists
 from pagetide.judge.element_edits import ElementEdit
 from pagetide.judge.signs.placed import DOUBT, NEWS, STRONG_DOUBT, WEAK_NEWS, PlacedEdit, slot_key
 from pagetide.judge.slots import BRIEF, FEW, UNKNOWN, Sign, Slots
 from pagetide.judge.subject import LONGEST_LABEL
+from pagetide.values.states import state_words
 
 _LONGEST_STATE = 300
 
@@ -103,5 +103,5 @@ def _is_state(change: ElementEdit, is_about: bool) -> bool:
         return True
     if not (is_about or (before and after) or len((before or after).split()) <= FEW):
         return False
-    were, are = (word_lists.STATES.findall(text.lower()) for text in (before, after))
+    were, are = state_words(before), state_words(after)
     return were != are or (bool(are) and len(after) <= LONGEST_LABEL)

@@ -104,7 +104,7 @@ class _Resender:
         self._done: dict[str, _Done] = {}
         self._bytes, self._due = 0, 0.0
         extra = {"transactional.id": f"{config.prefix}resend", "queue.buffering.max.messages": 0}
-        self._producer = Producer(producer_settings(config) | extra)
+        self._producer = Producer(producer_settings(config, extra))
         self._producer.init_transactions(REQUEST_TIMEOUT_S)
 
     def note(self, reason: str, done: _Done) -> None:

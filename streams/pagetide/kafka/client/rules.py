@@ -76,7 +76,7 @@ class Rules:
             "queue.buffering.max.messages": 0,
         }
         with plainly(f"write to {topic}"):
-            producer = Producer(producer_settings(self._config) | limits)
+            producer = Producer(producer_settings(self._config, limits))
             for key, value in values.items():
                 producer.produce(topic, value, key, on_delivery=lambda e, _: errors.append(e))
             while producer.flush(0.2):

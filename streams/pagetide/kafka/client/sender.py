@@ -76,7 +76,7 @@ class Sender:
             "queue.buffering.max.kbytes": MAX_RECORD_BYTES // 1024,
         }
         with plainly("set up a producer"):
-            self._producer = confluent_kafka.Producer(producer_settings(config) | settings)
+            self._producer = confluent_kafka.Producer(producer_settings(config, settings))
         self._packs: dict[int, _Pack] = {}
         self._failures: list[tuple[str, list[Event]]] = []
         # Delivery reports also run under it, since only its holder polls.

@@ -76,19 +76,21 @@ class Transactions:
         self._abandoned = threading.Event()
         self._changelog_end = 0
         self._producer = Producer(
-            producer_settings(config)
-            | {
-                "transactional.id": transactional_id(config, partition),
-                "transaction.timeout.ms": TRANSACTION_TIMEOUT_S * 1000,
-                # The commit flushes, so lingering only saves requests. The batch is bounded.
-                "linger.ms": 100,
-                # A topic's limit is on a batch of messages.
-                "batch.size": min(_MOST_BATCH_BYTES, *map(limits.room, limits.sizes)),
-                "queue.buffering.max.messages": 0,
-                "queue.buffering.max.kbytes": 2**31 - 1,
-                "retry.backoff.ms": 10,
-                "reconnect.backoff.max.ms": 1000,
-            }
+            producer_settings(
+                config,
+                {
+                    "transactional.id": transactional_id(config, partition),
+                    "transaction.timeout.ms": TRANSACTION_TIMEOUT_S * 1000,
+                    # The commit flushes, so lingering only saves requests. The batch is bounded.
+                    "linger.ms": 100,
+                    # A topic's limit is on a batch of messages.
+                    "batch.size": min(_MOST_BATCH_BYTES, *map(limits.room, limits.sizes)),
+                    "queue.buffering.max.messages": 0,
+                    "queue.buffering.max.kbytes": 2**31 - 1,
+                    "retry.backoff.ms": 10,
+                    "reconnect.backoff.max.ms": 1000,
+                },
+            )
         )
 
     def fence(self) -> None:

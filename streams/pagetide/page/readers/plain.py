@@ -6,10 +6,16 @@ from typing import Any
 
 from xxhash import xxh3_64_intdigest
 
-from pagetide.page.media import decode_text
+from pagetide.page.items.columns import ItemColumns
+from pagetide.page.items.find import find_items
+from pagetide.page.items.view import Items
+from pagetide.page.json_text import number, read_json
+from pagetide.page.layout import Layout
+from pagetide.page.media import decode_text, is_json_lines
 from pagetide.page.readers.builder import Builder
+from pagetide.page.readers.feed_items import embedded_html
 from pagetide.page.readers.json_feed import is_json_feed, read_json_feed
-from pagetide.page.readers.json_paths import is_json_path, locations, scope_in
+from pagetide.page.readers.json_paths import Search, is_json_path, scope_in
 from pagetide.page.readers.reader import Reader
 from pagetide.page.snapshot import BODY, ITEM, Scope, Snapshot
 from pagetide.page.text import mended, tidy
@@ -33,26 +39,39 @@ class JsonReader(Reader):
 
     @cached_property
     def scopes(self) -> dict[str, Scope]:
-        paths = list(filter(is_json_path, self.source.selectors))
-        if not paths or self.snapshot.media == "text":
-            return {}
-        found = {path: locations(path, self._value) for path in paths}
-        return {path: scope_in(self.snapshot, found[path]) for path in paths if found[path]}
+        return {} if self.snapshot.media == "text" else json_scopes(self, self._value)
 
     def read(self) -> Snapshot:
-        text, builder = decode_text(self.source.content, self.source.content_type), Builder("json")
+        source = self.source
+        text = decode_text(source.content, source.content_type)
         try:
-            value = self._value = json.loads(text, parse_float=_number)
-        except (ValueError, RecursionError):
-            return read_text(text)
-        try:
-            if self.source.parser > 1 and is_json_feed(value):
-                return read_json_feed(value)
-            _add_value(builder, BODY, "", value)
-            # The text alone can't tell 1 from "1", or [[1], [2]] from [[1, 2]].
-            return builder.finish(xxh3_64_intdigest(json.dumps(value, sort_keys=True).encode()))
+            if source.parser > 2:
+                self._value = read_json(text, is_lines=is_json_lines(source.content_type))
+            else:
+                self._value = json.loads(text, parse_float=number)
+            return read_value(self._value, source.parser)
+        except ValueError as error:
+            return read_text(text, f"it is not valid JSON ({error})")
         except RecursionError:
-            return read_text(text)
+            return read_text(text, "its JSON is nested too deeply")
+
+
+def json_scopes(reader: Reader, value: Any) -> dict[str, Scope]:
+    search = Search(len(reader.source.raw), reader.slow)
+    paths = filter(is_json_path, reader.source.selectors)
+    found = {path: search.locations(path, value) for path in paths}
+    return {path: scope_in(reader.snapshot, each) for path, each in found.items() if each}
+
+
+def read_value(value: Any, parser: int, title: str | None = None) -> Snapshot:
+    """Raises RecursionError."""
+    if parser > 1 and is_json_feed(value):
+        return read_json_feed(value, parser)
+    builder, kinds = Builder("json", title), list[str]()
+    _add_value(builder, BODY, "", value, kinds if parser > 2 else None)
+    # The text alone can't tell 1 from "1", or [[1], [2]] from [[1, 2]].
+    shape = "".join(kinds) if parser > 2 else json.dumps(value, sort_keys=True)
+    return builder.finish(xxh3_64_intdigest(shape.encode()))
 
 
 def read_bytes(digest: int, unread: str | None = None) -> Snapshot:
@@ -61,29 +80,57 @@ def read_bytes(digest: int, unread: str | None = None) -> Snapshot:
     return page
 
 
-def read_text(text: str) -> Snapshot:
+def read_text(text: str, unread: str | None = None) -> Snapshot:
     builder = Builder("text")
     for line in text.rstrip().splitlines():
         node = builder.node(BODY, "line")
         if line := tidy(line):
             builder.block(node, line)
-    return builder.finish()
+    page = builder.finish()
+    page.unread = unread
+    return page
 
 
-def _number(text: str) -> float:
-    value = float(text)
-    return int(value) if value.is_integer() and abs(value) < 2**53 else value
-
-
-def _add_value(builder: Builder, node: int, keys: str, value: Any) -> None:
+def _add_value(builder: Builder, node: int, keys: str, value: Any, kinds: list[str] | None) -> None:
+    """`kinds` gets a letter for each value. Without it, HTML in a string is left as it is."""
+    if kinds is not None:
+        kinds.append(
+            f"[{len(value)}"
+            if isinstance(value, list)
+            else type(value).__name__[0].replace("f", "i")
+        )
     if value and isinstance(value, dict):
         for key in sorted(value):
             name = mended(key)
-            inner = f"{keys}.{name}" if keys else name
-            _add_value(builder, builder.node(node, f".{name}"), inner[-_LONGEST_KEYS:], value[key])
+            inner = (f"{keys}.{name}" if keys else name)[-_LONGEST_KEYS:]
+            _add_value(builder, builder.node(node, f".{name}"), inner, value[key], kinds)
     elif value and isinstance(value, list):
         for item in value:
-            _add_value(builder, builder.node(node, ITEM), keys, item)
+            _add_value(builder, builder.node(node, ITEM), keys, item, kinds)
     else:
-        shown = (tidy(mended(value)) if isinstance(value, str) else "") or json.dumps(value)
-        builder.block(node, tidy(f"{keys}: {shown}") if keys else shown)
+        text = mended(value) if isinstance(value, str) else ""
+        if kinds is not None and "<" in text and (page := embedded_html(text, builder.budget)):
+            _add_html(builder, node, keys, page)
+        else:
+            shown = tidy(text) or json.dumps(value)
+            builder.block(node, tidy(f"{keys}: {shown}") if keys else shown)
+
+
+def _add_html(builder: Builder, node: int, keys: str, page: Snapshot) -> None:
+    """Each of its outermost records becomes a member of a list, with a `title` and a `text`."""
+    layout = Layout(page)
+    items = Items(layout, find_items(layout) if len(page.texts) > 2 else ItemColumns())
+    members: dict[int, int] = {}
+    for block, (text, traits) in enumerate(zip(page.texts, page.traits, strict=True)):
+        item, holder, name = items.owners[block], node, keys
+        while items.is_record(item) and items.is_record(items.columns.parents[item]):
+            item = items.columns.parents[item]
+        if items.is_record(item):
+            title = items.title_field(item)
+            name = "title" if title and title.block == block else "text"
+            if item not in members:
+                members[item] = builder.node(node, ITEM)
+            holder = builder.node(members[item], f".{name}")
+        builder.block(
+            holder, tidy(f"{name}: {text}") if name and text else text, traits.removeprefix("title")
+        )

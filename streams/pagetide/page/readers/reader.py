@@ -9,7 +9,7 @@ from pagetide.page.snapshot import Scope, Snapshot
 
 class ReaderInput(NamedTuple):
     """`content` is the body as it came and `raw` its bytes. `selectors` are those of the page's
-    rules, and `parser` is the version to read as."""
+    rules, and `parser` is the version to read as. What `paths` find in scripts is read too."""
 
     content: str | bytes
     raw: bytes
@@ -17,6 +17,7 @@ class ReaderInput(NamedTuple):
     digest: int
     selectors: tuple[str, ...]
     parser: int
+    paths: tuple[str, ...] = ()
 
 
 class Reader(ABC):
@@ -25,6 +26,8 @@ class Reader(ABC):
 
     def __init__(self, source: ReaderInput) -> None:
         self.source = source
+        # The selectors that took too long, and so found nothing.
+        self.slow: set[str] = set()
 
     @abstractmethod
     def read(self) -> Snapshot: ...

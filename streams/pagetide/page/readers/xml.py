@@ -1,11 +1,15 @@
 """XML: a feed or a sitemap as a list of items, and any other document as a tree."""
 
+from base64 import b64decode
+from contextlib import suppress
+
 from pagetide.model.budget import Budget
+from pagetide.model.errors import BadInput
 from pagetide.page.readers.builder import Builder
-from pagetide.page.readers.feed_items import FeedItem, plain_title
+from pagetide.page.readers.feed_items import FeedItem, file_of, plain_title
 from pagetide.page.readers.plain import read_text
 from pagetide.page.readers.reader import Reader
-from pagetide.page.readers.xml_tree import Node, as_html, decode_xml, parse_xml
+from pagetide.page.readers.xml_tree import Node, as_html, balanced, decode_xml, parse_xml
 from pagetide.page.snapshot import BODY, Snapshot
 from pagetide.page.text import tidy
 
@@ -17,13 +21,16 @@ _BODIES = ("description", "encoded", "content", "summary", "body")
 _OF_THE_BUILD = ("lastBuildDate", "pubDate", "date", "updated", "modified", "generator", "ttl")
 _IS_HTML = {"html": True, "text/html": True, "text": False, "text/plain": False}
 _OF_THE_FEED = (*_OF_THE_BUILD, "title", "link", "id", "image", "icon", "logo")
+_OF_THE_MARKUP = ("xmlns", "xml:")
+_HEAD = 4096
 
 
 class XmlReader(Reader):
     def read(self) -> Snapshot:
         text = decode_xml(self.source.content, self.source.content_type)
-        if (root := parse_xml(text)) is None:
-            return read_text(text)
+        is_current = self.source.parser > 2
+        if (root := _parse(text) if is_current else parse_xml(text)) is None:
+            return read_text(text, "it is not well-formed XML, or declares entities")
         channel = _child(root, "channel")
         if not _is_list(root):
             builder = Builder("xml")
@@ -31,8 +38,21 @@ class XmlReader(Reader):
             return builder.finish()
         title = _child(channel or root, "title")
         builder = Builder("feed", (title and plain_title(title.text, Budget())) or None)
-        _add_list(builder, BODY, root, _ITEMS[root.name])
+        _add_list(builder, BODY, root, _ITEMS[root.name], is_current)
         return builder.finish()
+
+
+def _parse(text: str) -> Node | None:
+    try:
+        root = parse_xml(text)
+    except BadInput:
+        if "<urlset" not in text[:_HEAD]:
+            raise
+        # A full sitemap with pictures or translations.
+        return parse_xml(text, only=("urlset", "url", "loc", "lastmod"))
+    if root is None and "<!ENTITY" not in text and (repaired := balanced(text)):
+        return parse_xml(repaired)
+    return root
 
 
 def _is_list(root: Node) -> bool:
@@ -60,20 +80,23 @@ def _add_tree(builder: Builder, parent: int, element: Node) -> None:
         builder.block(node, element.tag)
 
 
-def _add_list(builder: Builder, parent: int, element: Node, item_name: str) -> None:
+def _add_list(
+    builder: Builder, parent: int, element: Node, item_name: str, is_current: bool
+) -> None:
     node = builder.node(parent, element.tag)
     for child in element.elements:
         if child.name == item_name:
-            _add_item(builder, node, child)
+            _add_item(builder, node, child, is_current)
         elif child.name == "channel":
-            _add_list(builder, node, child, item_name)
+            _add_list(builder, node, child, item_name, is_current)
         elif child.name == "items" and _child(child, "Seq"):
             continue  # RSS 1.0's table of contents
         elif child.name not in _OF_THE_FEED:
             _add_tree(builder, node, child)
 
 
-def _add_item(builder: Builder, parent: int, element: Node) -> None:
+def _add_item(builder: Builder, parent: int, element: Node, is_current: bool) -> None:
+    """Parser version 2 is not `current`, and gives no attribute its name."""
     named = _by_name(element)
     title, own = named.get("title"), _own_link(element)
     link = own and tidy(own.attributes.get("href") or own.text)
@@ -88,9 +111,53 @@ def _add_item(builder: Builder, parent: int, element: Node) -> None:
         if child is title or child is own or child is identity:
             continue
         if child.name in _BODIES and (child.elements or child.text.strip()):
-            _add_body(item, child)
+            (_add_content if is_current else _add_body)(item, child)
         elif child.name not in ("updated", "modified"):
-            _add_value(item, child)
+            (_add_values if is_current else _add_value)(item, child)
+    if is_current:
+        for name, value in _attributes(element).items():
+            item.value(f"@{name}", name.rpartition(":")[2], value)
+        if item.is_empty and identity:
+            item.title(identity.tag, "", tidy(identity.text))
+
+
+def _attributes(element: Node) -> dict[str, str]:
+    named = sorted(element.attributes.items())
+    return {name: value for name, value in named if not name.startswith(_OF_THE_MARKUP)}
+
+
+def _add_values(item: FeedItem, element: Node) -> None:
+    """One for each element inside it that has a text or attributes."""
+    said = _attributes(element)
+    address = said.pop("url", "") or said.pop("href", "")
+    own = " ".join(child for child in element.children if isinstance(child, str))
+    text = " ".join([own, file_of(address) or address, *(f"{n}={v}" for n, v in said.items())])
+    if element.name in _BODIES and not (said or address or element.elements):
+        _add_content(item, element)
+    elif text.strip():
+        item.value(element.tag, element.name, text, address)
+    elif not element.elements:
+        item.value(element.tag, "", element.name)  # such as <soldOut/>
+    for child in element.elements:
+        _add_values(item, child)
+
+
+def _add_content(item: FeedItem, element: Node) -> None:
+    """Atom's may be XML of any kind, or Base64."""
+    kind = element.attributes.get("type", "").partition(";")[0].strip().lower()
+    is_data = kind.endswith(("/xml", "+xml")) and "html" not in kind
+    if element.elements and (is_data or element.tag == "media:content"):
+        for child in [element] if element.tag == "media:content" else element.elements:
+            _add_values(item, child)
+        return
+    is_encoded = "/" in kind and not (kind.startswith("text/") or kind.endswith("xml"))
+    if is_encoded or element.attributes.get("mode") == "base64":
+        with suppress(ValueError):
+            decoded = b64decode("".join(element.text.split()), validate=True).decode()
+            element = Node(element.tag, {"type": "html" if "html" in kind else "text"}, [decoded])
+    elif not kind and element.tag in ("summary", "content") and element.text.lstrip()[:1] != "<":
+        element = element._replace(attributes={"type": "text"})
+    _add_body(item, element)
 
 
 def _add_value(item: FeedItem, element: Node) -> None:

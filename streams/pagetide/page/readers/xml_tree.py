@@ -1,6 +1,7 @@
 """Parsing XML, with entities and external references off."""
 
 import re
+from collections.abc import Container
 from html import escape
 from html.entities import html5
 from typing import NamedTuple
@@ -18,6 +19,13 @@ _SLIPS = re.compile(
     re.S,
 )
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_NAME = r"[^\W\d][\w:.-]*+"
+_PIECE = re.compile(
+    rf"<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)|<\?[^<>]*>|</(?P<end>{_NAME})\s*>"
+    rf"""|<(?P<start>{_NAME})(?:\s++{_NAME}\s*=\s*(?:"[^"<]*"|'[^'<]*'))*+\s*/?>""",
+    re.S,
+)
+_FEED_ROOT = re.compile(r"<(?:rss|feed|rdf:RDF|urlset|sitemapindex)[\s>]")
 _VOID = frozenset("area base br col embed hr img input link meta param source track wbr".split())
 
 
@@ -60,13 +68,45 @@ def mended(text: str) -> str:
     return _SLIPS.sub(_mend, _CONTROLS.sub(" ", text[declaration.end() if declaration else 0 :]))
 
 
-def parse_xml(text: str) -> Node | None:
-    """The root, or None for a document that is broken or refused."""
+def balanced(text: str) -> str | None:
+    """Ill-formed XML made well-formed: from its root's start to its end, with open elements closed
+    and what is no tag made text. None if the root does not end, since it may have been cut short.
+
+    >>> balanced("Warning <rss><a>1<br></a><3x3>2</b></rss> junk")
+    '<rss><a>1<br></br></a>&lt;3x3>2</rss>'
+    """
+    start = _FEED_ROOT.search(text) or _PIECE.search(text)
+    parts, stack, at = list[str](), list[str](), start.start() if start else len(text)
+    for piece in _PIECE.finditer(text, at):
+        parts.append(
+            text[at : piece.start()].replace("<", "&lt;").replace("]]>", "]]&gt;") if stack else ""
+        )
+        at = piece.end()
+        if piece["end"] in stack:
+            while (name := stack.pop()) != piece["end"]:
+                parts.append(f"</{name}>")
+            parts.append(piece[0])
+            if not stack:
+                return "".join(parts)
+        elif piece["start"] or (stack and piece[0].startswith("<![")):
+            parts.append(piece[0])
+            stack += [piece["start"]] if piece["start"] and not piece[0].endswith("/>") else []
+        if len(stack) > MAX_XML_DEPTH:
+            break
+    return None
+
+
+def parse_xml(text: str, only: Container[str] | None = None) -> Node | None:
+    """The root, or None for a document that is broken or refused. With `only`, other elements are
+    left out."""
     text = mended(text)
     stack, count = [Node("", {}, [])], 0
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         nonlocal count
+        if only is not None and tag not in only:
+            stack.append(Node(tag, {}, []))
+            return
         if (count := count + 1 + len(attributes)) > MAX_ELEMENTS:
             raise BadInput(
                 "too_complex", f"the XML has over {MAX_ELEMENTS} elements and attributes"

@@ -15,6 +15,7 @@ from pagetide.cli.options.service import as_service, data_option, run
 from pagetide.cli.options.view import origin_of, origin_options
 from pagetide.dashboard.actions import Actions
 from pagetide.dashboard.server import Serving, dashboard
+from pagetide.delivery.queues import backlogs
 from pagetide.kafka.config import KafkaConfig
 from pagetide.local.folders import FolderProblem, locked
 from pagetide.local.listening import listen
@@ -31,6 +32,11 @@ log = logging.getLogger(__name__)
 @option("--allow-writes", is_flag=True, help="Let the dashboard send feedback to the workers.")
 @data_option("serve", "its copy of the topics")
 @option(
+    "--deliveries",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="The --data folder of `notify`, to show the receivers that are failing.",
+)
+@option(
     "--keep",
     type=click.IntRange(1),
     default=1_000_000,
@@ -44,6 +50,7 @@ def command(
     token: str | None,
     allow_writes: bool,
     data: Path,
+    deliveries: Path | None,
     keep: int,
 ) -> None:
     """Serve the dashboard and the query API.
@@ -61,6 +68,8 @@ def command(
         token = checked_token(token, host, allow_writes)
         listener = listen(host, port)
         actions = Actions(partial(send_feedback, kafka) if allow_writes else None)
+        if deliveries:
+            actions = actions._replace(receivers=partial(backlogs, deliveries))
         copy = None if folder else _claim(data, stack)
         run([dashboard(origin, Serving(listener, token, keep, copy, actions), tell)])
 

@@ -2,6 +2,7 @@
 
 import logging
 import socket
+import sys
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -23,12 +24,14 @@ from pagetide.cli.options.service import as_service, data_option, run, verbose_o
 from pagetide.collecting.app import CollectOptions
 from pagetide.dashboard.actions import Actions
 from pagetide.dashboard.server import Serving, dashboard
+from pagetide.delivery.queues import backlogs
 from pagetide.delivery.routes import Deliverable
 from pagetide.fetching.hosts import host_of
 from pagetide.kafka.config import KafkaConfig
 from pagetide.local.folders import locked
 from pagetide.local.listening import CannotListen, address_of, listen
 from pagetide.local.reading import OutputSource
+from pagetide.local.streams import LossyStream
 from pagetide.model.records import Alert
 from pagetide.model.settings import Settings
 from pagetide.model.times import DAY
@@ -106,14 +109,16 @@ def command(
             LocalPipeline(data, settings) if is_local else KafkaPipeline(kafka)
         ) as pipeline:
             fetching = FetchPart(fetch_plan, pipeline, data)
-            console = terminal.make_console()
+            console, out = terminal.make_console(), LossyStream(sys.stdout, _tell_stall)
 
             def heed(record: Deliverable) -> bool:
                 """A deployment has other people's pages too."""
                 urls = [record.url] if isinstance(record, Alert) else record.urls
                 is_ours = is_local or any(fetching.scope.includes(host_of(url)) for url in urls)
                 if is_ours:
-                    console.print(terminal.render(record))
+                    with console.capture() as shown:
+                        console.print(terminal.render(record))
+                    out.write(shown.get())
                 return is_ours
 
             notifying = NotifyPart(notify_plan, pipeline.read, data, not is_local, heed)
@@ -124,8 +129,13 @@ def command(
             else:
                 origin = kafka_origin(kafka)
                 actions = Actions(partial(send_feedback, kafka), fetching)
+            actions = actions._replace(
+                troubles=fetching.troubles, receivers=partial(backlogs, data)
+            )
             # The engine's own store has all that a copy would.
-            serving = Serving(listener, token, _KEPT_RECORDS, None if is_local else data, actions)
+            serving = Serving(
+                listener, token, _KEPT_RECORDS, None if is_local else data, actions, data
+            )
             parts: list[Part] = [
                 notifying.run(),
                 pipeline.run(),
@@ -158,6 +168,12 @@ def _dashboard_listener(host: str, port: int | None) -> socket.socket:
         if port is None:
             return listen(host, 0)
         raise
+
+
+def _tell_stall(why: str) -> None:
+    log.warning(
+        "Alerts are no longer printed to standard output: %s. They are still delivered", why
+    )
 
 
 def _tell_address(address: str) -> None:

@@ -29,7 +29,7 @@ class Writer:
             "queue.buffering.max.messages": 0,
             "batch.size": min(self._part_bytes, *map(limits.room, limits.sizes)),
         }
-        self._producer = Producer(producer_settings(config) | settings)
+        self._producer = Producer(producer_settings(config, settings))
         self._producer.init_transactions(REQUEST_TIMEOUT_S)
 
     def send(self, topic: str, partition: int, key: bytes, value: bytes | None) -> None:

@@ -14,7 +14,7 @@ from pagetide.model.records import AlertType, Kind
 
 _VERDICTS = (*get_args(Kind), "copy")
 _VISIT_KINDS = ("visit", "visit_copy", "robot")
-_NOTICE_TYPES = ("site_change", "rule_unmatched", "rule_too_slow", "element_muted")
+_NOTICE_TYPES = ("site_change", "rule_unmatched", "rule_too_slow", "element_muted", "read_as_text")
 _COMMIT_BUCKETS_S = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60)
 
 

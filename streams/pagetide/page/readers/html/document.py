@@ -1,6 +1,7 @@
 """Parsing HTML, and cutting it down to the part that a reader can see."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -14,6 +15,7 @@ from pagetide.model.errors import BadInput
 from pagetide.model.limits import MAX_ELEMENTS
 from pagetide.page import kernel
 from pagetide.page.readers.html.facts import Declaration, Fact, find_facts
+from pagetide.page.readers.html.folds import is_folded, opened_ids
 from pagetide.page.snapshot import BODY, EMBEDS, PARSER_VERSION
 from pagetide.page.text import tidy
 from pagetide.page.traits import DISABLED, STRUCK
@@ -109,16 +111,22 @@ def title_of(tree: turbohtml.Document) -> str | None:
 
 
 def flatten(
-    tree: turbohtml.Document, parser: int = PARSER_VERSION, *, with_facts: bool = True
+    tree: turbohtml.Document,
+    parser: int = PARSER_VERSION,
+    *,
+    with_facts: bool = True,
+    more_facts: Sequence[tuple[Fact, Declaration]] = (),
 ) -> Document:
     """Strip `tree` of all that is not shown, and gather what its attributes show."""
     title = title_of(tree)
-    declared = find_facts(tree) if with_facts and parser > 1 else []
+    declared = [*find_facts(tree, parser), *more_facts] if with_facts and parser > 1 else []
     head, body = tree.find("head"), tree.find("body") or Element("body")
     base = head.select_one("base[href]") if head else None
     _unfold(body, parser)
-    for element in body.select("[hidden],[style*=none i]"):
-        if _is_hidden(element):
+    hidden = list(filter(_is_hidden, body.select("[hidden],[style*=none i]")))
+    ids = opened_ids(body) if hidden and parser > 2 else None
+    for element in hidden:
+        if ids is None or not is_folded(element, ids):
             element.clear()
             element.attrs.clear()
     extras = [element.attr(_EXTRAS[element.tag]) for element in body.iter_elements(_EXTRAS)]

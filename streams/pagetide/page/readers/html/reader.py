@@ -1,38 +1,77 @@
 """HTML and XHTML."""
 
 import re
+from contextlib import suppress
 from functools import cached_property
+from typing import Any
 
 import turbohtml
 
+from pagetide.page.layout import Layout
 from pagetide.page.media import declared_encoding
 from pagetide.page.readers.html.blocks import read_blocks
 from pagetide.page.readers.html.document import Document, flatten, parse, title_of
+from pagetide.page.readers.html.facts import facts_in
 from pagetide.page.readers.html.nesting import check_nesting
 from pagetide.page.readers.html.scopes import Selected, facts_at, find_scopes, select
-from pagetide.page.readers.json_paths import is_json_path
+from pagetide.page.readers.html.script_data import script_data
+from pagetide.page.readers.json_paths import Search, is_json_path
+from pagetide.page.readers.plain import json_scopes, read_value
 from pagetide.page.readers.reader import Reader
 from pagetide.page.readers.xml_tree import as_html, decode_xml, parse_xml
+from pagetide.page.shells import own_texts
 from pagetide.page.snapshot import Scope, Snapshot
 
 _TITLE_END = re.compile(rb"</title\s*>", re.IGNORECASE)
 _EMPTY_RAW_TEXT = re.compile(r"<(script|style|title|textarea|iframe|noscript)\b([^<>]*)/>")
+# Characters. A page with no more may be a shell with a heading.
+_LITTLE, _FAR_MORE = 80, 5
 
 
 class HtmlReader(Reader):
+    # The data of its scripts, if that is what was read.
+    _data: Any = None
+
     def read(self) -> Snapshot:
-        return read_blocks(self._document[0])
+        """A page that says next to nothing itself is read as the JSON in its scripts."""
+        page = read_blocks(self._document[0])
+        texts = own_texts(Layout(page)) if self.source.parser > 2 else None
+        if texts is None or sum(map(len, texts)) > _LITTLE or b"<script" not in self.source.raw:
+            return page
+        found = script_data(self._parse(declared_encoding(self.source.content_type)))
+        data = found[0].value if len(found) == 1 else {each.name: each.value for each in found}
+        if not (found and data and isinstance(data, dict | list)):
+            return page
+        # A short page may have its settings in a script.
+        if any(texts) and len(repr(data)) < _FAR_MORE * max(sum(map(len, texts)), _LITTLE):
+            return page
+        if any(texts):
+            data = {
+                **(data if isinstance(data, dict) else {"data": data}),
+                "(page)": [*filter(None, texts)],
+            }
+        with suppress(RecursionError):
+            page, self._data = read_value(data, self.source.parser, page.title), data
+        return page
+
+    @property
+    def fingerprint(self) -> int:
+        """Once the data of its scripts has been read, only the same bytes are sure to give that."""
+        return self._fingerprint if self._data is None else self.source.digest
 
     @cached_property
-    def fingerprint(self) -> int:
+    def _fingerprint(self) -> int:
         return self._document[0].fingerprint
 
     @cached_property
     def scopes(self) -> dict[str, Scope]:
+        if self.snapshot.media != "html":
+            return json_scopes(self, self._data)
         document, selected = self._document
         scopes = find_scopes(selected, document, self.snapshot) if selected else {}
+        search = Search(len(self.source.raw), self.slow)
         for path in filter(is_json_path, self.source.selectors):
-            if scope := facts_at(path, document, self.snapshot):
+            if path not in self.slow and (scope := facts_at(path, document, self.snapshot, search)):
                 scopes[path] = scope
         return scopes
 
@@ -63,7 +102,12 @@ class HtmlReader(Reader):
         # Selectors must see the tree as it was served, and flattening strips it.
         found = {s: select(self._tree, s) for s in self.source.selectors if not is_json_path(s)}
         selected = {selector: each for selector, each in found.items() if each.elements}
-        return flatten(self._tree, self.source.parser), selected
+        paths, search = self.source.paths, Search(len(self.source.raw), self.slow)
+        data = script_data(self._tree) if paths and self.source.parser > 2 else []
+        facts = facts_in(
+            data, lambda value: {at for path in paths for at in search.locations(path, value)}
+        )
+        return flatten(self._tree, self.source.parser, more_facts=facts), selected
 
     def _parse(self, encoding: str | None) -> turbohtml.Document:
         check_nesting(self.source.raw)

@@ -7,7 +7,7 @@ from turbohtml import Element
 
 from pagetide.page.readers.html.document import Document
 from pagetide.page.readers.html.facts import DECLARING
-from pagetide.page.readers.json_paths import Location, locations
+from pagetide.page.readers.json_paths import Location, Search
 from pagetide.page.snapshot import BODY, OWN_TEXT, TITLE, Scope, Snapshot
 from pagetide.page.text import tidy
 from pagetide.page.tree import Tree
@@ -28,13 +28,13 @@ def select(tree: turbohtml.Document, selector: str) -> Selected:
     return Selected(elements, {each for each in declaring if each.closest(selector) is not None})
 
 
-def facts_at(path: str, document: Document, page: Snapshot) -> Scope:
+def facts_at(path: str, document: Document, page: Snapshot, search: Search) -> Scope:
     """The declared facts at or under what a JSONPath finds in the JSON that declares them."""
     found: dict[int, set[Location]] = {}
     scope = Scope()
     for block, (_, value, location) in enumerate(document.origins, page.stops[BODY]):
         if id(value) not in found:
-            found[id(value)] = locations(path, value)
+            found[id(value)] = search.locations(path, value)
         if any(location[:length] in found[id(value)] for length in range(len(location) + 1)):
             scope[block] = []
     return scope
