@@ -6,7 +6,7 @@ INSTALL := $(BIN)/$(PIP_INSTALL)
 NEWEST := 3.14
 INSTALLED := pyproject.toml constraints.txt hatch_build.py streams/pagetide/page/_kernel.c
 
-.PHONY: setup demo test test-newest lint chaos bench
+.PHONY: setup demo test test-newest test-oldest lint chaos bench
 
 setup: .venv/dev
 
@@ -44,6 +44,17 @@ test-newest: .venv/newest/ready
 		echo "This needs python$(NEWEST) on the PATH, or micromamba to install it." >&2; exit 1; \
 	fi
 	@$(@D)/bin/$(PIP_INSTALL) -e '.[dev]'
+	@touch $@
+
+# Each dependency at the lowest version that pyproject.toml allows.
+test-oldest: .venv/oldest/ready
+	.venv/oldest/bin/pytest --numprocesses 3 --dist loadfile -m 'not kafka and not browser' \
+		streams tests/page tests/fetching tests/delivery tests/sources tests/rules
+
+.venv/oldest/ready: $(INSTALLED) tests/support/lowest.py
+	@$(PYTHON) -m venv --clear $(@D)
+	@$(PYTHON) tests/support/lowest.py >$(@D)/lowest.txt
+	@$(@D)/bin/pip install --quiet --disable-pip-version-check -c $(@D)/lowest.txt -e '.[dev]'
 	@touch $@
 
 lint: setup

@@ -1,8 +1,11 @@
 import subprocess
 import sys
+from unittest.mock import Mock
 
+from pagetide import scrapy
 from pagetide.kafka.topics import ensure_topics
 from pagetide.model.codec import load_json, to_event
+from pagetide.scrapy import SendFetches
 from tests.support.kafka import read_topic
 from tests.support.programs import doc_blocks
 from tests.support.servers import Web
@@ -40,3 +43,14 @@ def test_a_crawl_feeds_the_topic_with_the_documented_settings(tmp_path, kafka):
     found = {f.url.removeprefix(web.url): (f.status, f.category) for f in fetches}
     assert found == {"/": (200, None), "/old": (200, "shop"), "/gone": (404, "shop")}
     assert latin in [fetch.body for fetch in fetches]
+
+
+def test_variables_are_read_as_the_commands_read_them(monkeypatch):
+    monkeypatch.setenv("PAGETIDE_BOOTSTRAP", "127.0.0.1:9")
+    monkeypatch.setenv("PAGETIDE_TLS", "yes")
+    monkeypatch.setenv("PAGETIDE_CLIENT_SETTING", "linger.ms=5 client.id='my crawler'")
+    monkeypatch.setattr(scrapy, "Producer", Mock())
+    SendFetches.from_crawler(Mock(settings={}))
+    config = scrapy.Producer.call_args.args[0]
+    assert config.tls
+    assert config.client_settings == {"linger.ms": "5", "client.id": "my crawler"}

@@ -61,9 +61,9 @@ def test_six_days_give_the_records_of_one_run(tmp_path):
 
     everything = (*TOLD, "pages", "outlines", "recrawl")
     assert files(tmp_path / "six", everything) == files(tmp_path / "one", everything)
-    assert [notice["type"] for notice in read_folder(tmp_path / "six", "notices")] == [
-        "site_change"
-    ]
+    notices = [notice["type"] for notice in read_folder(tmp_path / "six", "notices")]
+    assert notices.count("site_change") == 1
+    assert "element_muted" in notices
     assert max(alert["gathered"] for alert in read_folder(tmp_path / "six", "alerts")) > 1
 
 

@@ -28,7 +28,7 @@ def ids(told, route, **query):
     ("query", "fits"),
     [
         ({}, lambda r: True),
-        ({"type": "site_change"}, lambda r: "site" in r),
+        ({"type": "site_change"}, lambda r: r["type"] == "site_change"),
         ({"team": "sales"}, lambda r: r["team"] == "sales"),
         ({"team": ""}, lambda r: r["team"] is None),
         ({"rule": "kettle"}, lambda r: r["rule"] == "kettle"),

@@ -15,7 +15,7 @@ def listed(tmp_path, content):
     (file := tmp_path / "list").write_bytes(
         content.encode() if isinstance(content, str) else content
     )
-    return read_list([str(file)])
+    return read_list([str(file)])[:2]
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def test_a_stray_quote_hides_no_row(tmp_path):
 
 
 def test_a_table_may_give_categories(tmp_path):
-    assert listed(tmp_path, f"Category;URL\nTea;{A}\n;{B}\n").pages == {A: "Tea", B: None}
+    assert listed(tmp_path, f"Category;URL\nTea;{A}\n;{B}\n")[0] == {A: "Tea", B: None}
 
 
 def test_a_bad_line_is_named_and_the_rest_is_kept(tmp_path):

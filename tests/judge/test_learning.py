@@ -178,6 +178,7 @@ NEWS = {
         "country, in its hospitals and at home."
     ),
     "a gauge beside a clock": lambda n: f"{PROSE}<p>Level {walk(4)[n]} cm at 7x{n:02}Q",
+    "an edition": lambda n: f"{LONG}<p>Edition {n // 5 + 1}",
     "a score": lambda n: f"{PROSE}<p>Home {n // 2}:{(n + 1) // 2 % 10}",
     "a table of gauges": lambda n: (
         "<table><tr><th>Place<th>Level"

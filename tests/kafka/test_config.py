@@ -1,11 +1,13 @@
 import pytest
 from click.testing import CliRunner
+from confluent_kafka import Consumer, Producer
 
 from pagetide.cli.main import main
 from pagetide.devtools.processes import LOOPBACK, free_port
 from pagetide.kafka.cluster import connect
-from pagetide.kafka.config import KafkaConfig, client_settings, producer_settings
+from pagetide.kafka.config import KafkaConfig, client_settings, consumer_settings, producer_settings
 from pagetide.kafka.errors import Unreachable
+from pagetide.kafka.topics import topic_settings
 
 SASL = {"sasl_username": "ann", "sasl_password": "horse"}
 SIGN_IN = ["--sasl-username", "ann", "--sasl-password", "horse"]
@@ -69,3 +71,27 @@ def test_an_absent_broker_gives_one_line(capfd):
     with pytest.raises(Unreachable, match=f"^cannot reach Kafka at {address}: .*refused.*broker`$"):
         connect(KafkaConfig(address), timeout_s=2)
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"message.max.bytes": "100000000"},
+        {"delivery.timeout.ms": "300000"},
+        {"delivery.timeout.ms": "50"},
+        {"socket.timeout.ms": "120000"},
+        {"socket.timeout.ms": "1000"},
+    ],
+)
+def test_clients_are_built_with_common_settings(setting):
+    config = KafkaConfig(f"127.0.0.1:{free_port()}", client_settings=setting | {"log_level": "0"})
+    own = {"transactional.id": "t", "transaction.timeout.ms": 60_000, "linger.ms": 100}
+    Producer(producer_settings(config, own))
+    Consumer(consumer_settings(config, "group", {"fetch.max.bytes": 8 << 20})).close()
+    # Where nothing clashes, the value is the user's.
+    assert set(setting.values()) <= set(producer_settings(config).values())
+
+
+@pytest.mark.parametrize(("replicas", "in_sync"), [(1, "1"), (2, "1"), (3, "2"), (5, "3")])
+def test_one_broker_may_restart(replicas, in_sync):
+    assert topic_settings("fetches", replicas)["min.insync.replicas"] == in_sync

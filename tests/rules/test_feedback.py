@@ -224,3 +224,25 @@ def test_feedback_on_a_list_covers_what_comes_and_goes():
 def test_feedback_on_an_unknown_list_or_field_is_refused(named, problem):
     with pytest.raises(BadInput, match=problem):
         ItemWatch().after(shelf("calm")).engine.process(Feedback(URL, "", "noise", at(0), **named))
+
+
+def test_noise_on_an_older_alert_does_not_mark_what_has_taken_its_place():
+    watch, page = Watch(), PROSE + "<div><p>{}</p></div>"
+    watch.alerted(map(page.format, ["Two people are looking", "Nine people are looking"]))
+    (element,) = watch.told[0].elements
+    watch.show(page.format("In stock"))
+    give(watch, element.path, text=element.after)
+    assert told(watch, page.format("Sold out")) == {None: ["Sold out"]}
+
+
+def test_noise_on_an_item_of_a_side_list_mutes_those_that_come_after_it():
+    names = ["Red kettle", "Steel toaster", "Reading lamp", "Desk fan", "Pocket radio", "Hand iron"]
+    pages = [
+        f"<main>{PROSE * 2}<h2>Picks</h2><ul>{''.join(map(card, names[n : n + 3]))}</ul></main>"
+        for n in range(4)
+    ]
+    watch = Watch()
+    assert watch.alerted(pages[:2]) == [1]
+    element = next(element for element in watch.told[0].elements if element.op == "added")
+    give(watch, element.path, text=element.after)
+    assert watch.alerted(pages[2:]) == []

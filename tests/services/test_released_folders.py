@@ -51,12 +51,16 @@ def test_a_database_that_has_been_opened_has_the_tables_of_a_new_one(stored, nam
 
 
 def test_analyze_skips_what_was_read_and_goes_on_as_one_run_would(stored):
+    def others(alerts):
+        # The release kept no slots, so that the shop's lamp is learned as noise anew.
+        return [a for a in alerts if a["rule"] or a["url"] != released.SHOP]
+
     def told(out):
-        alerts = read_folder(out, "alerts")
+        alerts, notices = read_folder(out, "alerts"), read_folder(out, "notices")
         return (
             [(c["url"], c["seq"], c["kind"]) for c in read_folder(out, "changes")],
-            [(a["url"], a["seq"], a["type"], a["rule"], a["gathered"]) for a in alerts],
-            [(notice["id"], notice["pages"]) for notice in read_folder(out, "notices")],
+            [(a["url"], a["seq"], a["type"], a["rule"], a["gathered"]) for a in others(alerts)],
+            [(n["id"], n["pages"]) for n in notices if n["type"] != "element_muted"],
             [(p["url"], p["verdicts"], p["revisit"]) for p in read_folder(out, "pages")],
         )
 

@@ -1,6 +1,7 @@
 """Each script is a generator that edits the log, and yields to let the follower catch up."""
 
 import gzip
+import os
 import shutil
 from contextlib import suppress
 
@@ -105,3 +106,15 @@ def test_what_is_no_log_is_refused_by_name(log, content):
     log.write_bytes(content)
     with pytest.raises(InputError, match=r"access\.log: "):
         follow(log)
+
+
+def test_every_log_that_was_rotated_meanwhile_is_read_or_named(log):
+    add(log, "a")
+    position = follow(log)[1]
+    add(log, "b")
+    os.utime(log.rename(log.with_suffix(".log.3")), (1, 1))
+    log.with_suffix(".log.2.gz").write_bytes(gzip.compress(LINE.format("c").encode()))
+    add(log.with_suffix(".log.1"), "d")
+    add(log, "e")
+    found, _, (note,) = follow(log, position=position)
+    assert (found, "access.log.2.gz" in note) == ("bde", True)

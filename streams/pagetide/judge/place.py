@@ -9,7 +9,7 @@ from pagetide.judge import word_lists
 from pagetide.judge.element_edits import ElementEdit
 from pagetide.judge.slots import BRIEF
 from pagetide.judge.statistics import EditHistory
-from pagetide.judge.subject import Subject
+from pagetide.judge.subject import PageSubject
 from pagetide.page.layout import Layout
 from pagetide.page.snapshot import BODY
 from pagetide.page.text import split_words
@@ -27,7 +27,7 @@ _CONTROLS = {"option", "summary", "button", "label"}
 
 def place_features(
     difference: Difference,
-    subject: Subject,
+    subject: PageSubject,
     change: ElementEdit,
     edit_history: EditHistory,
     in_busy_list: bool,

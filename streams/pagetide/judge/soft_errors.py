@@ -103,14 +103,17 @@ def unwatchable(page: Layout, body: Body) -> SoftError | None:
     """
     if error := _empty_shell(page, body):
         return error
-    if page.page.media != "html" or page.total_length > _MOST_WALL_PAGE:
-        return None
-    gates = _gates(page)
+    gates = bare_gates(page)
     is_gated = "challenge" in gates or ("form" in gates and body.asks_for_password)
-    is_bare = (
-        is_gated and page.content_length <= 2 * _BARE_PAGE and _unlinked_content(page) <= _BARE_PAGE
-    )
-    return SoftError("block_page", expires=False, sign="gate") if is_bare else None
+    return SoftError("block_page", expires=False, sign="gate") if is_gated else None
+
+
+def bare_gates(page: Layout) -> set[str]:
+    """The kinds of gate on a page that has little else."""
+    if page.page.media != "html" or page.total_length > _MOST_WALL_PAGE:
+        return set()
+    is_bare = page.content_length <= 2 * _BARE_PAGE and _unlinked_content(page) <= _BARE_PAGE
+    return _gates(page) if is_bare else set()
 
 
 def _empty_shell(page: Layout, body: Body) -> SoftError | None:

@@ -22,7 +22,7 @@ _NEAR_BLOCKS = 3
 _LEAST_TOPIC_WORD = 4
 
 
-class Subject:
+class PageSubject:
     """Answers questions about the blocks of one version."""
 
     def __init__(self, items: Items) -> None:

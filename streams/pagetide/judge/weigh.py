@@ -14,7 +14,7 @@ from pagetide.judge.evidence import FEATURES, Evidence
 from pagetide.judge.place import place_features
 from pagetide.judge.slots import BRIEF, Lesson
 from pagetide.judge.statistics import EditHistory, PageStatistics
-from pagetide.judge.subject import Subject
+from pagetide.judge.subject import PageSubject
 from pagetide.model.times import DAY, HOUR
 
 # The churn from which an element is new at every fetch.
@@ -40,7 +40,7 @@ _ROUND_NUMBER = re.compile(r"\d[,. ]?0{2,}(?![\d,.]*[1-9])|\d[.,]\d\d(?![\dkm])"
 
 def weigh(
     difference: Difference,
-    subjects: tuple[Subject, Subject],
+    subjects: tuple[PageSubject, PageSubject],
     history: History,
     edits: list[tuple[ElementEdit, EditHistory, Lesson]],
     timing: Timing,
@@ -218,7 +218,11 @@ def _says_nothing_new(change: ElementEdit, edit_history: EditHistory) -> str | N
 
 
 def _looks(
-    difference: Difference, subject: Subject, change: ElementEdit, past: EditHistory, lesson: Lesson
+    difference: Difference,
+    subject: PageSubject,
+    change: ElementEdit,
+    past: EditHistory,
+    lesson: Lesson,
 ) -> dict[str, float]:
     """The signs that the new value won't last which spare a page its first false alerts."""
     kind, is_fleeting = change.kind, past.stood <= BRIEF or lesson.noise is not None

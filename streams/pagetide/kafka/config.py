@@ -210,7 +210,7 @@ def consumer_settings(
     config: KafkaConfig, group: str, own: Mapping[str, Any] = {}
 ) -> dict[str, Any]:
     """For a confluent-kafka consumer that sees committed records only, and commits by hand."""
-    settings = client_settings(config) | {
+    settings: dict[str, Any] = client_settings(config) | {
         "group.id": group,
         "isolation.level": "read_committed",
         "enable.auto.commit": False,

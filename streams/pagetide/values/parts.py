@@ -28,7 +28,7 @@ _FIGURE = re.compile(
 _SHORTEST_CODE = 6
 
 
-class Part(NamedTuple):
+class ChangedPart(NamedTuple):
     """`anchor` is the word before the value. A code has no `numbers`. `rolled` is the word after a
     figure, where that changed as the figure fell, as from "6 days" to "1 week"."""
 
@@ -40,7 +40,7 @@ class Part(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def changed_parts(before: str, after: str) -> Sequence[Part]:
+def changed_parts(before: str, after: str) -> Sequence[ChangedPart]:
     """None at all if any other word differs.
 
     >>> for part in changed_parts("Depth 4.5 m at 7h05 Z", "Depth 5 m at 8h10 Z"):
@@ -56,13 +56,13 @@ def changed_parts(before: str, after: str) -> Sequence[Part]:
         old, new = map(_words, both)
     if len(old) != len(new):
         return []
-    parts, last = list[Part](), -2
+    parts, last = list[ChangedPart](), -2
     for n, (was, now) in enumerate(zip(old, new, strict=True)):
         if was == now:
             continue
         if _are_values(was, now):
             anchor = new[n - 1] if n and not _DIGIT.search(new[n - 1]) else ""
-            parts.append(Part(anchor, was, now, _numbers(was, now)))
+            parts.append(ChangedPart(anchor, was, now, _numbers(was, now)))
             last = n
         elif n != last + 1 or not (numbers := parts[-1].numbers):
             return []

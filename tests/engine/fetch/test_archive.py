@@ -51,7 +51,7 @@ def test_each_distinct_version_is_kept_once_and_reads_as_it_was():
     bodies = [terms(1), terms(1), terms(1) + "<!-- -->", terms(2), "", terms(2), terms(1)]
     for hour, body in enumerate(bodies):
         show(driver, hour, body)
-    show(driver, 2, terms("late"))
+    driver.apply(Fetch(URL, at(2), terms("late")), at(7).timestamp())
     assert kept(driver) == {hour: Body(bodies[hour], None).snapshot for hour in (0, 3, 6)}
 
 

@@ -96,5 +96,7 @@ def screen(
     known = content()
     difference = Difference(known.snapshot, body.snapshot, fetch.url, known.inventory.columns)
     error = soft_errors.of_change(difference, known.history, body, baseline.is_closed)
+    if error and error.sign and as_it_is and soft_errors.bare_gates(difference.old):
+        error = None
     kind: Kind = "visible" if difference.is_visible else "invisible"
     return held_back(error, Screened(kind, difference=difference))

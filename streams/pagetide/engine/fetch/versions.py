@@ -30,7 +30,7 @@ from pagetide.judge.statistics import (
     remember,
     with_noise,
 )
-from pagetide.judge.subject import Subject
+from pagetide.judge.subject import PageSubject
 from pagetide.judge.weigh import weigh, with_audience
 from pagetide.model.records import Comparison
 from pagetide.page import skeleton
@@ -124,7 +124,7 @@ def next_version(
     )
 
     # Learn: which slots have kept changing with no evidence of news.
-    subjects = Subject(difference.items[0]), Subject(difference.items[1])
+    subjects = PageSubject(difference.items[0]), PageSubject(difference.items[1])
     edits = list(zip(changes, edit_histories, strict=True))
     signs = find_signs(difference, subjects, edits, statistics.slots, timing.now)
     slots, lessons = learn(statistics.slots, signs, timing.now)

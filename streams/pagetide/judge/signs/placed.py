@@ -12,7 +12,7 @@ from pagetide.change.match.items import FREE
 from pagetide.judge.element_edits import ElementEdit
 from pagetide.judge.slots import BRIEF, Sign
 from pagetide.judge.statistics import OF_TIME, EditHistory
-from pagetide.judge.subject import Subject
+from pagetide.judge.subject import PageSubject
 from pagetide.model.times import DAY
 from pagetide.page.items.fields import Field
 
@@ -31,7 +31,7 @@ class PlacedEdit:
     """`item` is the record that it is in, or None if there is none or all of that came or went."""
 
     def __init__(
-        self, difference: Difference, subject: Subject, change: ElementEdit, past: EditHistory
+        self, difference: Difference, subject: PageSubject, change: ElementEdit, past: EditHistory
     ) -> None:
         self.difference, self.subject, self.change, self.past = difference, subject, change, past
         self.items, self.block = items, block = difference.items_at(change.lead)

@@ -14,7 +14,7 @@ from pagetide.judge.subject import LONGEST_LABEL
 from pagetide.model.times import DAY, HOUR, MINUTE
 from pagetide.page.items.names import is_id_name
 from pagetide.page.snapshot import FEEDS
-from pagetide.values.parts import Part, changed_parts
+from pagetide.values.parts import ChangedPart, changed_parts
 from pagetide.values.text_edits import changed_dates
 
 # A field changes at once if it does in this share of its list's items.
@@ -31,10 +31,10 @@ _MOST_SEARCHED = 30
 _UNEXPLAINED = ("words", "figure", "code")
 
 
-class Values:
+class ValueSigns:
     def __init__(self, slots: Slots, now: Moment) -> None:
         self._slots, self._now = slots, now
-        self._taken: defaultdict[int, list[tuple[int, PlacedEdit, Part]]] = defaultdict(list)
+        self._taken: defaultdict[int, list[tuple[int, PlacedEdit, ChangedPart]]] = defaultdict(list)
 
     def take(self, n: int, edit: PlacedEdit) -> bool:
         parts = _parts(edit)
@@ -65,7 +65,12 @@ class Values:
                 )
 
     def _noise(
-        self, edit: PlacedEdit, part: Part, slot: SlotStatistics, peers: int, is_lockstep: bool
+        self,
+        edit: PlacedEdit,
+        part: ChangedPart,
+        slot: SlotStatistics,
+        peers: int,
+        is_lockstep: bool,
     ) -> str | None:
         """None if the value is news."""
         change, is_few = edit.change, 2 * peers <= edit.members
@@ -109,7 +114,7 @@ def _overlap(text: str, value: str) -> bool:
     return text in value or value.strip("().,") in text.replace(",", "").split()
 
 
-def _parts(edit: PlacedEdit) -> list[Part]:
+def _parts(edit: PlacedEdit) -> list[ChangedPart]:
     """The values that differ, if nothing else does. Each cell of a CSV row is a text of its own."""
     change, items = edit.change, edit.items
     if edit.op != "changed" or change.kind not in (*_UNEXPLAINED, "token", *OF_TIME):
@@ -123,7 +128,7 @@ def _parts(edit: PlacedEdit) -> list[Part]:
     for label, before, after in (each for each in texts if each[1] != each[2]):
         parts = changed_parts(before, after)
         if change.kind not in _UNEXPLAINED:
-            parts = parts or [Part("", before, after)]
+            parts = parts or [ChangedPart("", before, after)]
         elif not parts or not all(_is_in_use(edit, part.rolled) for part in parts if part.rolled):
             return []
         found += [part._replace(anchor=part.anchor or label) for part in parts]
@@ -141,7 +146,7 @@ def _label(edit: PlacedEdit) -> str:
     return "" if len(text) > LONGEST_LABEL or any(map(str.isdigit, text)) else text
 
 
-def _name(edit: PlacedEdit, part: Part) -> str:
+def _name(edit: PlacedEdit, part: ChangedPart) -> str:
     is_cell = edit.item is not None and edit.items.form(edit.item) == "csv"
     return edit.field.name if edit.field and not is_cell else part.anchor
 
@@ -154,7 +159,7 @@ def _is_in_use(edit: PlacedEdit, unit: str) -> bool:
     return any(f" {unit}" in old.layout.page.texts[block] for block in blocks)
 
 
-def _noise_of_code(edit: PlacedEdit, part: Part, is_few: bool) -> str | None:
+def _noise_of_code(edit: PlacedEdit, part: ChangedPart, is_few: bool) -> str | None:
     """A short code that changes in a few items, each in its own time, is such as a gate or a
     version. Any other is taken for a stamp, unless it changes slowly.
 
@@ -167,7 +172,7 @@ def _noise_of_code(edit: PlacedEdit, part: Part, is_few: bool) -> str | None:
     return None if edit.is_slow or (is_short and is_few) else "stamp"
 
 
-def _is_in_lockstep(peers: Sequence[Part]) -> bool:
+def _is_in_lockstep(peers: Sequence[ChangedPart]) -> bool:
     """Whether figures all take the same step or the same value, or only trade places as ranks do.
 
     >>> rows = '[{{"name": "Oban", "row": {}}}, {{"name": "Skye", "row": {}}}]'.format
@@ -181,7 +186,9 @@ def _is_in_lockstep(peers: Sequence[Part]) -> bool:
     return is_even or len(set(are)) == 1 or (len(are) > FEW and sorted(were) == sorted(are))
 
 
-def _is_a_score(edit: PlacedEdit, part: Part, slot: SlotStatistics, was: float, now: float) -> bool:
+def _is_a_score(
+    edit: PlacedEdit, part: ChangedPart, slot: SlotStatistics, was: float, now: float
+) -> bool:
     """Of figures that change in all items at once, each by a step of its own. They are the levels
     of gauges, unless they have no unit and are computed, or their items are articles."""
     if edit.item is None or not part.after[-1].isdigit():
@@ -196,7 +203,7 @@ def _is_a_score(edit: PlacedEdit, part: Part, slot: SlotStatistics, was: float, 
 
 
 def _noise_of_figure(
-    edit: PlacedEdit, part: Part, slot: SlotStatistics, was: float, now: float
+    edit: PlacedEdit, part: ChangedPart, slot: SlotStatistics, was: float, now: float
 ) -> str | None:
     """
     >>> show(*(f"{ARTICLE}<p>Depth: {n} m" for n in (4, 6, 5, 4, 6, 7)))
@@ -217,7 +224,9 @@ def _noise_of_figure(
     errors = (abs(abs(now - was) * unit - past.stood_s) - min(unit, HOUR) / 2 for unit in units)
     if is_one_way and min(errors) <= _JUMP / 2 * past.stood_s:
         return "counting"
-    if is_measure:
+    # The next number of a series, such as "Edition 4".
+    is_next = now - was == 1 and past.stood > FEW
+    if is_measure or (is_next and re.search(rf"[^\W\d] #?{now:.0f}\b", edit.change.after)):
         return None
     if is_one_way and now > was and now.is_integer() and part.after[-1] not in "%°":
         return "counting"

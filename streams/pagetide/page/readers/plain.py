@@ -6,6 +6,7 @@ from typing import Any
 
 from xxhash import xxh3_64_intdigest
 
+from pagetide.model.errors import BadInput
 from pagetide.page.items.columns import ItemColumns
 from pagetide.page.items.find import find_items
 from pagetide.page.items.view import Items
@@ -50,6 +51,8 @@ class JsonReader(Reader):
             else:
                 self._value = json.loads(text, parse_float=number)
             return read_value(self._value, source.parser)
+        except BadInput:
+            raise
         except ValueError as error:
             return read_text(text, f"it is not valid JSON ({error})")
         except RecursionError:

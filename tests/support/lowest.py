@@ -1,0 +1,11 @@
+"""Prints constraints that hold each dependency at its lower bound."""
+
+import re
+import tomllib
+from pathlib import Path
+
+if __name__ == "__main__":
+    project = tomllib.loads(Path("pyproject.toml").read_text())["project"]
+    for dependency in project["dependencies"] + project["optional-dependencies"]["report"]:
+        if bound := re.match(r"([\w-]+)>=([\w.]+)", dependency):
+            print(f"{bound[1]}=={bound[2]}")
