@@ -224,9 +224,10 @@ def _noise_of_figure(
     errors = (abs(abs(now - was) * unit - past.stood_s) - min(unit, HOUR) / 2 for unit in units)
     if is_one_way and min(errors) <= _JUMP / 2 * past.stood_s:
         return "counting"
-    # The next number of a series, such as "Edition 4".
+    # The next number of a series has a name before it and no unit after it, as in "Edition 4".
     is_next = now - was == 1 and past.stood > FEW
-    if is_measure or (is_next and re.search(rf"[^\W\d] #?{now:.0f}\b", edit.change.after)):
+    numbered = rf"[^\W\d] #?{now:.0f}\b(?! ?[^\W\d])"
+    if is_measure or (is_next and re.search(numbered, edit.change.after)):
         return None
     if is_one_way and now > was and now.is_integer() and part.after[-1] not in "%°":
         return "counting"
