@@ -71,3 +71,9 @@ def test_a_missing_file_is_not_taken_for_a_host():
     assert not any(map(is_file, ["example.org", "example.org/robots.txt", "localhost:8000/a.xml"]))
     with pytest.raises(ValueError, match=r"urls\.txt: No such file"):
         read_list(["urls.txt"])
+
+
+@pytest.mark.parametrize("name", ["Fees", '"Fees\nof the harbour"'])
+def test_a_cell_with_spaces_is_one_url(tmp_path, name):
+    pages, _ = listed(tmp_path, f"name,url\n{name},https://example.org/a b.html\nNone,\n")
+    assert list(pages) == ["https://example.org/a%20b.html"]

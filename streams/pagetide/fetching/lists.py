@@ -183,7 +183,7 @@ def _rows(
             continue
         found = _urls_in(url)
         # A cell is one URL, also with spaces in its path, unless another or a remark follows.
-        is_one = len(found) == 1 and first == last and _SPACED.fullmatch(url)
+        is_one = len(found) == 1 and _SPACED.fullmatch(url)
         yield before + first, url if is_one else found[0], category
         # A stray quote takes the rows after it into one cell, and they must not go unwatched.
         for n in range(first - 1, last) if last > first else ():

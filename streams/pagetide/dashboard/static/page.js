@@ -64,7 +64,7 @@ function heading(profile) {
     el("p.story", story(profile)),
     facts([
       ["Last change", maybe(change.last_at, when)],
-      ["Changes", pace(changes, interval, fetches)],
+      ["Changes", pace(changes, interval, profile)],
       ["Fetched", maybe(profile.fetch_interval_s, (seconds) => `every ${duration(seconds)}`)],
       ["Seen", `${count(changes, "change")} in ${count(fetches, "fetch")}`],
       revisit.visits && ["Visitors", number(revisit.visitors)],

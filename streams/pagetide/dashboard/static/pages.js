@@ -37,7 +37,7 @@ const COLUMNS = {
     ],
   ],
   last_change: ["Last change", "desc", (page) => maybe(page.last_change_at, when)],
-  interval: ["Changes", "asc", (page) => pace(page.changes, page.interval_s, page.fetches)],
+  interval: ["Changes", "asc", (page) => pace(page.changes, page.interval_s, page)],
   knot: ["Knot", "asc", (page) => (page.knot_s ? duration(page.knot_s) : maybe(page.shape))],
   visitors: ["Visitors", "desc", (page) => number(page.visitors)],
   class: ["Revisits", "asc", (page) => maybe(page.class)],

@@ -43,8 +43,8 @@ export function card(title, lead, ...children) {
 }
 
 /** How often a page has been seen to change. `interval` is the time watched over `changes`. */
-export function pace(changes, interval, fetches) {
-  if (interval == null) return fetches > 1 && !changes ? "never" : UNKNOWN;
+export function pace(changes, interval, { fetches, health }) {
+  if (interval == null) return fetches > 1 && !changes && health === "ok" ? "never" : UNKNOWN;
   return `${changes === 1 ? "once in" : "every"} ${duration(interval)}`;
 }
 
