@@ -59,7 +59,8 @@ def test_a_muted_field_can_be_made_to_alert_from_its_notice(tab, web, tmp_path):
         expect(tab.locator(".teach")).to_have_text(
             "“Row” of every item:Marked to always alert.Undo"
         )
-        assert len(watching.api("alert", id=show(4)[0]["id"])["elements"]) == 2
+        (id_,) = show(4)
+        assert len(watching.api("alert", id=id_)["elements"]) == 2
 
 
 @pytest.mark.browser
