@@ -93,6 +93,7 @@ def test_it_keeps_no_object_also_when_it_refuses(monkeypatch):
             with pytest.raises(BadInput):
                 read(html)
         gc.collect()
+        sys._clear_type_cache()  # it holds on to the names of attributes that were looked up
         return sys.getallocatedblocks()
 
     assert -allocated(10) + allocated(200) < 100
