@@ -52,6 +52,7 @@ class HeadV3(Frozen):
     cause: str | None = None
     destination: int = 0
     selectors_fetch: int = 0
+    is_rendered: bool = False
 
 
 class SnapshotV3(Frozen):

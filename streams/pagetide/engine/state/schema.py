@@ -96,6 +96,8 @@ class Head(Struct, array_like=True):
     destination: int = 0
     # The good fetch at which `selectors` last changed.
     selectors_fetch: int = 0
+    # Whether its baseline is the page as a browser drew it.
+    is_rendered: bool = False
 
 
 class Content(Struct, array_like=True):
