@@ -4,7 +4,7 @@ PIP_INSTALL := pip install --quiet --disable-pip-version-check -c constraints.tx
 INSTALL := $(BIN)/$(PIP_INSTALL)
 # The newest Python that all dependencies have wheels for.
 NEWEST := 3.14
-INSTALLED := pyproject.toml constraints.txt hatch_build.py streams/pagetide/page/_kernel.c
+INSTALLED := pyproject.toml constraints.txt hatch_build.py $(wildcard streams/pagetide/page/native/*)
 
 .PHONY: setup demo test test-newest test-oldest lint chaos bench
 

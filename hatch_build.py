@@ -14,14 +14,16 @@ _KERNEL = "pagetide/page/_kernel"
 class KernelHook(BuildHookInterface[Any]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         name = _KERNEL + sysconfig.get_config_var("EXT_SUFFIX")
-        source, built = (Path(self.root, "streams", each) for each in (f"{_KERNEL}.c", name))
+        built = Path(self.root, "streams", name)
+        sources = sorted(built.with_name("native").glob("*.c"))
         built.unlink(missing_ok=True)
         link, shared = (sysconfig.get_config_var(key) or "" for key in ("LDSHARED", "CCSHARED"))
         options = [
             "-O2",
             "-DNDEBUG",
+            "-fvisibility=hidden",
             f"-I{sysconfig.get_path('include')}",
-            str(source),
+            *map(str, sources),
             "-o",
             str(built),
         ]

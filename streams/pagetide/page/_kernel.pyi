@@ -1,27 +1,10 @@
-from collections.abc import Callable
-from typing import Any
+def cut(
+    markup: bytes, has_title: bool, parts_links: bool, room: int, /
+) -> tuple[bytes, ...] | None:
+    """As `cut._cut_in_python`."""
 
-from turbohtml import Element
+def gate(html: bytes, /) -> tuple[bytes] | None:
+    """A page in UTF-8 without what no reader looks at, or None where its markup is doubtful."""
 
-def packed_tokens(body: Element, /) -> bytes:
-    """`Document.tokens` as MessagePack."""
-
-def add_blocks(
-    body: Element,
-    columns: tuple[list[Any], ...],
-    links: list[str | None],
-    images: list[tuple[str, str] | None],
-    named: list[Element],
-    states: dict[int, str],
-    parts_links: bool,
-    room: int,
-    rules: tuple[
-        dict[str, int],
-        dict[str, str],
-        Callable[[str, str], str],
-        Callable[[tuple[str, str], str], str],
-        Callable[[str | None, str | None, str | None], str],
-    ],
-    /,
-) -> int:
-    """As `blocks._add_blocks`. Raises OverflowError once the traits exceed `room`."""
+def word_ids(texts: bytes, /) -> tuple[bytes, bytes]:
+    """As `words._hash_words`, for UTF-8. Both are arrays of 32-bit integers."""

@@ -38,8 +38,9 @@ _ENDS = 4096
 
 
 class Body:
-    """Cheapest first: `digest` hashes, the reader's `fingerprint` parses, and `snapshot` reads
-    every block. With an earlier `parser` version, it reads as that release did."""
+    """Cheapest first: `digest` hashes, the reader's `gate` scans, its `fingerprint` parses, and
+    `snapshot` reads every block. With an earlier `parser` version, it reads as that release did.
+    """
 
     def __init__(
         self,
@@ -133,6 +134,6 @@ class Body:
         return None if is_unusable else (content, decoder.eof)
 
 
-def probed_title(title: str | None, title_end: int | None) -> str:
-    """As much of a title as the first 4 KB show: all of it, or nothing."""
-    return title if title and title_end is not None and title_end <= TITLE_PROBE_BYTES else ""
+def is_probed(title_end: int | None) -> bool:
+    """Whether the first 4 KB show the title."""
+    return title_end is not None and title_end <= TITLE_PROBE_BYTES

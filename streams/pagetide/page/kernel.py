@@ -1,6 +1,7 @@
 """The compiled kernel, or None where pagetide was installed with no C compiler.
 
-It only saves time: each caller has a twin in Python that gives the same result.
+Its source is in native/. It only saves time: without it, the callers use twins in Python that give
+the same results, and parse what the gate would have settled.
 """
 
 try:

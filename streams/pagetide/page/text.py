@@ -2,9 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
 from html import unescape
-from typing import Literal
 
 # Thai, Lao, Myanmar, Khmer, kana and Han are written without spaces.
 UNSPACED = (
@@ -14,10 +12,7 @@ UNSPACED = (
 _HAS_UNSPACED = re.compile(f"[{UNSPACED}]")
 _WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
 # Soft hyphen, zero-width space, word joiner, byte order mark and direction marks draw nothing.
-_UNSEEN = "\xad\u200b\u2060\ufeff\u200e\u200f"
-_ASCII_SPACES = "\t\n\v\f\r\x1c\x1d\x1e\x1f"
-_SPACES = _ASCII_SPACES + "\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000"
-_SPACES += "".join(map(chr, range(0x2000, 0x200B)))
+_UNSEEN = re.compile("[\xad\u200b\u2060\ufeff\u200e\u200f]")
 # Marks are neither letters nor ASCII, and trying for just that is quick.
 _MANY_MARKS = re.compile(r"[^\w\x00-\u02ff\u034f]{256}")
 _MARKUP = re.compile(r"</[a-zA-Z]\w*>|<(?:br|hr|p)\s?/?>|<[a-zA-Z]\w* [\w-]+=|&#?\w{2,6};")
@@ -32,36 +27,20 @@ def tidy(text: str) -> str:
     >>> tidy(" 14\xa0days,\n  cafe\u0301\u200b ")
     '14 days, café'
     """
-    return " ".join(_composed(text).split())
+    return spaced(text) if text.isascii() else normalized(spaced(text))
 
 
-def tidy_all(texts: Sequence[str]) -> list[str]:
-    """`tidy` for each text, in a few native passes over all of them at once."""
-    joined = "\0".join(texts)
-    if joined.count("\0") != len(texts) - 1:
-        return list(map(tidy, texts))
-    joined = _composed(joined)
-    for space in _ASCII_SPACES if joined.isascii() else _SPACES:
-        if space in joined:
-            joined = joined.replace(space, " ")
-    stripped = map(str.strip, joined.split("\0"))
-    return [" ".join(text.split()) if "  " in text else text for text in stripped]
+def spaced(text: str) -> str:
+    """As `tidy`, but not in NFC."""
+    return " ".join((text if text.isascii() else _UNSEEN.sub("", text)).split())
 
 
-def _composed(text: str) -> str:
-    if text.isascii():
+def normalized(text: str) -> str:
+    """In NFC. Sorting a run of combining marks takes time with the square of its length. So long
+    runs are parted by a joiner that draws nothing, as in Unicode's stream-safe format."""
+    if unicodedata.is_normalized("NFC", text):
         return text
-    for unseen in _UNSEEN:
-        if unseen in text:
-            text = text.replace(unseen, "")
-    return normalized("NFC", text)
-
-
-def normalized(form: Literal["NFC"], text: str) -> str:
-    """Sorting a run of combining marks takes time with the square of its length. So long runs are
-    parted by a joiner that draws nothing, as in Unicode's stream-safe format. The kernel calls
-    this too."""
-    return unicodedata.normalize(form, _MANY_MARKS.sub("\\g<0>\u034f", text))
+    return unicodedata.normalize("NFC", _MANY_MARKS.sub("\\g<0>\u034f", text))
 
 
 def mended(text: str) -> str:

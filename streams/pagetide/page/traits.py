@@ -55,10 +55,9 @@ def linked(text: str, target: str | None) -> str:
     return f"{SPAN}{LINK}{squeezed(target)}{TEXT}{squeezed(text)}" if text and target else ""
 
 
-def picture(source: str, alt: str, link: str = "") -> str:
-    """The traits of an image. `link` is empty, or LINK and a target."""
-    source, alt = (_SEPARATORS.sub("", tidy(part)) for part in (source, alt))
-    return f"{IMAGE}{SPAN}{source}{link}{TEXT}{alt}"
+def picture(source: str) -> str:
+    """The traits of an image with no link and no alt."""
+    return f"{IMAGE}{SPAN}{squeezed(source)}{TEXT}"
 
 
 def fact(owner: str) -> str:

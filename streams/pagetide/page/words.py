@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pagetide.page import kernel
 from pagetide.page.text import UNSPACED
 
 WordIds = NDArray[np.uint32]
@@ -41,6 +42,9 @@ class Words(NamedTuple):
 def word_ids(texts: Sequence[str]) -> tuple[WordIds, NDArray[np.int64]]:
     """A hash for each upper-cased word of tidied `texts`, and the number of words in each."""
     joined = "\n".join([*map(str.upper, texts), ""])
+    if kernel.compiled:
+        hashed, counts = kernel.compiled.word_ids(joined.encode())
+        return np.frombuffer(hashed, np.uint32), np.frombuffer(counts, np.int32).astype(np.int64)
     ids, ends = [np.zeros(0, np.uint32)], [np.zeros(1, np.int64)]
     start = words = 0
     while start < len(joined):

@@ -32,7 +32,7 @@ from pagetide.engine.state.schema import (
 )
 from pagetide.judge.element_edits import Timing
 from pagetide.model.records import Comparison, ItemChange
-from pagetide.page.body import Body, probed_title
+from pagetide.page.body import Body, is_probed
 from pagetide.page.layout import Layout
 from pagetide.page.snapshot import Snapshot
 from pagetide.rules import feedback
@@ -41,7 +41,7 @@ from pagetide.sites.reports import OutsideEdit, RuleFault
 
 # The trend is rewritten after this many quiet fetches, rather than after each.
 _MOST_QUIET = 12
-# After so many visible changes in a row, a fingerprint is not worth taking.
+# After so many visible changes in a row, a gate and a fingerprint are not worth taking.
 _ALWAYS_CHANGING = 3
 
 
@@ -131,9 +131,10 @@ def _first(page: Page, head: Head, body: Body, at: float) -> FetchResult:
 
 def _same_tree(head: Head, baseline: Baseline, body: Body) -> FetchResult:
     # The title may have slipped past the first 4 KB, or back.
-    title, title_end = body.reader.title, body.reader.title_end
-    probed = _hash(probed_title(title, title_end))
-    head.baseline = replace(baseline, digest=body.digest, probed_title=probed)
+    reader = body.reader
+    title_end = reader.title_end if baseline.title == _hash("") else reader.title_tag_end
+    probed = baseline.title if is_probed(title_end) else _hash("")
+    head.baseline = replace(baseline, digest=body.digest, probed_title=probed, gate=reader.gate)
     same = Comparison(
         kind="invisible", title_changed=False, title_4k_changed=False, body_changed=False
     )
@@ -234,16 +235,17 @@ def _store(page: Page, head: Head, content: Content) -> None:
 
 
 def _baseline(head: Head, body: Body) -> Baseline:
-    page = body.snapshot
+    page, is_restless = body.snapshot, head.visible_streak >= _ALWAYS_CHANGING
     return Baseline(
         body.digest,
-        0 if head.visible_streak >= _ALWAYS_CHANGING else body.reader.fingerprint,
+        0 if is_restless else body.reader.fingerprint,
         body.parser,
         None if page.media == "bytes" else len(page.words.ids),
         _hash(page.title or ""),
-        _hash(probed_title(page.title, body.reader.title_end)),
+        _hash(page.title if page.title and is_probed(body.reader.title_end) else ""),
         body.reader.encoding,
         body.is_closed,
+        0 if is_restless else body.reader.gate,
     )
 
 

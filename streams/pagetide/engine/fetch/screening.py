@@ -8,13 +8,14 @@ unchanged  status 304
 probe      truncated, or status 206 with less than a whole page and no error
 unchanged  the baseline's bytes; never parsed
 failed     the bytes of the soft error that it showed last; never parsed
+invisible  the baseline's gate; never parsed, but for a share that is checked
 invisible  the baseline's fingerprint; parsed, but its blocks are not read
 failed     a soft error, unless it is one that expires and has persisted
 new or visible, the latter still to be compared element by element
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from pagetide.change.difference import Difference
 from pagetide.engine.state.schema import Content, Head
@@ -25,6 +26,10 @@ from pagetide.model.records import Failure, Kind
 from pagetide.page.body import Body
 from pagetide.page.layout import Layout
 
+# Of a fetch that has its baseline's gate. One in so many is parsed all the same.
+GateOutcome = Literal["trusted", "confirmed", "wrong"]
+_CHECKED_ONE_IN = 32
+
 
 class Screened(NamedTuple):
     """`soft_error` is the run that this fetch continues. With a kind other than `failed`, that
@@ -34,6 +39,7 @@ class Screened(NamedTuple):
     reason: Failure | None = None
     soft_error: SoftErrorRun | None = None
     difference: Difference | None = None
+    gate: GateOutcome | None = None
 
     @property
     def sign(self) -> str:
@@ -91,12 +97,16 @@ def screen(
             return again
     if baseline is None:
         return held_back(soft_errors.of_first_version(Layout(body.snapshot), body), Screened("new"))
+    is_hit = baseline.gate and body.reader.gate == baseline.gate
+    if is_hit and body.digest % _CHECKED_ONE_IN:
+        return Screened("invisible", gate="trusted")
     if baseline.fingerprint and body.reader.fingerprint == baseline.fingerprint:
-        return Screened("invisible")
+        return Screened("invisible", gate="confirmed" if is_hit else None)
     known = content()
     difference = Difference(known.snapshot, body.snapshot, fetch.url, known.inventory.columns)
     error = soft_errors.of_change(difference, known.history, body, baseline.is_closed)
     if error and error.sign and as_it_is and soft_errors.bare_gates(difference.old):
         error = None
     kind: Kind = "visible" if difference.is_visible else "invisible"
-    return held_back(error, Screened(kind, difference=difference))
+    screened = held_back(error, Screened(kind, difference=difference))
+    return screened._replace(gate="wrong") if is_hit else screened

@@ -25,6 +25,10 @@ class SoftErrorRunV3(Frozen):
     fetches: int = 1
 
 
+class BaselineV3(BaselineV2):
+    gate: int = 0
+
+
 class HeadV3(Frozen):
     first_at: float
     latest_at: float = 0.0
@@ -35,7 +39,7 @@ class HeadV3(Frozen):
     category: str | None = None
     pace_s: float = 0.0
     paces: int = 0
-    baseline: BaselineV2 | None = None
+    baseline: BaselineV3 | None = None
     quiet_at: list[float] = []
     content_seq: int = 0
     health: HealthStateV2 = field(default_factory=HealthStateV2)

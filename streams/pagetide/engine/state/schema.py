@@ -55,6 +55,7 @@ class Baseline(Struct, array_like=True, frozen=True):
     probed_title: int
     encoding: str | None
     is_closed: bool
+    gate: int = 0
 
 
 class Head(Struct, array_like=True):

@@ -24,5 +24,5 @@ class PdfReader(Reader):
             for text in paragraphs(page.lines):
                 builder.block(builder.node(node, "p"), text)
             if page.pictures:
-                builder.block(builder.node(node, "img"), "", picture(f"scan:{page.pictures}", ""))
+                builder.block(builder.node(node, "img"), "", picture(f"scan:{page.pictures}"))
         return builder.finish()

@@ -42,6 +42,11 @@ class Reader(ABC):
         return self.source.digest
 
     @property
+    def gate(self) -> int:
+        """As `fingerprint`, but it needs no parsing. 0 if there is none."""
+        return 0
+
+    @property
     def scopes(self) -> dict[str, Scope]:
         """The blocks that each of the selectors finds. One that finds no element is left out."""
         return {}
@@ -58,6 +63,11 @@ class Reader(ABC):
     @property
     def title_end(self) -> int | None:
         """The byte at which the title ends."""
+        return None
+
+    @cached_property
+    def title_tag_end(self) -> int | None:
+        """As `title_end`, of a body that is known to have a title. It needs no parsing."""
         return None
 
     def probe_title(self, usual_encoding: str | None) -> str | None:

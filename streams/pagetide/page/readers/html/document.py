@@ -3,8 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import islice
 
 import msgspec
 import turbohtml
@@ -12,15 +10,14 @@ from turbohtml import Element, Text
 from xxhash import xxh3_64_intdigest
 
 from pagetide.model.errors import BadInput
-from pagetide.model.limits import MAX_ELEMENTS
-from pagetide.page import kernel
+from pagetide.model.limits import MAX_ELEMENTS, MAX_READ_CHARACTERS
+from pagetide.page.readers.builder import too_much_text
+from pagetide.page.readers.html.cut import IMAGE_TAGS, STATE, VOID_TAGS, Columns, cut
 from pagetide.page.readers.html.facts import Declaration, Fact, find_facts
 from pagetide.page.readers.html.folds import is_folded, opened_ids
-from pagetide.page.snapshot import BODY, EMBEDS, PARSER_VERSION
+from pagetide.page.snapshot import EMBEDS, PARSER_VERSION
 from pagetide.page.text import tidy
 from pagetide.page.traits import DISABLED, STRUCK
-
-IMAGE_TAGS = frozenset({"img", "video", "audio", "source", "embed", "input", *EMBEDS})
 
 # Whole kinds of element go, so the position of any other among its kind stays true.
 _NEVER_SHOWN = (
@@ -29,7 +26,8 @@ _NEVER_SHOWN = (
 )
 _HIDING_STYLE = re.compile(r"(?:^|;)\s*display\s*:\s*none\s*(?:!\s*important\s*)?(?:;|$)", re.I)
 _STRIKING_STYLE = re.compile(r"text-decoration(?:-line)?\s*:[^;]{0,80}line-through", re.IGNORECASE)
-_WITH_STATE = "[disabled],[aria-disabled=true i],[style*=line-through i]"
+_WITH_STATE = f"[disabled],[aria-disabled=true i],[style*=line-through i],[{STATE}]"
+_ODD_PICTURES = 'iframe,object,[poster],[src^="data:"],[data-src^="data:"],[srcset^="data:"]'
 _NO_SIZE = re.compile(r"[01](?:px)?")
 _UNSEEN_STYLE = re.compile(
     r"(?<![\w-])(?:width|height)\s*:\s*[01](?:px)?\s*(?:[;!]|$)|visibility\s*:\s*hidden", re.I
@@ -37,57 +35,29 @@ _UNSEEN_STYLE = re.compile(
 # The visible attributes that belong to no block of text.
 _EXTRAS = {"option": "value", "ol": "type", "li": "type", "font": "size", "object": "standby"}
 _EXTRAS |= {"applet": "alt", "path": "d"}
+_WITH_EXTRAS = ",".join(f"{tag}[{name}]" for tag, name in _EXTRAS.items())
 # Visible by being there, whatever their attributes.
 _BARE_EXTRAS = ("area", "basefont")
 
 
-# Text, or an element's tag and its number of children.
-Token = str | tuple[str, int]
-
-
 @dataclass
 class Document:
-    """A page's body, with only what is shown. `states` has the formats that attributes give, by
-    node, and `origins` where each fact is declared."""
+    """A page's body with only what is shown, as a tree and as columns. `origins` has where each
+    fact is declared."""
 
     body: Element
+    columns: Columns
     origins: list[Declaration]
     title: str | None
-    links: list[str | None]
-    images: list[tuple[str, str] | None]
     extras: int
     base: str | None
-    states: dict[int, str]
     facts: list[Fact]
-    parser: int
-
-    @cached_property
-    def tokens(self) -> list[Token]:
-        """The body's nodes in document order."""
-        text, element = Text, Element  # local names are quicker, and this runs for every node
-        return [
-            n.data if type(n) is text else (n.tag, len(n)) if type(n) is element else ""
-            for n in self.body.descendants
-        ]
-
-    @property
-    def spans(self) -> dict[int, tuple[int, int]]:
-        cells = {
-            cell: span
-            for cell in self.body.select("[colspan],[rowspan]")
-            if (span := (_span(cell, "colspan"), _span(cell, "rowspan"))) != (1, 1)
-        }
-        elements = enumerate(self.body.iter_elements(), BODY + 1) if cells else ()
-        return {node: cells[element] for node, element in elements if element in cells}
 
     @property
     def fingerprint(self) -> int:
-        """Two documents with the same one look the same and have the same tree. It costs a
-        fraction of reading the blocks, and most fetches stop here."""
-        compiled = kernel.compiled
-        tokens = msgspec.Raw(compiled.packed_tokens(self.body)) if compiled else self.tokens
-        first = self.title, tokens, self.links, self.images, self.extras, self.base
-        return _hash((*first, self.states, self.facts, self.parser) if self.parser > 1 else first)
+        """Two documents with the same one look the same and have the same tree."""
+        shown = self.columns._replace(name_numbers=b"", names=b"")
+        return _hash((shown, self.title, self.extras, self.base, self.facts))
 
 
 def parse(body: str | bytes, encoding: str | None) -> turbohtml.Document:
@@ -117,7 +87,7 @@ def flatten(
     with_facts: bool = True,
     more_facts: Sequence[tuple[Fact, Declaration]] = (),
 ) -> Document:
-    """Strip `tree` of all that is not shown, and gather what its attributes show."""
+    """Strip `tree` of all that is not shown, and cut the rest into columns."""
     title = title_of(tree)
     declared = [*find_facts(tree, parser), *more_facts] if with_facts and parser > 1 else []
     head, body = tree.find("head"), tree.find("body") or Element("body")
@@ -129,56 +99,72 @@ def flatten(
         if ids is None or not is_folded(element, ids):
             element.clear()
             element.attrs.clear()
-    extras = [element.attr(_EXTRAS[element.tag]) for element in body.iter_elements(_EXTRAS)]
+    extras = [element.attr(_EXTRAS[element.tag]) for element in body.select(_WITH_EXTRAS)]
     body.remove(_NEVER_SHOWN if parser > 1 else f"{_NEVER_SHOWN},iframe")
-    for frame in list(body.iter_elements("iframe")):
-        frame.clear()
+    _settle_pictures(body, parser)
     if parser > 1:
         extras += [element.tag for element in tree.iter_elements(_BARE_EXTRAS)]
-    if next(islice(body.iter_elements(), MAX_ELEMENTS, None), None) is not None:
+    _mark_states(body, parser)
+    columns = cut(_markup(body), bool(title), parser > 1)
+    if len(columns.parents) > 4 * MAX_ELEMENTS:
         raise BadInput("too_complex", f"the page has over {MAX_ELEMENTS} elements")
-    links = [element.attr("href") for element in body.iter_elements("a")]
-    images = [_image(element, parser) for element in body.iter_elements(IMAGE_TAGS)]
-    href = base.attr("href") if base else None
     return Document(
         body,
+        columns,
         [origin for _, origin in declared],
         title,
-        links,
-        images,
         _hash(list(filter(None, extras))),
-        href,
-        _states(body) if parser > 1 else {},
+        base.attr("href") if base else None,
         [fact for fact, _ in declared],
-        parser,
     )
 
 
-def _states(body: Element) -> dict[int, str]:
+def _markup(body: Element) -> bytes:
+    """In the regular form that `cut` needs."""
+    irregular = list(body.iter_elements(("xmp", "plaintext", "input")))
+    # In SVG and MathML, a tag that is void in HTML is an element like any other.
+    drawings = body.iter_elements(("svg", "math"))
+    if any(next(each.iter_elements(VOID_TAGS), None) is not None for each in drawings):
+        irregular += body.iter_elements(VOID_TAGS)
+    for element in irregular:
+        element.tag = f"_{element.tag.removeprefix('_')}"
+    # The parser may copy an element many times, so the markup can be far longer than the page.
+    markup = bytearray()
+    for piece in body.serialize_iter(inner=True):
+        markup += piece.encode()
+        if len(markup) > 2 * MAX_READ_CHARACTERS:
+            raise too_much_text()
+    return bytes(markup)
+
+
+def _settle_pictures(body: Element, parser: int) -> None:
+    """Give a plain `src` and `alt` to each picture or embedded document that has others."""
+    for element in body.select(_ODD_PICTURES):
+        if element.tag == "iframe":
+            element.clear()
+        if element.tag in IMAGE_TAGS:
+            source, alt = _image(element, parser) or ("", "")
+            element.attrs.update({"src": source, "alt": alt, "data-src": "", "srcset": ""})
+
+
+def _mark_states(body: Element, parser: int) -> None:
     """Text that is struck out by a style, or belongs to a disabled control."""
-    if not (elements := body.select(_WITH_STATE)):
-        return {}
-    nodes = {element: node for node, element in enumerate(body.iter_elements(), BODY + 1)}
-    states = {nodes[element]: letters for element in elements if (letters := _state(element))}
+    states = {each: _state(each) if parser > 1 else "" for each in body.select(_WITH_STATE)}
     # A radio button or a checkbox has its words in a label.
-    labels = {label.attr("for"): label for label in body.select("label[for]")}
-    for element in elements:
-        if element.tag == "input" and DISABLED in states.get(nodes[element], ""):
+    if inputs := [e for e, state in states.items() if e.tag == "input" and DISABLED in state]:
+        labels = {label.attr("for"): label for label in body.select("label[for]")}
+        for element in inputs:
             label = labels.get(element.attr("id") or " ") or element.closest("label")
             if label is not None:
-                states[nodes[label]] = states.get(nodes[label], "") + DISABLED
-    return states
+                states[label] = states.get(label, "") + DISABLED
+    for element, letters in states.items():
+        element.attrs[STATE] = letters
 
 
 def _state(element: Element) -> str:
     is_struck = _STRIKING_STYLE.search(element.attr("style") or "") is not None
     is_off = "disabled" in element.attrs or (element.attr("aria-disabled") or "").lower() == "true"
     return STRUCK * is_struck + DISABLED * is_off
-
-
-def _span(cell: Element, name: str) -> int:
-    value = (cell.attr(name) or "").strip()
-    return max(int(value), 1) if len(value) < 5 and value.isdecimal() else 1
 
 
 def _hash(value: object) -> int:

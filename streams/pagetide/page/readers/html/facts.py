@@ -60,10 +60,14 @@ _Declared = Iterator[tuple[str, str, Declaration]]
 def find_facts(tree: turbohtml.Document, parser: int) -> list[tuple[Fact, Declaration]]:
     """The tree must be as it was served."""
     paths: dict[Element, str] = {}
+    declaring = [element for element in tree.select(_MAY_DECLARE) if element.matches(_DECLARING)]
+    if parser > 2 and any(element.tag != "script" for element in declaring):
+        # Their code is no part of the text of an element around them.
+        for element in {*tree.iter_elements(("script", "style"))}.difference(declaring):
+            element.clear()
     found = (
         (Fact(tidy(text)[:_LONGEST], tidy(owner)[:_LONGEST], _path(element, paths)), origin)
-        for element in tree.select(_MAY_DECLARE)
-        if element.matches(_DECLARING)
+        for element in declaring
         for text, owner, origin in _declared_by(element, parser > 2)
     )
     return list(islice(found, MOST_FACTS))

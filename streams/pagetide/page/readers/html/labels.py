@@ -3,8 +3,6 @@
 import re
 from functools import lru_cache
 
-from turbohtml import Element
-
 _PIECE = re.compile(r"[A-Za-z0-9]+")
 _WORDS = re.compile(r"[a-z]+|[A-Z][a-z]+(?:[A-Z][a-z]{2,})*|[a-z]+(?:[A-Z][a-z]{2,})+|[A-Z]+")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -16,34 +14,14 @@ _MOST_NAMES = 4
 _LONGEST = 200
 
 
-def labels_of(body: Element) -> list[str]:
-    """For each element under `body`, such as "@navigation #top .site-nav"."""
-    elements = list(body.iter_elements())
-    classes = [element.attr("class") for element in elements]
-    by_classes = {value: label(value, None, None) for value in set(classes)}
-    labels = list(map(by_classes.__getitem__, classes))
-    named = named_elements(body)
-    nodes = dict(zip(elements, range(len(elements)), strict=True)) if named else {}
-    for element in named:
-        node = nodes[element]
-        labels[node] = label(classes[node], element.attr("id"), element.attr("role"))
-    return labels
-
-
-def named_elements(body: Element) -> list[Element]:
-    """The few with an id or a role, in document order."""
-    return body.select("[id],[role]")
-
-
-@lru_cache(maxsize=1 << 14)
-def label(classes: str | None, id_: str | None, role: str | None) -> str:
+def label(classes: str, id_: str, role: str) -> str:
     """
-    >>> label("Card_price__x7Yq2 css-qwerty sm:flex", "item-4711", None)
+    >>> label("Card_price__x7Yq2 css-qwerty sm:flex", "item-4711", "")
     '#item .card-price'
     """
-    names = [f"@{role.lower().split()[0][:_LONGEST]}"] if role and role.strip() else []
+    names = [f"@{role.lower().split()[0][:_LONGEST]}"] if role.strip() else []
     for sign, value in (("#", id_), (".", classes)):
-        stable = filter(None, map(_stable, (value or "")[:_LONGEST].split()))
+        stable = filter(None, map(_stable, value[:_LONGEST].split()))
         names += [sign + name for name in stable][:_MOST_NAMES]
     return " ".join(names)
 

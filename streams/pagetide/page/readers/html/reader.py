@@ -1,12 +1,15 @@
 """HTML and XHTML."""
 
 import re
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 import turbohtml
+from xxhash import xxh3_64_intdigest
 
+from pagetide.page import kernel
 from pagetide.page.layout import Layout
 from pagetide.page.media import declared_encoding
 from pagetide.page.readers.html.blocks import read_blocks
@@ -26,17 +29,23 @@ _TITLE_END = re.compile(rb"</title\s*>", re.IGNORECASE)
 _EMPTY_RAW_TEXT = re.compile(r"<(script|style|title|textarea|iframe|noscript)\b([^<>]*)/>")
 # Characters. A page with no more may be a shell with a heading.
 _LITTLE, _FAR_MORE = 80, 5
+_DECLARED_WITHIN, _NOT_ASCII = 1024, bytes(range(0x80, 0x100))
+_BYTE_ORDER_MARKS = (BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE)
+_UNLIKE_ASCII = ("UTF-16LE", "UTF-16BE", "ISO-2022-JP", "replacement")
 
 
 class HtmlReader(Reader):
     # The data of its scripts, if that is what was read.
     _data: Any = None
+    # Whether it was read, and says so little that its scripts count.
+    _is_little = False
 
     def read(self) -> Snapshot:
         """A page that says next to nothing itself is read as the JSON in its scripts."""
         page = read_blocks(self._document[0])
         texts = own_texts(Layout(page)) if self.source.parser > 2 else None
-        if texts is None or sum(map(len, texts)) > _LITTLE or b"<script" not in self.source.raw:
+        self._is_little = texts is not None and sum(map(len, texts)) <= _LITTLE
+        if texts is None or not self._is_little or b"<script" not in self.source.raw:
             return page
         found = script_data(self._parse(declared_encoding(self.source.content_type)))
         data = found[0].value if len(found) == 1 else {each.name: each.value for each in found}
@@ -56,8 +65,39 @@ class HtmlReader(Reader):
 
     @property
     def fingerprint(self) -> int:
-        """Once the data of its scripts has been read, only the same bytes are sure to give that."""
-        return self._fingerprint if self._data is None else self.source.digest
+        """Where its scripts count, only the same bytes are sure to read the same."""
+        return self.source.digest if self._is_little else self._fingerprint
+
+    @property
+    def gate(self) -> int:
+        """Once it is parsed, the encoding must have been the one that the gate took it to have."""
+        is_as_taken = "_tree" not in vars(self) or self.encoding == self._certain_encoding
+        return self._gate if is_as_taken and not self._is_little else 0
+
+    @cached_property
+    def _gate(self) -> int:
+        """A selector may go by any attribute."""
+        source = self.source
+        encoding = self._certain_encoding
+        is_known = isinstance(source.content, str) or encoding is not None
+        if not kernel.compiled or source.selectors or source.parser < 3 or not is_known:
+            return 0
+        left = kernel.compiled.gate(source.raw)
+        return (
+            xxh3_64_intdigest(left[0], xxh3_64_intdigest((encoding or "").encode())) if left else 0
+        )
+
+    @cached_property
+    def _certain_encoding(self) -> str | None:
+        """Of bytes that declare one in which markup is ASCII. Any byte may sway a guess."""
+        content, declared = self.source.content, declared_encoding(self.source.content_type)
+        if isinstance(content, str):
+            return None
+        mark = next((mark for mark in _BYTE_ORDER_MARKS if content.startswith(mark)), b"")
+        start = mark + content[:_DECLARED_WITHIN].translate(None, _NOT_ASCII)
+        found = turbohtml.parse(start, encoding=declared).encoding
+        is_default = found == "windows-1252" and not declared
+        return None if is_default or found in _UNLIKE_ASCII else found
 
     @cached_property
     def _fingerprint(self) -> int:
@@ -85,8 +125,11 @@ class HtmlReader(Reader):
 
     @property
     def title_end(self) -> int | None:
-        match = _TITLE_END.search(self.source.raw) if self.title is not None else None
-        return match.end() if match else None
+        return self.title_tag_end if self.title_tag_end and self.title is not None else None
+
+    @cached_property
+    def title_tag_end(self) -> int | None:
+        return match.end() if (match := _TITLE_END.search(self.source.raw)) else None
 
     def probe_title(self, usual_encoding: str | None) -> str | None:
         if not _TITLE_END.search(self.source.raw):
@@ -117,6 +160,10 @@ class HtmlReader(Reader):
 class XhtmlReader(HtmlReader):
     """Parsed as XML, and then read like HTML. Where it is not well-formed, it is parsed as HTML
     with its empty scripts closed: they would swallow the rest of the page."""
+
+    @property
+    def gate(self) -> int:
+        return 0
 
     def _parse(self, encoding: str | None) -> turbohtml.Document:
         check_nesting(self.source.raw)
