@@ -28,7 +28,6 @@ _BLINDED = [
 ]
 _CACHED = [
     text_edits._split,
-    text_edits._without_ages,
     links.document_address,
     links.without_tokens,
     landmarks.markup_of,

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from math import exp, log2
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import asdict, replace
 from xxhash import xxh3_64_intdigest
 
@@ -51,7 +51,7 @@ _OP_WEIGHT = {"changed": 1.0, "added": 1.0, "removed": 0.7, "moved": 0.3}
 _OUTSIDE_WEIGHT = 0.6
 
 
-class JudgedEdit(NamedTuple):
+class JudgedEdit(Struct, frozen=True, gc=False):
     """One edit with its decision by the page's history, and the one with the audience too."""
 
     change: ElementEdit
@@ -106,8 +106,8 @@ class Findings:
 
     def as_decided(self, item: JudgedEdit) -> ElementChange:
         """With what the audience made of it."""
-        matters, noise, evidence, *_ = item.decision
-        return replace(self.element(item), matters=matters, noise=noise, evidence=list(evidence))
+        own, element = item.decision, self.element(item)
+        return replace(element, matters=own.matters, noise=own.noise, evidence=list(own.evidence))
 
     def matters(self) -> dict[Edit, float]:
         """For each edit, as its element in the change record has it."""
@@ -183,11 +183,11 @@ class Findings:
         """For each edit outside the page's own content that matters, or would but for its place:
         a hash that is the same on every page that makes it."""
         return {
-            change.lead: _shared_key(self.difference, change)
-            for change, _, _, decision, _ in self.judged
-            if (decision.noise is None or decision.matters_but_for_place)
-            and Layout.may_be_shared(*self.difference.side(change.lead))
-            and any(self.router.recipients(edit, matters=True) for edit in change.edits)
+            item.change.lead: _shared_key(self.difference, item.change)
+            for item in self.judged
+            if (item.decision.noise is None or item.decision.matters_but_for_place)
+            and Layout.may_be_shared(*self.difference.side(item.change.lead))
+            and any(self.router.recipients(edit, matters=True) for edit in item.change.edits)
         }
 
     def is_heard(self, item: JudgedEdit) -> bool | None:

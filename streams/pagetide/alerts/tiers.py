@@ -33,14 +33,22 @@ def tier_of(change: ElementEdit, items: ItemDifference, has_turnover: bool) -> i
 def _is_minor(change: ElementEdit, items: ItemDifference, has_turnover: bool) -> bool:
     if change.lead.op == "moved":
         return False
-    found, block = items.difference.items_at(change.lead)
+    found, _ = items.difference.items_at(change.lead)
     has_come = any(each.op != "changed" for each in items.by_edit.get(change.lead, ()))
     if found.layout.page.media in ("json", "xml") and not has_come:
         name, _, value = (change.after or change.before).partition(": ")
         if is_id_name(name) or _TECHNICAL.fullmatch(value):
             return True
-    if not has_turnover or not _may_be_a_count(change.before, change.after):
-        return False
+    return (
+        has_turnover
+        and _has_place_of_count(change, items, has_come)
+        and _may_be_a_count(change.before, change.after)
+    )
+
+
+def _has_place_of_count(change: ElementEdit, items: ItemDifference, has_come: bool) -> bool:
+    """Whether it stands where a count of the items would."""
+    found, block = items.difference.items_at(change.lead)
     # A filter such as "Kitchen (4)" is a record whose title has the count.
     item = found.owners[block]
     if not found.is_record(item) or len(found.fields(item)) == 1:
@@ -54,12 +62,15 @@ def _may_be_a_count(before: str, after: str) -> bool:
     >>> [_may_be_a_count(*texts) for texts in (("1 job", "2 jobs"), ("", "Next"), ("$1", "$2"))]
     [True, True, False]
     """
-    if max(len(before), len(after)) > _LONGEST_COUNT:
+    if max(len(before), len(after)) > (_LONGEST_COUNT if before and after else _LONGEST_PAGER_LINK):
         return False
     numbers = read_numbers(f"{before} ; {after}")
     if any(number.currency for number in numbers):
         return False
     if not (before and after):
-        return len(before or after) <= _LONGEST_PAGER_LINK
-    is_alike = fuzz.ratio(without_values(before), without_values(after)) >= _ALIKE_WORDING
-    return bool(numbers) and (is_alike or before in after or after in before)
+        return True
+    return bool(numbers) and (
+        before in after
+        or after in before
+        or fuzz.ratio(without_values(before), without_values(after)) >= _ALIKE_WORDING
+    )

@@ -70,9 +70,16 @@ class Difference:
     @cached_property
     def successors(self) -> dict[int, int]:
         """For each old block that is still there, the block that it has become."""
-        found = {old: new for new, old in self.match.paired.items()}
+        return {old: new for new, old in enumerate(self.origins) if old != NONE}
+
+    @cached_property
+    def origins(self) -> list[int]:
+        """For each new block, the old one that it was, or NONE."""
+        found = [NONE] * len(self.new.page.texts)
+        for new, old in self.match.paired.items():
+            found[new] = old
         for old, new, size in self.match.runs:
-            found.update(zip(range(old, old + size), range(new, new + size), strict=True))
+            found[new : new + size] = range(old, old + size)
         return found
 
     @property
@@ -120,7 +127,7 @@ class Difference:
 
     def is_title(self, edit: Edit) -> bool:
         tree, block = self.side(edit)
-        return tree.page.firsts[block] == TITLE
+        return not block and tree.page.firsts[block] == TITLE
 
     def is_fact(self, edit: Edit) -> bool:
         tree, block = self.side(edit)

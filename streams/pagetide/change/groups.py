@@ -1,13 +1,14 @@
 """Edited blocks in groups: one for each element that came, went, moved or changed."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from pagetide.change.difference import Difference
 from pagetide.change.match.edits import Edit
 
 
-class Group(NamedTuple):
+class Group(Struct, frozen=True, gc=False):
     """One element and its edits: several, where a whole element came, went or moved."""
 
     node: int
@@ -23,7 +24,10 @@ def group_edits(
         first = edits[index]
         tree, block = difference.side(first)
         size = 1
-        while first.op != "changed" and index + size < len(edits):
+        if first.op == "changed":
+            yield Group(tree.owner(block), edits[index : (index := index + 1)])
+            continue
+        while index + size < len(edits):
             edit = edits[index + size]
             if edit.op != first.op or difference.side(edit)[1] != block + size:
                 break
@@ -33,8 +37,6 @@ def group_edits(
         start, stop = block, block + size
         while block < stop:
             node, end = tree.widest(block, stop)
-            if first.op == "changed":
-                node = tree.owner(block)
             yield Group(node, edits[index + block - start : index + end - start])
             block = end
         index += size

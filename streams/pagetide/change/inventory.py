@@ -1,10 +1,9 @@
 """Following each item from version to version, under a key that it keeps."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import count, islice
-from typing import NamedTuple
+from itertools import compress, count, filterfalse, islice, repeat
 
 from msgspec import Struct, field
 from xxhash import xxh3_64_intdigest
@@ -43,7 +42,7 @@ class Inventory(Struct, array_like=True):
         return self.names[self.columns.lists[item]]
 
 
-class ItemEdit(NamedTuple):
+class ItemEdit(Struct, frozen=True, gc=False):
     """`old` and `new` are items, or NO_ITEM. `edits` are those of its own blocks. One that is
     `present` has none: its blocks were there before, but were not seen to be an item."""
 
@@ -69,34 +68,38 @@ class ItemDifference:
         self.difference, self.earlier = difference, earlier
         self._old, self._new = old, new = difference.items
         sources = difference.item_match.sources | self._sources_by_blocks()
-        of_gone, of_present = self._own_edits(successors := {i: j for j, i in sources.items()})
+        of_gone, of_present = self._own_edits(
+            successors := dict(zip(sources.values(), sources, strict=True))
+        )
 
         departed, serials = dict(earlier.departed), count(earlier.last_key + 1)
-        keys, since, self.edits = [], [], list[ItemEdit]()
-        for j in range(len(new)):
-            edits, i = of_present.get(j, []), sources.get(j, NO_ITEM)
-            op: ItemOp
-            if i != NO_ITEM:
-                op, key, came = "changed", earlier.keys[i], earlier.since[i]
-            elif departed and (known := departed.pop(self._hash(new, j), None)):
-                op, key, came = "returned", *known
-            else:
-                op, key, came = "added", next(serials), at
-            if i == NO_ITEM and not self._has_come(j, edits):
-                op, came = "changed" if edits else "present", 0 if came == at else came
-            keys.append(key)
-            since.append(came)
-            if edits or i == NO_ITEM:
-                self.edits.append(ItemEdit(op, key, i, j, edits))
+        # Most items have a source and no edit.
+        origins = list(map(sources.get, range(len(new)), repeat(NO_ITEM)))
+        keys = list(map([*earlier.keys, 0].__getitem__, origins))
+        since = list(map([*earlier.since, 0].__getitem__, origins))
+        self.edits: list[ItemEdit] = []
+        unmatched = compress(count(), map(NO_ITEM.__eq__, origins))
+        for j in sorted({*of_present, *unmatched} - {NO_ITEM}):
+            edits, i = of_present.get(j, []), origins[j]
+            op: ItemOp = "changed"
+            if i == NO_ITEM:
+                known = departed.pop(self._hash(new, j), None) if departed else None
+                op = "returned" if known else "added"
+                keys[j], since[j] = known or (next(serials), at)
+                if not self._has_come(j, edits):
+                    op = "changed" if edits else "present"
+                    since[j] = 0 if since[j] == at else since[j]
+            self.edits.append(ItemEdit(op, keys[j], i, j, edits))
 
-        gone = [i for i in range(len(old)) if i not in successors]
+        gone = list(filterfalse(successors.__contains__, range(len(old))))
         for i in gone:
             edits = of_gone.get(i, [])
             self.edits.append(ItemEdit("removed", earlier.keys[i], i, NO_ITEM, edits))
         for i in gone[:MOST_DEPARTED]:
             departed[self._hash(old, i)] = earlier.keys[i], earlier.since[i]
         departed.pop(0, None)
-        departed = dict(islice(departed.items(), max(len(departed) - MOST_DEPARTED, 0), None))
+        for oldest in list(islice(departed, max(len(departed) - MOST_DEPARTED, 0))):
+            del departed[oldest]
         columns = difference.item_match.columns
         names = _named(columns, self._carried_names(sources))
         self.inventory = Inventory(columns, keys, since, names, next(serials) - 1, departed)
@@ -138,28 +141,45 @@ class ItemDifference:
         """An item that was not matched as a record goes with its first block that stayed the same,
         if most of them did, or with its title if that was edited."""
         old, new, match = self._old, self._new, self.difference.item_match
-        left = [j for j in range(len(new)) if j not in match.sources]
-        origins = {j: i for i, j in self.difference.successors.items()} if left else {}
+        starts, held = new.columns.starts, match.owners[1]
         before, after = old.layout.page.texts, new.layout.page.texts
-        sources, taken = {}, set(match.sources.values())
-        for j in left:
-            if not (blocks := new.own_blocks(j)) or match.owners[1][blocks[0]] != FREE:
-                continue
-            lead = next((block for block in blocks if after[block]), blocks[0])
-            was = origins.get(lead, NONE)
-            if was == NONE or not (
-                before[was] == after[lead] or are_alike(before[was], after[lead])
+        origins, old_owners, new_owners = (
+            self.difference.origins,
+            [*old.owners, NO_ITEM],
+            new.owners,
+        )
+        were_sections, are_sections = (
+            [form == "section" for form in side.columns.forms] for side in (old, new)
+        )
+        sources, taken = {}, {NO_ITEM, *match.sources.values()}
+        for j in filterfalse(match.sources.__contains__, range(len(new))):
+            # Most often its first block is its own, and has the text that it had.
+            lead = starts[j]
+            was = origins[lead] if lead < len(after) and new_owners[lead] == j else NONE
+            if was != NONE and before[was] == after[lead] != "":
+                i = old_owners[was] if held[lead] == FREE else NO_ITEM
+            else:
+                i = old_owners[self._origin(new.own_blocks(j))]
+            if (
+                i not in taken
+                and were_sections[old.columns.lists[i]] == are_sections[new.columns.lists[j]]
             ):
-                same = [
-                    origins[b] for b in blocks if b in origins and before[origins[b]] == after[b]
-                ]
-                was = same[0] if 2 * len(same) >= len(blocks) else NONE
-            i = NO_ITEM if was == NONE else old.owners[was]
-            is_section = new.form(j) == "section"
-            if i != NO_ITEM and i not in taken and (old.form(i) == "section") == is_section:
                 sources[j] = i
                 taken.add(i)
         return sources
+
+    def _origin(self, blocks: Sequence[int]) -> int:
+        """The old block that stands for an item with these blocks, or NONE."""
+        if not blocks or self.difference.item_match.owners[1][blocks[0]] != FREE:
+            return NONE
+        before, after = self._old.layout.page.texts, self._new.layout.page.texts
+        origins = self.difference.origins
+        lead = next((block for block in blocks if after[block]), blocks[0])
+        was = origins[lead]
+        if was != NONE and (before[was] == after[lead] or are_alike(before[was], after[lead])):
+            return was
+        same = [origins[b] for b in blocks if origins[b] != NONE and before[origins[b]] == after[b]]
+        return same[0] if 2 * len(same) >= len(blocks) else NONE
 
     def _own_edits(self, successors: dict[int, int]) -> tuple[dict[int, list[Edit]], ...]:
         """By old item for those that left, and by new item for those that are there."""
@@ -193,7 +213,10 @@ class ItemDifference:
         """A list has the name of the old one that most of its items came from."""
         old, new = self._old.columns.lists, self._new.columns.lists
         names, taken = dict[int, str](), set[int]()
-        for (was, now), _ in Counter((old[i], new[j]) for j, i in sources.items()).most_common():
+        pairs = zip(
+            map(old.__getitem__, sources.values()), map(new.__getitem__, sources), strict=True
+        )
+        for (was, now), _ in Counter(pairs).most_common():
             if now not in names and was not in taken:
                 names[now] = self.earlier.names[was]
                 taken.add(was)

@@ -4,7 +4,7 @@ from pagetide.change.difference import Difference
 from pagetide.change.groups import group_edits
 from pagetide.describe.elements import MOST_ELEMENTS, comparison_of, describe
 from pagetide.model.records import Comparison
-from pagetide.page.body import Body, probed_title
+from pagetide.page.body import Body, is_probed
 
 
 def compare(
@@ -22,7 +22,7 @@ def compare(
     """
     bodies = Body(old, content_type), Body(new, content_type)
     before, after = (body.snapshot for body in bodies)
-    titles = {probed_title(body.reader.title, body.reader.title_end) for body in bodies}
+    titles = {(b.reader.title or "") if is_probed(b.reader.title_end) else "" for b in bodies}
     comparison = described(Difference(before, after, url), len(titles) > 1)
     if bodies[0].digest == bodies[1].digest:
         comparison.kind = "unchanged"

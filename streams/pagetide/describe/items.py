@@ -137,9 +137,11 @@ def _fields(difference: Difference, edit: Edit, is_brief: bool) -> Iterator[Item
 def _pairs(difference: Difference, edit: Edit) -> list[_Pair]:
     """The fields of a block that differ. A label is no field, so it is given as a plain text."""
     sides = []
-    for items, block, text in zip(difference.items, edit[1:], difference.texts(edit), strict=True):
-        plain = [Field("text", "text", text, block)] if text else []
-        sides.append((block != NONE and items.fields_at(block)) or plain)
+    for items, block in (difference.items[0], edit.old), (difference.items[1], edit.new):
+        text = "" if block == NONE else items.layout.page.texts[block]
+        sides.append(
+            (items.fields_at(block) or [Field("text", "text", text, block)]) if text else []
+        )
     if len(sides[0]) == 1 == len(sides[1]):
         return [(sides[0][0], sides[1][0])]
     were, are = ({field.slot: field for field in side} for side in sides)

@@ -9,7 +9,8 @@ from collections.abc import Mapping
 from functools import cache, lru_cache
 from importlib.resources import files
 from math import exp
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from pagetide.judge.evidence import FEATURES, Evidence, FeatureGroup
 
@@ -19,7 +20,7 @@ NEWS_SHARE = 0.5
 _MOST_NAMED = 3
 
 
-class Decision(NamedTuple):
+class Decision(Struct, frozen=True, gc=False):
     """`noise` is why the edit is muted, or None, and `evidence` the features that weighed most.
 
     Of a muted edit, `matters_if_it_stays` says that only transient features or the audience mute

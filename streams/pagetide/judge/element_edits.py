@@ -1,7 +1,9 @@
 """A fetch's edits as the decision takes them: one for each element, with its kind."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 from pagetide.change.difference import Difference
 from pagetide.change.groups import group_edits
@@ -14,14 +16,14 @@ from pagetide.page.text import title_parts
 from pagetide.values.clocks import EditTimes
 from pagetide.values.numbers import read_numbers
 from pagetide.values.parts import changed_parts
-from pagetide.values.text_edits import TextEdit, text_edit, without_ages
+from pagetide.values.text_edits import TextEdit, is_only_ages, text_edit
 
 # code   only values differ, and no recogniser of looks knows them
 EditKind = TextEdit | TargetEdit | Literal["code", "moved", "new_section", "rearranged"]
 _LONGEST_PRICE = 100
 
 
-class Timing(NamedTuple):
+class Timing(Struct, frozen=True, gc=False):
     """This fetch, and the page's earlier good ones."""
 
     now: Moment
@@ -31,7 +33,7 @@ class Timing(NamedTuple):
     horizon_s: float
 
 
-class ElementEdit(NamedTuple):
+class ElementEdit(Struct, frozen=True, gc=False):
     """One block that changed, or all the blocks of an element that came, went or moved.
 
     `lead` is the edit with the most text. `step` is its step in the history; a move has none.
@@ -58,8 +60,8 @@ def element_edits(
             layout, block = difference.side(edit)
             apart[edit] = edit in shuffled, layout.region(block), layout.is_content(block)
     found = []
-    for node, edits in group_edits(difference, difference.edits, apart):
-        lead = edits[0]
+    for group in group_edits(difference, difference.edits, apart):
+        node, edits, lead = group.node, group.edits, group.edits[0]
         before, after = difference.texts(lead)
         if len(edits) > 1:
             lead = max(edits, key=lambda edit: sum(map(len, difference.texts(edit))))
@@ -86,7 +88,7 @@ def _kind(difference: Difference, edit: Edit, step: Step, timing: Timing) -> Edi
         return target_edit(difference, edit)
     before, after = difference.texts(edit)
     if NONE in (edit.old, edit.new):
-        return "words" if without_ages(before or after) else "age"
+        return "age" if is_only_ages(before or after) else "words"
     when = EditTimes(step.since or timing.first_at, timing.previous_at, timing.now.at)
     kind = text_edit(before, after, when)
     if kind == "words" and (parts := changed_parts(before, after)):

@@ -10,6 +10,8 @@ audience   how the element's rate stands to that of the page's visitors
 
 from typing import Literal, NamedTuple
 
+from msgspec import Struct
+
 from pagetide.audience.resonance import NEW_AT_EVERY_FETCH
 
 FeatureGroup = Literal["same", "place", "transient", "audience"]
@@ -82,7 +84,7 @@ FEATURES: dict[str, Feature] = {
 }
 
 
-class Evidence(NamedTuple):
+class Evidence(Struct, frozen=True, gc=False):
     """All that the decision knows of one edit.
 
     `is_content` says that it is to something a reader takes for the page's own. `recurs` says that

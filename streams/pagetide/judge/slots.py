@@ -13,7 +13,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from math import ceil
-from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -52,7 +51,7 @@ class SlotStatistics(Struct, array_like=True, frozen=True, gc=False):
     is_noticed: bool = False
 
 
-class Sign(NamedTuple):
+class Sign(Struct, gc=False):
     """What one edit says of one slot. `noise` is a feature, or None for news. `doubt` is what it
     adds to the slot's. `span` is the fetches for which what it ended had lasted.
 
@@ -74,7 +73,7 @@ class Sign(NamedTuple):
     step: float = 0.0
 
 
-class Lesson(NamedTuple):
+class Lesson(Struct, frozen=True, gc=False):
     """What the slots say of one edit. `noise` is set if all of them mute it.
 
     `is_usual` says that they have changed in this way all along, and `is_doubtful` that there is no

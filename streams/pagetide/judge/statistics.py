@@ -6,7 +6,6 @@ for which a value stayed on the page, or stayed away.
 
 from collections import Counter
 from itertools import dropwhile, islice
-from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -75,7 +74,7 @@ class PageStatistics(Struct, array_like=True):
         return element.noise if (element := self.elements.get(track)) else None
 
 
-class EditHistory(NamedTuple):
+class EditHistory(Struct, frozen=True, gc=False):
     """What is known of one edit's element, this edit included.
 
     `stood` is the fetches for which what was replaced had stood, and `stood_s` the time. For a new

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from pagetide.audience.resonance import AudienceModel
 from pagetide.change.difference import Difference
 from pagetide.change.match.edits import NONE
@@ -117,10 +119,10 @@ def with_audience(
         features = dict(record.features)
         if n in missed:
             features["missed_by_visitors"] = 1
-            record = record._replace(fast_share=max(record.fast_share, share))
+            record = replace(record, fast_share=max(record.fast_share, share))
         elif "churn" in features and wants_churn and change.step:
             features |= {"paced_by_visitors": 1} if audience.keeps_pace(change.step.state) else {}
-        added.append(record._replace(features=tuple(features.items())))
+        added.append(replace(record, features=tuple(features.items())))
     return added
 
 

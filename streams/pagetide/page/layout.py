@@ -8,12 +8,14 @@ smallest element that holds nearly all of the text, links counting for little. L
 from bisect import bisect_right
 from collections import Counter
 from functools import cached_property
-from itertools import accumulate, compress, islice
-from typing import NamedTuple
+from itertools import accumulate, compress, count, islice, repeat
+from operator import contains
 
-from pagetide.model.budget import Budget
+from msgspec import Struct
+from msgspec.structs import replace
+
 from pagetide.page.landmarks import Boilerplate, Markup, markup_of
-from pagetide.page.snapshot import BODY, Snapshot
+from pagetide.page.snapshot import BODY
 from pagetide.page.traits import LINK, linked_length
 from pagetide.page.tree import Tree, kept_with_snapshot
 
@@ -31,7 +33,7 @@ _SITE_FOOTER_BLOCKS = 8
 _PROSE_LENGTH = 2000
 
 
-class Region(NamedTuple):
+class Region(Struct, frozen=True, gc=False):
     """What the markup around a block says: by a landmark, and by a name."""
 
     landmark: Boilerplate | None = None
@@ -39,36 +41,39 @@ class Region(NamedTuple):
     in_article: bool = False
     is_notice: bool = False
 
+    @property
+    def is_marked(self) -> bool:
+        return bool(self.landmark or self.name)
+
+
+_UNMARKED = Region()
+
 
 class Layout(Tree):
-    def __init__(self, page: Snapshot, budget: Budget | None = None) -> None:
-        super().__init__(page, budget)
-        self._regions = {-1: Region()}
-
     def region(self, block: int) -> Region:
         page = self.page
-        if page.media != "html" or page.is_fact(block):
-            return Region()
-        region = self._region_of(page.firsts[block])
+        if page.media != "html" or block >= page.stops[BODY]:
+            return _UNMARKED
+        region = self._regions[page.firsts[block]]
         is_headline = page.traits[block] == "h1" and region.landmark in (None, "header")
-        return Region() if is_headline else region
+        return _UNMARKED if is_headline else region
 
     def is_content(self, block: int) -> bool:
-        if self.page.media != "html" or self.page.is_fact(block):
+        page = self.page
+        if page.media != "html" or block >= page.stops[BODY]:
             return True
-        region = self.region(block)
-        return region.landmark is None and block in self._content_span
+        return block in self._content_span and self.region(block).landmark is None
 
     def may_be_shared(self, block: int) -> bool:
         """Whether the site's other pages may show it too: boilerplate, or the title."""
         return self.page.traits[block] == "title" or not self.is_content(block)
 
     def is_in_landmark(self, node: int) -> bool:
-        return self._region_of(node).landmark is not None
+        return self._regions[node].landmark is not None
 
     def is_apart(self, node: int) -> bool:
         """Whether it is in one of the site's menus, headers, footers or dialogs."""
-        return self._region_of(node).landmark not in (None, "aside")
+        return self._regions[node].landmark not in (None, "aside")
 
     def is_outside_main(self, block: int) -> bool:
         return self._main != BODY and block not in self.blocks(self._main)
@@ -77,13 +82,16 @@ class Layout(Tree):
         """Where scripts append their overlays and widgets."""
         return block >= max(self._footer_end, self._content_span.stop)
 
-    @cached_property
+    @kept_with_snapshot
     def _footer_end(self) -> int:
         nodes = (n for n in self.with_markup if (m := self._markup[n]) and m.purpose == "footer")
-        ends = (self.page.stops[n] for n in nodes if "footer" in self._region_of(n)[:2])
+        ends = (self.page.stops[n] for n in nodes if self._is_footer(n))
         return max(ends, default=len(self.page.texts))
 
-    @cached_property
+    def _is_footer(self, node: int) -> bool:
+        return "footer" in (self._regions[node].landmark, self._regions[node].name)
+
+    @kept_with_snapshot
     def content(self) -> list[int]:
         """The blocks of the page's own content.
 
@@ -103,16 +111,16 @@ class Layout(Tree):
             is_own[block] = self.region(block).landmark is None
         return list(compress(span, is_own[span.start : span.stop]))
 
-    @cached_property
+    @kept_with_snapshot
     def content_length(self) -> int:
-        return sum(len(self.page.texts[block]) for block in self.content)
+        return sum(map(len, map(self.page.texts.__getitem__, self.content)))
 
     def length(self, blocks: range) -> int:
-        return self._lengths[blocks.stop] - self._lengths[blocks.start]
+        return self.lengths[blocks.stop] - self.lengths[blocks.start]
 
     @property
     def total_length(self) -> int:
-        return self._lengths[-1]
+        return self.lengths[-1]
 
     def link_density(self, blocks: range) -> float:
         """The share of the text that is in links."""
@@ -129,17 +137,18 @@ class Layout(Tree):
         return is_short and self.link_density(blocks) >= _MENU_LINK_SHARE
 
     @kept_with_snapshot
-    def _lengths(self) -> list[int]:
+    def lengths(self) -> list[int]:
+        """For each block, and for the end, the length of all text before it."""
         return [0, *accumulate(map(len, self.page.texts))]
 
     @kept_with_snapshot
     def _unlinked_lengths(self) -> list[int]:
-        lengths = (
-            max(len(text) - text.count(" ") - linked_length(traits), 0)
-            if LINK in traits
-            else len(text)
-            for text, traits in zip(self.page.texts, self.page.traits, strict=True)
-        )
+        texts, traits = self.page.texts, self.page.traits
+        lengths = list(map(len, texts))
+        for block in compress(count(), map(contains, traits, repeat(LINK))):
+            if length := lengths[block]:
+                unlinked = length - texts[block].count(" ") - linked_length(traits[block])
+                lengths[block] = unlinked if unlinked > 0 else 0
         return [0, *accumulate(lengths)]
 
     def _unlinked(self, blocks: range) -> int:
@@ -161,10 +170,14 @@ class Layout(Tree):
         return [block for block in self.headings if self.page.traits[block][1] == "1"]
 
     @kept_with_snapshot
+    def text_counts(self) -> Counter[str]:
+        return Counter(self.page.texts)
+
+    @kept_with_snapshot
     def traits_length(self) -> int:
         return sum(map(len, self.page.traits))
 
-    @cached_property
+    @kept_with_snapshot
     def _main(self) -> int:
         """The one main element, if it holds a real share of the page, and else the body."""
         mains = [node for node in self.with_markup if self._markup[node] == ("main", True)]
@@ -180,7 +193,7 @@ class Layout(Tree):
         stops, weights = [0], [0.0]
         for node in self.with_markup:
             blocks = self.blocks(node)
-            if blocks and blocks.start >= stops[-1] and any(self._region_of(node)[:2]):
+            if blocks and blocks.start >= stops[-1] and self._regions[node].is_marked:
                 stops.append(blocks.stop)
                 weights.append(weights[-1] + self._weight(blocks))
         return stops, weights
@@ -191,12 +204,12 @@ class Layout(Tree):
         first, last = (bisect_right(stops, edge) - 1 for edge in (blocks.start, blocks.stop))
         return self._weight(blocks) - weights[last] + weights[first]
 
-    @cached_property
+    @kept_with_snapshot
     def _content_span(self) -> range:
         page, outer = self.page, self.blocks(self._main)
         whole, core = self._own_weight(outer), self._main
         # No element weighs more than its length.
-        least, lengths, starts, stops = _NEARLY_ALL * whole, self._lengths, page.starts, page.stops
+        least, lengths, starts, stops = _NEARLY_ALL * whole, self.lengths, page.starts, page.stops
         while children := [
             n for n in self.children(core) if lengths[stops[n]] - lengths[starts[n]] >= least
         ]:
@@ -221,7 +234,7 @@ class Layout(Tree):
         # What stands over the heading of a page with no container of its own is not its content.
         if not above:
             first = headings[0] if headings else self._first_heading(range(start, stop))
-            over = (b for b in range(start, first) if not any(self.region(b)[:2]))
+            over = (b for b in range(start, first) if not self.region(b).is_marked)
             is_few = len(list(islice(over, _MENU_BLOCKS))) < _MENU_BLOCKS
             if is_few or self._own_weight(range(start, first)) < _MOST * whole:
                 start = max(self._item_start(first), start)
@@ -256,12 +269,14 @@ class Layout(Tree):
     def _item_start(self, block: int) -> int:
         """A card's picture and date may stand over its heading."""
         page = self.page
-        above = self.lineage(page.firsts[block]) if block < len(page.texts) else ()
-        return next((page.starts[n] for n in above if page.tags[n] in _ITEMS), block)
+        node = page.firsts[block] if block < len(page.texts) else -1
+        while node >= 0 and page.tags[node] not in _ITEMS:
+            node = page.parents[node]
+        return page.starts[node] if node >= 0 else block
 
     def _first_heading(self, blocks: range) -> int:
         """Of a page with no <h1>, if only a block or two come before it."""
-        own = (block for block in blocks if not any(self.region(block)[:2]))
+        own = (block for block in blocks if not self.region(block).is_marked)
         for block in islice(own, _MENU_BLOCKS):
             if self.page.traits[block].startswith(("h2", "h3")):
                 return block
@@ -276,7 +291,7 @@ class Layout(Tree):
         stop = end = self.page.stops[BODY]
         for child in reversed(self.children(BODY)):
             blocks = self.blocks(child)
-            is_box = self.page.tags[child] == "div" or any(self._region_of(child)[:2])
+            is_box = self.page.tags[child] == "div" or self._regions[child].is_marked
             if blocks and not (is_box and blocks.stop == stop):
                 break
             if self._own_weight(range(blocks.start, end)) > _LITTLE * whole:
@@ -284,32 +299,30 @@ class Layout(Tree):
             stop = blocks.start if blocks else stop
         return stop
 
-    def _region_of(self, node: int) -> Region:
-        missing = []
-        while node not in self._regions:
-            missing.append(node)
-            node = self.page.parents[node]
-        region = self._regions[node]
-        for node in reversed(missing):
-            if node > BODY and (markup := self._markup[node]):
-                region = self._inside(region, node, markup)
-            self._regions[node] = region
-        return region
+    @kept_with_snapshot
+    def _regions(self) -> list[Region]:
+        """For each node. The last entry is for the parent of a root."""
+        parents, markup = self.page.parents, self._markup
+        regions = [_UNMARKED] * (len(parents) + 1)
+        for node in range(BODY + 1, len(parents)):
+            region = regions[parents[node]]
+            regions[node] = self._inside(region, node, own) if (own := markup[node]) else region
+        return regions
 
     def _inside(self, outer: Region, node: int, markup: Markup) -> Region:
         purpose = markup.purpose
         if purpose == "main":
             return Region(in_article=True)
         if purpose == "article":
-            return outer._replace(in_article=True)
+            return replace(outer, in_article=True)
         if purpose == "notice":
-            return outer._replace(is_notice=True)
+            return replace(outer, is_notice=True)
         if outer.landmark == "navigation" or self._holds_content(node, purpose, outer):
             return outer
         if markup.is_landmark:
-            return outer._replace(landmark=purpose)
+            return replace(outer, landmark=purpose)
         is_named_rightly = purpose != "navigation" or self._is_menu(self.blocks(node))
-        return outer._replace(name=purpose) if is_named_rightly else outer
+        return replace(outer, name=purpose) if is_named_rightly else outer
 
     def _holds_content(self, node: int, purpose: Boilerplate, outer: Region) -> bool:
         """Whether an element that is marked up as boilerplate is none, as when it holds most of the
@@ -334,9 +347,17 @@ class Layout(Tree):
         # An article has a header and a footer of its own. The site's are long lists of links.
         if purpose != "navigation" and outer.in_article:
             return len(blocks) < _SITE_FOOTER_BLOCKS or self.link_density(blocks) < _MOST
-        if purpose == "header" and any(self.page.tags[n] == "section" for n in self.lineage(node)):
+        if purpose == "header" and self._in_section[node]:
             return True
         return is_most and is_most_unlinked
+
+    @cached_property
+    def _in_section(self) -> list[bool]:
+        found = [tag == "section" for tag in self.page.tags] + [False]
+        for node, parent in enumerate(self.page.parents) if True in found else ():
+            if found[parent]:
+                found[node] = True
+        return found
 
     @cached_property
     def _labels(self) -> Counter[str]:

@@ -70,7 +70,7 @@ def without_markup(value: str) -> str:
     >>> without_markup('… ef="/a">Fish</a> &amp; <b>chips</b><br>for 2 < 3 <a hr…')
     '… Fish & chips for 2 < 3 …'
     """
-    if not _MARKUP.search(value):
+    if not (("<" in value or "&" in value) and _MARKUP.search(value)):
         return value
     bare = _TAG.sub(lambda tag: "" if tag[1] in _INLINE else " ", value)
     return " ".join(unescape(_CUT_TAG.sub(" … ", bare)).split())

@@ -5,8 +5,9 @@ linked or formatted. An image is a look of its own, with one span.
 """
 
 import re
-from itertools import groupby
-from typing import NamedTuple
+from itertools import compress, count, groupby
+
+from msgspec import Struct
 
 from pagetide.page.snapshot import FACT, Snapshot
 from pagetide.page.text import tidy
@@ -36,7 +37,7 @@ _TARGET = re.compile(f"{LINK}([^{TEXT}]*)")
 _LINKED_TEXT = re.compile(f"{LINK}[^{TEXT}]*{TEXT}([^{SPAN}]*)")
 
 
-class TextSpan(NamedTuple):
+class TextSpan(Struct, frozen=True, gc=False):
     """`text` has no spaces. An image's span has its source as `formats` and its alt as `text`."""
 
     formats: str
@@ -80,7 +81,8 @@ def spans(traits: str) -> list[TextSpan]:
 
 def links(traits: str) -> list[str]:
     """The block's link targets in order. One that runs across formats is listed once."""
-    return [link for link, _ in groupby(_TARGET.findall(traits)) if link] if LINK in traits else []
+    targets = _TARGET.findall(traits) if LINK in traits else []
+    return [link for link, _ in groupby(targets) if link] if targets else []
 
 
 def without_targets(traits: str) -> str:
@@ -96,6 +98,8 @@ def linked_length(traits: str) -> int:
     """How many of the block's characters, spaces aside, are in links."""
     if LINK not in traits or traits.startswith(IMAGE + SPAN):
         return 0
+    if traits.count(SPAN) == 1:
+        return len(traits) - traits.rindex(TEXT) - 1
     return sum(map(len, _LINKED_TEXT.findall(traits)))
 
 
@@ -107,11 +111,13 @@ def shown_text(page: Snapshot, block: int) -> str:
 
 def with_spaces(text: str, squeezed: str) -> str:
     """A span's text as it stands in its block's."""
-    start = "".join(text.split()).find(squeezed)
+    if (bare := text.replace(" ", "")) == squeezed:
+        return text
+    start = bare.find(squeezed)
     return between(text, start, start + len(squeezed)) if start >= 0 else squeezed
 
 
 def between(text: str, start: int, stop: int) -> str:
     """By positions that don't count spaces."""
-    places = [at for at, character in enumerate(text) if not character.isspace()]
+    places = list(compress(count(), map(" ".__ne__, text)))
     return text[places[start] : places[stop - 1] + 1] if start < stop else ""

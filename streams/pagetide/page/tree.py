@@ -7,12 +7,10 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
-from itertools import compress, repeat
 from math import inf
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pagetide.model.budget import Budget
 from pagetide.model.limits import MAX_PATH_LENGTH
@@ -93,32 +91,36 @@ class Tree:
         self.budget.spend(steps * _STEP_WORK)
 
     @kept_with_snapshot
-    def _by_parent(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    def _by_parent(self) -> tuple[list[int], list[int]]:
+        """The nodes sorted by their parents, and where the children of each begin."""
         parents = np.frombuffer(array("i", self.page.parents), np.intc)
-        order = parents.argsort(kind="stable")
-        return order, parents[order].searchsorted(np.arange(len(parents) + 1))
+        bounds = np.bincount(parents + 1, minlength=len(parents) + 1).cumsum()
+        return parents.argsort(kind="stable").tolist(), bounds.tolist()
 
     @kept_with_snapshot
     def headings(self) -> list[int]:
         """The blocks that are headings of any rank."""
-        traits = self.page.traits
-        maybe = compress(range(len(traits)), map(str.startswith, traits, repeat("h")))
+        traits, texts = self.page.traits, self.page.texts
+        return [b for b in self.with_traits("h") if traits[b][:2] in HEADINGS and texts[b]]
+
+    def with_traits(self, start: str) -> list[int]:
+        """The blocks whose traits begin so."""
         return [
-            block for block in maybe if traits[block][:2] in HEADINGS and self.page.texts[block]
+            block
+            for block, traits in enumerate(self.page.traits)
+            if traits and traits[0] == start[0] and traits.startswith(start)
         ]
 
     def kind(self, node: int) -> str:
         """A tag and its first class. Later classes tend to be states, such as "new" or "odd"."""
-        return (
-            f"{self.page.tags[node]}.{self.page.labels[node].partition('.')[2].partition(' ')[0]}"
-        )
+        return _kind(self.page.tags[node], self.page.labels[node])
 
     def children(self, parent: int) -> list[int]:
         """The list is shared."""
-        if parent not in self._all_children:
+        if (children := self._all_children.get(parent)) is None:
             order, bounds = self._by_parent
-            self._all_children[parent] = order[bounds[parent] : bounds[parent + 1]].tolist()
-        return self._all_children[parent]
+            children = self._all_children[parent] = order[bounds[parent] : bounds[parent + 1]]
+        return children
 
     def children_by(self, parent: int, *, kind: bool) -> dict[str, list[int]]:
         """By their kind, or by their tag alone."""
@@ -147,8 +149,9 @@ class Tree:
         """The element that a block stands for: the block-level one that holds nothing else, or
         failing that the innermost that holds all its text."""
         page = self.page
-        node = self.common(page.firsts[block], page.lasts[block])
-        if page.media != "html" or not page.texts[block] or page.is_fact(block):
+        if (node := page.firsts[block]) != page.lasts[block]:
+            node = self.common(node, page.lasts[block])
+        if page.media != "html" or not page.texts[block] or block >= page.stops[BODY]:
             return node
         while node > BODY and page.tags[node] not in BLOCK_TAGS:
             parent = page.parents[node]
@@ -224,6 +227,11 @@ class Tree:
         if not root:
             return f"/{tag}[{index + 1}]" if len(alike) > 1 else f"/{tag}"
         return _css_step(tag) + (f":nth-of-type({index + 1})" if len(alike) > 1 else "")
+
+
+@lru_cache(maxsize=4096)
+def _kind(tag: str, label: str) -> str:
+    return f"{tag}.{label.partition('.')[2].partition(' ')[0]}"
 
 
 @lru_cache(maxsize=512)

@@ -2,7 +2,9 @@
 times of the fetches, so "30 days ago" → "14 days ago" is an edit like any other."""
 
 from itertools import product
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 from pagetide.model.times import DAY, HOUR, MINUTE
 from pagetide.values.times import TimePhrase
@@ -21,7 +23,7 @@ _ZONE_STEP_S = 15 * MINUTE
 _LONGEST_TIMING_S = 10
 
 
-class EditTimes(NamedTuple):
+class EditTimes(Struct, frozen=True, gc=False):
     """When the old text was first seen, when it was last seen, and this fetch."""
 
     since: float

@@ -1,6 +1,7 @@
 """Figures: texts that are one number, such as a price, a count or a measure."""
 
 import re
+from functools import lru_cache
 from math import isfinite
 
 from pagetide.page import traits
@@ -31,22 +32,30 @@ def figure_of(
     """
     if not is_figure(text):
         return None
-    text = as_shown(text, block_traits).strip(" |")
-    numbers = read_numbers(text, is_machine_written=is_machine_written)
+    return _figure_of(as_shown(text, block_traits).strip(" |"), is_machine_written)
+
+
+# A new value is the next change's old one.
+@lru_cache(maxsize=4096)
+def _figure_of(text: str, is_machine_written: bool) -> Number | None:
     is_measure = _MEASURE.fullmatch(text) and not _CODE.match(text)
-    numbers = [n._replace(currency=None) if _is_no_currency(n.currency) else n for n in numbers]
+    numbers = read_numbers(text, is_machine_written=is_machine_written)
+    numbers = [
+        Number(n.value) if n.currency and _is_no_currency(n.currency) else n for n in numbers
+    ]
     found = [n for n in numbers if (n.currency or is_measure) and isfinite(n.value)]
     return found[0] if len(set(found)) == 1 else None
 
 
-def _is_no_currency(word: str | None) -> bool:
+def _is_no_currency(word: str) -> bool:
     """Three capitals may as well be UTC or MPG."""
-    return bool(word and re.fullmatch("[A-Z]{3}", word) and word not in _CURRENCIES)
+    return len(word) == 3 and word not in _CURRENCIES and bool(re.fullmatch("[A-Z]{3}", word))
 
 
 def as_shown(text: str, block_traits: str) -> str:
     """Without what is struck out, and with raised cents set apart."""
-    for span in [] if traits.image(block_traits) else traits.spans(block_traits):
+    is_plain = traits.SPAN not in block_traits or traits.image(block_traits)
+    for span in [] if is_plain else traits.spans(block_traits):
         if traits.STRUCK in span.formats and span.text:
             text = _without(text, span.text[:_LONGEST_STRUCK])
         elif traits.RAISED in span.formats:

@@ -5,12 +5,15 @@ price-parser is not used: it drops the sign, and reads 0.125 as 125 and $3.459 a
 
 import re
 import unicodedata
-from typing import NamedTuple
+from functools import lru_cache
+
+from msgspec import Struct
 
 # Arabic and full-width separators, and the apostrophes and minus signs in use.
 _PLAIN = str.maketrans("٫٬，．’−－", ".,,.'--")
+_NOT_PLAIN = re.compile(f"[{''.join(map(chr, _PLAIN))}]")
 _NUMBER = re.compile(
-    r"(?P<sign>(?<![\w%)-])-(?:[A-Z]{0,3}[$€£¥] ?|[A-Z]{3} |[^\w\s.,-])?)?"
+    r"(?=[-.\d])(?P<sign>(?<![\w%)-])-(?:[A-Z]{0,3}[$€£¥] ?|[A-Z]{3} |[^\w\s.,-])?)?"
     r"(?P<digits>\d{1,3}(?:[ ']\d{3}(?!\d))+(?:[.,]\d+)?|\d+(?:[.,]\d+)*|(?<![\w.])\.\d+)"
 )
 _MACHINE_NUMBER = re.compile(r"(-?\d+(?:\.\d+)?(?:e[-+]?\d{1,3})?)(?: ([A-Z]{3}))?", re.IGNORECASE)
@@ -30,7 +33,7 @@ _LONGEST = 40
 _LONGEST_FIGURE = 120
 
 
-class Number(NamedTuple):
+class Number(Struct, frozen=True, gc=False):
     """`currency` is the sign or word beside it, as written."""
 
     value: float
@@ -48,7 +51,9 @@ def read_numbers(text: str, *, is_machine_written: bool = False) -> list[Number]
     """
     if is_machine_written and (plain := _MACHINE_NUMBER.fullmatch(text)):
         return [Number(float(plain[1]), plain[2] if (plain[2] or "").isupper() else None)]
-    text, found = _SIGN_AS_POINT.sub(r"\2\1,\3", text.translate(_PLAIN)), []
+    text, found = text.translate(_PLAIN) if _NOT_PLAIN.search(text) else text, []
+    if _SIGN_AS_POINT.search(text):
+        text = _SIGN_AS_POINT.sub(r"\2\1,\3", text)
     for match in _NUMBER.finditer(text):
         start, stop = match.span("digits")
         currency = _currency(text[max(start - 5, 0) : start], text[stop : stop + 9])
@@ -81,9 +86,12 @@ def with_raised(text: str, raised: str) -> str:
     return re.sub(pattern, mended, text, count=1) if raised.isdecimal() else text
 
 
+@lru_cache(maxsize=4096)
 def _value(digits: str, is_fine: bool) -> float | None:
     """None for what is no number, such as a date or a version. One that `is_fine` may have three
     decimals."""
+    if digits.isdecimal():
+        return float(digits)
     is_grouped = " " in digits or "'" in digits
     digits = digits.replace(" ", "").replace("'", "")
     separators, groups = re.findall("[.,]", digits), re.split("[.,]", digits)
@@ -99,6 +107,7 @@ def _value(digits: str, is_fine: bool) -> float | None:
     return float(f"0{''.join(whole)}.{groups[-1] if has_decimals else 0}")
 
 
+@lru_cache(maxsize=4096)
 def _currency(before: str, after: str) -> str | None:
     before, after = before.rstrip(" ."), after.lstrip(" ,.-")
     if before and unicodedata.category(before[-1]) == "Sc":
@@ -106,5 +115,7 @@ def _currency(before: str, after: str) -> str | None:
         return (country[0] if country else "") + before[-1]
     if after and unicodedata.category(after[0]) == "Sc":
         return after[0]
-    last = next((w for w in _CURRENCY_WORD.finditer(before) if w.end() == len(before)), None)
-    return word[0] if (word := last or _CURRENCY_WORD.match(after)) else None
+    for word in _CURRENCY_WORD.finditer(before):
+        if word.end() == len(before):
+            return word[0]
+    return first[0] if (first := _CURRENCY_WORD.match(after)) else None

@@ -7,8 +7,9 @@ A *value* is a word with a digit in it. One that is a single number, perhaps wit
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
+from msgspec import Struct
+from msgspec.structs import replace
 from rapidfuzz.distance import Postfix, Prefix
 
 from pagetide.page.text import UNSPACED
@@ -28,7 +29,7 @@ _FIGURE = re.compile(
 _SHORTEST_CODE = 6
 
 
-class ChangedPart(NamedTuple):
+class ChangedPart(Struct, frozen=True, gc=False):
     """`anchor` is the word before the value. A code has no `numbers`. `rolled` is the word after a
     figure, where that changed as the figure fell, as from "6 days" to "1 week"."""
 
@@ -69,7 +70,7 @@ def changed_parts(before: str, after: str) -> Sequence[ChangedPart]:
         elif not _are_inflections(was, now):
             if numbers[1] > numbers[0]:
                 return []
-            parts[-1] = parts[-1]._replace(rolled=now)
+            parts[-1] = replace(parts[-1], rolled=now)
     return parts
 
 
@@ -80,7 +81,7 @@ def without_codes(text: str) -> str:
     """
     if len(text) > _LONGEST_READ or not _DIGIT.search(text):
         return text
-    return " ".join(word for word in _words(text) if not _is_code(word))
+    return " ".join(word for word in _words(text) if word.isalpha() or not _is_code(word))
 
 
 def _windows(before: str, after: str) -> tuple[str, str]:
@@ -94,15 +95,18 @@ def _windows(before: str, after: str) -> tuple[str, str]:
 def _words(text: str) -> list[str]:
     """A code takes in the values beside it, so that a date and its time are one."""
     words: list[str] = []
+    last = ""
     for word in _WORD.findall(text):
-        last = words[-1].rpartition(" ")[2] if words else ""
-        if _DIGIT.search(word) and _DIGIT.search(last) and (_is_code(word) or _is_code(last)):
+        value = "" if word.isalpha() or not _DIGIT.search(word) else word
+        if value and last and (_is_code(word) or _is_code(last)):
             words[-1] += f" {word}"
         else:
             words.append(word)
+        last = value
     return words
 
 
+@lru_cache(maxsize=4096)
 def _is_code(word: str) -> bool:
     return bool(_DIGIT.search(word)) and not _FIGURE.fullmatch(word)
 

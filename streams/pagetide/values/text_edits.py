@@ -2,13 +2,15 @@
 
 import re
 from functools import lru_cache
-from typing import Literal, NamedTuple, get_args
+from operator import itemgetter
+from typing import Literal, get_args
 
+from msgspec import Struct
 from rapidfuzz.distance import Postfix, Prefix
 
 from pagetide.model.times import to_datetime
 from pagetide.values.clocks import EditTimes, movement
-from pagetide.values.times import TimePhrase, find_times
+from pagetide.values.times import TimePhrase, find_times, may_begin_an_age
 
 # From the most telling to the least. An edit to several values has the first of their kinds.
 TextEdit = Literal[
@@ -44,10 +46,11 @@ _VALUE = re.compile(
 )
 _LETTERS = re.compile(r"[^\W\d_]+")
 _PLAIN = str.maketrans("‘’‚“”„«»‐‑–—", '\'\'\'"""""----', "\ufe0f\u200c\u200d")
+_NOT_PLAIN = re.compile(f"[{''.join(map(chr, _PLAIN))}]")
 _PIECE = re.compile(r"[^\W\d_\u0e00-\U0010ffff]+|\S")
 
 
-class _Value(NamedTuple):
+class _Value(Struct, frozen=True, gc=False):
     kind: TextEdit
     text: str
     time: TimePhrase | None = None
@@ -86,7 +89,7 @@ def changed_dates(before: str, after: str, now: float) -> dict[str, float]:
 
 
 def work_of_edit(before: str, after: str) -> float:
-    """What `text_edit` takes to read the values, or `without_ages` if there is only one text."""
+    """What `text_edit` takes to read the values, or `is_only_ages` if there is only one text."""
     if not (before and after):
         return work_of_ages(before or after)
     old, new = _windows(before, after)
@@ -102,9 +105,12 @@ def _work_of_values(text: str) -> float:
     return _CHARACTER_WORK * len(text) + _NUMBER_WORK * len(_DIGITS.findall(text))
 
 
-def without_ages(text: str) -> str:
-    """A short text without the likes of "3 hours ago"."""
-    return _without_ages(text) if len(text) <= 2 * _CONTEXT and _LETTERS.search(text) else text
+def is_only_ages(text: str) -> bool:
+    """Whether a text is no more than the likes of "3 hours ago"."""
+    if len(text) > 2 * _CONTEXT or not (may_begin_an_age(text.lower()) and _LETTERS.search(text)):
+        return not text
+    words, values = _split(text, 2000)
+    return not any(words) and all(value.time and value.time.kind == "age" for value in values)
 
 
 def without_values(text: str) -> str:
@@ -116,25 +122,19 @@ def without_values(text: str) -> str:
     return "".join(_split(text, 2000)[0]) if len(text) <= 2 * _CONTEXT else text
 
 
-@lru_cache(maxsize=8192)
-def _without_ages(text: str) -> str:
-    words, values = _split(text, 2000)
-    kept = ("" if v.time and v.time.kind == "age" else v.text for v in values)
-    return "".join((*words, *kept))
-
-
 def _is_typography(old: str, new: str) -> bool:
     """Other quotes, dashes or spaces. A space that parts or joins two words is an edit."""
-    old, new = old.translate(_PLAIN), new.translate(_PLAIN)
+    old, new = (t.translate(_PLAIN) if _NOT_PLAIN.search(t) else t for t in (old, new))
     is_alike = old.replace(" ", "") == new.replace(" ", "")
     return is_alike and _PIECE.findall(old) == _PIECE.findall(new)
 
 
+@lru_cache(maxsize=1024)
 def _may_hold_values(old: str, new: str) -> bool:
     """Quick ways to tell that reading the values, which is slow, would explain nothing."""
     if max(len(old), len(new)) > _LONGEST_READ or _PRICE.sub("", old) == _PRICE.sub("", new):
         return False
-    return sum(word.isalpha() for word in {*old.split()} ^ {*new.split()}) <= _MOST_WORDS
+    return sum(map(str.isalpha, {*old.split()} ^ {*new.split()})) <= _MOST_WORDS
 
 
 def _windows(before: str, after: str) -> tuple[str, str]:
@@ -151,24 +151,32 @@ def _split(text: str, year: int) -> tuple[list[str], list[_Value]]:
     lower = text.lower()
     text = text if len(lower) == len(text) else lower
     spans: list[tuple[int, int, _Value]] = []
+    taken = bytearray(len(text))
 
     def add(start: int, stop: int, value: _Value) -> None:
-        if all(stop <= a or b <= start for a, b, _ in spans):
+        if taken.find(1, start, stop) < 0:
+            taken[start:stop] = b"\1" * (stop - start)
             spans.append((start, stop, value))
 
     times = find_times(lower, year)
     # A token may hold what reads as "3d", and a date what reads as a token.
-    for time in (time for time in times if time.kind != "duration"):
-        add(time.start, time.stop, _Value("time", text[time.start : time.stop], time))
-    for match in _VALUE.finditer(lower):
-        add(*match.span(), _Value("token" if match["token"] else "copyright", match[0]))
-    for time in (time for time in times if time.kind == "duration"):
-        add(time.start, time.stop, _Value("time", text[time.start : time.stop], time))
-    for match in _FIGURE.finditer(lower):
+    for time in times:
+        if time.kind != "duration":
+            add(time.start, time.stop, _Value("time", text[time.start : time.stop], time))
+    if has_digits := _DIGITS.search(lower):
+        for match in _VALUE.finditer(lower):
+            add(*match.span(), _Value("token" if match["token"] else "copyright", match[0]))
+    for time in times:
+        if time.kind == "duration":
+            add(time.start, time.stop, _Value("time", text[time.start : time.stop], time))
+    for match in _FIGURE.finditer(lower) if has_digits else ():
         add(*match.span(), _Value("figure", match[0]))
-    spans.sort(key=lambda span: span[0])
-    edges = [0, *(edge for start, stop, _ in spans for edge in (start, stop)), len(text)]
-    return [text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True)], [s[2] for s in spans]
+    spans.sort(key=itemgetter(0))
+    words, after = [], 0
+    for start, stop, _ in spans:
+        words.append(text[after:start])
+        after = stop
+    return [*words, text[after:]], [value for _, _, value in spans]
 
 
 def _kind(old: _Value, new: _Value, when: EditTimes) -> TextEdit:

@@ -34,7 +34,7 @@ _ORDINAL = r"(\d\d?)(?!\d)(?:st|nd|rd|th|er|\.)?"
 _DAY_FIRST = re.compile(rf"{_ORDINAL}[ -](?:de |of )?({_WORD})(?:\.?,?[ -](?:de )?(\d{{4}}))?")
 _DAY_LAST = re.compile(rf"{_ORDINAL}(?!:)(?:,? (\d{{4}}))?")
 _WORD_BEFORE = re.compile(rf"({_WORD})[.,]{{0,2}} $")
-_WORD_START = re.compile(rf"(?<![^\W\d])[^\W\d]|[{UNSPACED}]")
+_WORD_START = rf"(?<![^\W\d])[^\W\d]|[{UNSPACED}]"
 _ENDS_WORD = re.compile(rf"(?![^\W\d])|(?<=[{UNSPACED}])")
 _LONGEST_WORDS = 28
 _LONGEST_JOINT = 6
@@ -78,6 +78,12 @@ class _Vocabulary:
             self._add_age(f"# {name} ago", unit, "")
         for name in _EVERYDAY_NAMED:
             self.named[name[:2]][name] = 0, MINUTE
+        self.before_ages = tuple(
+            {before for each in self.ages.values() for before, _ in each} - {""}
+        )
+        first, second = (re.escape("".join({name[n:][:1] for name in self.named})) for n in (0, 1))
+        # Where an age with no number may begin.
+        self.named_start = re.compile(rf"(?=[{first}](?:[{second}]|$))(?:{_WORD_START})")
         # All that the words after a number may begin with.
         after = {*self.ages, *self.units}
         self.beginnings = {words[: n + 1] for words in after for n in range(len(words))}
@@ -120,6 +126,12 @@ def find_times(text: str, year: int) -> list[TimePhrase]:
         if all(phrase.stop <= other.start or other.stop <= phrase.start for other in found):
             found.append(phrase)
     return sorted(found)
+
+
+def may_begin_an_age(text: str) -> bool:
+    """Quick, and False for most lower-cased texts that don't begin with one."""
+    known = _vocabulary()
+    return text[:1].isdecimal() or text[:2] in known.named or text.startswith(known.before_ages)
 
 
 def _dates(years: list[int], days: list[tuple[int, int]]) -> tuple[float, ...]:
@@ -201,8 +213,9 @@ def _amounts(number: re.Match[str], units: list[float]) -> tuple[float, ...]:
 
 
 def _age(text: str, number: re.Match[str]) -> TimePhrase | None:
-    ages, head = _vocabulary().ages, text[: number.start()].rstrip()
+    ages = _vocabulary().ages
     for words, stop in _words_after(text, number):
+        head = text[: number.start()].rstrip()
         if fitting := [(b, unit) for b, unit in ages.get(words, ()) if head.endswith(b)]:
             before, units = max(len(b) for b, _ in fitting), [unit for _, unit in fitting]
             start = len(head) - before if before else number.start()
@@ -219,7 +232,7 @@ def _duration(text: str, number: re.Match[str]) -> TimePhrase | None:
 
 def _named_ages(text: str) -> Iterator[TimePhrase]:
     named = _vocabulary().named
-    for word in _WORD_START.finditer(text):
+    for word in _vocabulary().named_start.finditer(text):
         at = word.start()
         if names := named.get(text[at : at + 2]):
             fitting = (

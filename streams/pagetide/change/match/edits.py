@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from msgspec import Struct
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Indel
 
@@ -41,7 +42,7 @@ _Work = Callable[[Sequence[int], Sequence[int]], float]
 _Find = Callable[[Sequence[int], Sequence[int]], _Pairs]
 
 
-class Edit(NamedTuple):
+class Edit(Struct, frozen=True, gc=False, cache_hash=True):
     """`old` and `new` are blocks, or NONE."""
 
     op: Op
@@ -75,7 +76,10 @@ def match_blocks(items: tuple[Items, Items], owners: _Owners) -> Match:
     before, after = old.page, new.page
     keys: list[Sequence[Hashable]] = [before.keys, after.keys]
     if any(map(any, owners)):
-        keys = [list(zip(*side, strict=True)) for side in zip(keys, owners, strict=True)]
+        keys = [
+            [(key, owner) if owner else key for key, owner in zip(*side, strict=True)]
+            for side in zip(keys, owners, strict=True)
+        ]
 
     def may_start_run(j: int) -> bool:
         """A bare figure that turns up in another field of its record did not move there."""

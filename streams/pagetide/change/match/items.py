@@ -6,7 +6,7 @@ gone, and none of its blocks is paired: another job in the same place is not an 
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator
-from itertools import chain
+from itertools import chain, compress, count
 
 from msgspec.structs import replace
 from rapidfuzz import fuzz
@@ -86,13 +86,22 @@ class ItemMatch:
 
     def _pair_unchanged(self) -> None:
         """This is all that most records need, so it is done for whole columns at once."""
-        signs = {}
-        for side in (self._old, self._new) if self._left else ():
-            columns, keys = side.columns, side.layout.page.keys
-            homes = {parent: side.title(parent) for parent in set(columns.parents)}
-            contents = map(tuple, map(keys.__getitem__, map(slice, columns.starts, columns.stops)))
-            signs[side] = list(zip(map(homes.get, columns.parents), contents, strict=True))
-        self._pair_by(lambda side, item: signs[side][item], may_repeat=True)
+        homes = [
+            {parent: side.title(parent) for parent in set(side.columns.parents)}
+            for side in ((self._old, self._new) if self._left else ())
+        ]
+        for kind, (olds, news) in self._left.items():
+            if not (olds and news):
+                continue
+            were, are = _contents(self._old, olds, homes[0]), _contents(self._new, news, homes[1])
+            if were == are:
+                self._take(kind, list(zip(olds, news, strict=True)))
+                continue
+            waiting = defaultdict(list)
+            for item, content in zip(reversed(olds), reversed(were), strict=True):
+                waiting[content].append(item)
+            found = zip(map(waiting.get, are), news, strict=True)
+            self._take(kind, [(same.pop(), item) for same, item in found if same])
 
     def _work_left(self) -> float:
         work = 0.0
@@ -132,7 +141,8 @@ class ItemMatch:
         """
         old, new, earlier = self._old, self._new, self._old.choice(kind)
         choice = replace(earlier, title=new.chosen_title(kind, earlier.title))
-        old.choices[kind] = new.choices[kind] = choice
+        old.choose(kind, choice)
+        new.choose(kind, choice)
         unchanged = len(new.by_kind[kind]) - len(news)
         pairs = list(self._alike(olds, news, Items.title, may_repeat=False))
         while pairs:
@@ -141,7 +151,8 @@ class ItemMatch:
             if len(slots) < 2 or 2 * len(slots) <= len(pairs) + unchanged:
                 return
             choice = FieldChoice(choice.title, (*choice.unsteady, slots[0]))
-            old.choices[kind] = new.choices[kind] = choice
+            old.choose(kind, choice)
+            new.choose(kind, choice)
 
     def _pair_by(
         self,
@@ -151,8 +162,9 @@ class ItemMatch:
         may_repeat: bool = False,
     ) -> None:
         for kind, (olds, news) in self._left.items():
-            pairs = self._alike(olds, news, sign, may_repeat)
-            self._take(kind, [pair for pair in pairs if may_pair is None or may_pair(*pair)])
+            if olds and news:
+                pairs = self._alike(olds, news, sign, may_repeat)
+                self._take(kind, [pair for pair in pairs if may_pair is None or may_pair(*pair)])
 
     def _alike(
         self, olds: list[int], news: list[int], sign: _Sign, may_repeat: bool
@@ -171,7 +183,7 @@ class ItemMatch:
 
     def _take(self, kind: str, pairs: list[tuple[int, int]]) -> None:
         if pairs:
-            self.sources.update((j, i) for i, j in pairs)
+            self.sources.update([(j, i) for i, j in pairs])
             (olds, news), taken = self._left[kind], {i for i, _ in pairs}
             self._left[kind] = (
                 [i for i in olds if i not in taken],
@@ -275,7 +287,7 @@ class ItemMatch:
         for side, item in left:
             if (side, item) not in doubtful:
                 numbers[side][item] = -2 * item - 1 - side
-        old, new = (list(map(n.__getitem__, s.owners)) for n, s in zip(numbers, sides, strict=True))
+        old, new = ([n[item] for item in s.owners] for n, s in zip(numbers, sides, strict=True))
         return old, new
 
     def _doubtful(self) -> set[tuple[int, int]]:
@@ -287,10 +299,9 @@ class ItemMatch:
             if title := sides[side].title_field(item):
                 titles[side][sides[side].layout.page.texts[title.block]] = item
         for side, other in enumerate(reversed(sides)):
-            for block, text in enumerate(other.layout.page.texts) if titles[side] else ():
-                if text not in titles[side]:
-                    continue
-                item = titles[side][text]
+            texts = other.layout.page.texts if titles[side] else []
+            for block in compress(count(), map(titles[side].__contains__, texts)):
+                item = titles[side][text := texts[block]]
                 if other.is_record(holder := other.owners[block]):
                     is_peer = other.kind(holder) == sides[side].kind(item)
                     if is_peer or text.startswith(other.title(holder)):
@@ -317,6 +328,13 @@ def _in_home(sign: _Sign) -> _Sign:
         return (items.title(parent), value) if (value := sign(items, item)) else None
 
     return with_home
+
+
+def _contents(items: Items, some: list[int], homes: dict[int, str]) -> list[Hashable]:
+    """Each with the title of the item around it."""
+    columns, keys = items.columns, items.layout.page.keys
+    starts, stops, parents = columns.starts, columns.stops, columns.parents
+    return [(homes[parents[item]], *keys[starts[item] : stops[item]]) for item in some]
 
 
 def _content(items: Items, item: int) -> Hashable:

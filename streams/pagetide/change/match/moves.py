@@ -83,7 +83,7 @@ def has_shifted(old: Tree, i: int, new: Tree, j: int) -> bool:
 
 def homes(items: tuple[Items, Items], edit: Edit, size: int) -> tuple[str, str]:
     """What `size` blocks belonged to before they moved, and what they belong to now."""
-    sides, trees = list(zip(items, edit[1:], strict=True)), (items[0].layout, items[1].layout)
+    sides, trees = [(items[0], edit.old), (items[1], edit.new)], (items[0].layout, items[1].layout)
     was, now = (section_of(*side) for side in sides)
     if was == now and not _only_reordered(trees, edit, size):
         closer = [context_of(side, range(block, block + size)) for side, block in sides]

@@ -34,14 +34,13 @@ def shared_runs(
     tail = _same_ahead(old[::-1], new[::-1], 0, 0, min(len(old), len(new)) - head)
     old_stop, new_stop = len(old) - tail, len(new) - tail
     where = dict(zip(old[head:old_stop], range(head, old_stop), strict=True))
-    for keys in old[head:old_stop], new[head:new_stop]:
-        for key in [key for key, count in Counter(keys).items() if count > 1]:
-            where.pop(key, None)
+    counts = Counter(old[head:old_stop]), Counter(new[head:new_stop])
     taken = bytearray(b"\1" * head + b"\0" * (old_stop - head) + b"\1" * (tail + 1))
     found, j, free_from = [], head, head
     while j < new_stop:
         i = where.get(new[j])
-        if i is None or taken[i] or not names_its_item(j):
+        is_sole = i is not None and counts[0][new[j]] == 1 == counts[1][new[j]]
+        if i is None or taken[i] or not is_sole or not names_its_item(j):
             j += 1
             continue
         size = _same_ahead(old, new, i, j, min(taken.index(1, i) - i, new_stop - j))

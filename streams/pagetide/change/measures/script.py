@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from msgspec import Struct
 from rapidfuzz import process
 from rapidfuzz.distance import Indel, Levenshtein, Opcodes
 
@@ -31,7 +32,7 @@ _LONG_BANDED = 10**9
 Ids: TypeAlias = "array[int]"
 
 
-class Hunk(NamedTuple):
+class Hunk(Struct, frozen=True, gc=False):
     """Old words `start` to `stop` give way to new words `new_start` to `new_stop`."""
 
     start: int

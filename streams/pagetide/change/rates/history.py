@@ -36,7 +36,7 @@ class Moment(NamedTuple):
     fetch: int
 
 
-class Step(NamedTuple):
+class Step(Struct, gc=False):
     """What one edit was in its element's life. `stayed` is the number of fetches that showed
     the value it replaced, and `since` when that came: 0 if it was there from the first."""
 
@@ -205,7 +205,8 @@ class _Update:
         for track, members in self._members.items():
             born = median(history.born_at[block] or tracks[track].first_at for block in members)
             tracks[track] = replace(tracks[track], item_age_s=self._now.at - born)
-        self.steps = {e: Step(*step[:3], tracks[step.track]) for e, step in self.steps.items()}
+        for step in self.steps.values():
+            step.state = tracks[step.track]
         in_use = {*history.own, *history.lists} - {0}
         latest = sorted(tracks, key=lambda track: (-tracks[track].last_at, -tracks[track].changes))
         empty = [track for track in latest if track not in in_use and tracks[track].is_list]

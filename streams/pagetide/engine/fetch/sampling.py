@@ -67,9 +67,9 @@ def unjudged(
     if not difference.left_out:
         return Counter()
     muted: dict[tuple[str, str], bool] = {}
-    for change, _, _, decision, _ in judged:
-        is_muted = change.kind in OF_TIME and decision.noise is not None
-        texts = change.before, change.after
+    for item in judged:
+        is_muted = item.change.kind in OF_TIME and item.decision.noise is not None
+        texts = item.change.before, item.change.after
         muted[texts] = muted.get(texts, True) and is_muted
     selectors = sorted({selector for rule in rules for selector in rule.selector})
     kinds = Counter(
@@ -96,11 +96,11 @@ def _by_interest(
     olds, news = ([side[each] for each in selectors if each in side] for side in scopes)
     old_sizes, new_sizes = _smallest([*olds, *(mark.blocks for mark in marks)]), _smallest(news)
     edits, before, after = difference.edits, difference.old.page.texts, difference.new.page.texts
-    shapes = [len(after[j]) - len(before[i]) if op == "changed" else op for op, i, j in edits]
+    shapes = [len(after[e.new]) - len(before[e.old]) if e.op == "changed" else e.op for e in edits]
     counts, unnamed = Counter(shapes), len(before) + len(after)
     ranks = [
-        min(old_sizes.get(i, unnamed), new_sizes.get(j, unnamed)) * unnamed + counts[shape]
-        for (_, i, j), shape in zip(edits, shapes, strict=True)
+        min(old_sizes.get(e.old, unnamed), new_sizes.get(e.new, unnamed)) * unnamed + counts[shape]
+        for e, shape in zip(edits, shapes, strict=True)
     ]
     return [edits[n] for n in sorted(range(len(edits)), key=ranks.__getitem__)]
 

@@ -4,6 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from pagetide.change.rates.history import Moment
 from pagetide.judge import word_lists
 from pagetide.judge.signs.placed import DOUBT, NEWS, WEAK_NEWS, PlacedEdit, slot_key
@@ -38,11 +40,11 @@ def of_address(edit: PlacedEdit, slots: Slots) -> Sign:
             key, noise = slot_key("pictures", *(now["host"] or "").split(".")[-2:]), "same_picture"
         is_news = edit.is_slow and not slots.get(key, UNKNOWN).is_muted
         sign = edit.sign(key, None, NEWS) if is_news else edit.sign(key, noise, DOUBT)
-        return sign._replace(is_common=True)
+        return replace(sign, is_common=True)
     key = edit.own_key("file")
     # Pictures A, B, A are a state, such as a traffic light. A, B, C, A are a slide show.
     if past.is_undoing and past.span > BRIEF and edit.subject.is_prominent(edit.block, 0):
-        return edit.sign(key, "flipping", WEAK_NEWS)._replace(is_state=True)
+        return replace(edit.sign(key, "flipping", WEAK_NEWS), is_state=True)
     if past.is_return:
         return edit.sign(key, "flipping", DOUBT)
     is_calm = past.stood_still or (change.kind == "link" and past.span > BRIEF)
@@ -96,7 +98,7 @@ class SideLists:
                 span = gap[0] if sign.is_first else max(gap[0], sign.span)
                 yield (
                     n,
-                    sign._replace(
-                        span=span, is_brief=gap[0] <= BRIEF, is_common=True, is_first=True
+                    replace(
+                        sign, span=span, is_brief=gap[0] <= BRIEF, is_common=True, is_first=True
                     ),
                 )

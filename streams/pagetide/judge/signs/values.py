@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from msgspec.structs import replace
+
 from pagetide.change.rates.history import Moment
 from pagetide.judge import word_lists
 from pagetide.judge.signs.placed import DOUBT, NEWS, PlacedEdit, slot_key
@@ -53,7 +55,8 @@ class ValueSigns:
                 is_settled = not (sign.is_brief and (slot.doubt or past.element.churn >= FEW))
                 yield (
                     n,
-                    sign._replace(
+                    replace(
+                        sign,
                         # A gauge may well rise twice, but seldom moves in step with all the others.
                         is_brief=noise == "at_once" or (sign.is_brief and noise != "counting"),
                         is_state=past.is_return and is_settled and noise in (None, "flipping"),
@@ -131,7 +134,7 @@ def _parts(edit: PlacedEdit) -> list[ChangedPart]:
             parts = parts or [ChangedPart("", before, after)]
         elif not parts or not all(_is_in_use(edit, part.rolled) for part in parts if part.rolled):
             return []
-        found += [part._replace(anchor=part.anchor or label) for part in parts]
+        found += [replace(part, anchor=part.anchor or label) for part in parts]
     return found
 
 

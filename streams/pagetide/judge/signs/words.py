@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator
 
+from msgspec.structs import replace
+
 from pagetide.judge.element_edits import ElementEdit
 from pagetide.judge.signs.placed import DOUBT, NEWS, STRONG_DOUBT, WEAK_NEWS, PlacedEdit, slot_key
 from pagetide.judge.slots import BRIEF, FEW, UNKNOWN, Sign, Slots
@@ -64,28 +66,29 @@ class Wordings:
             edit.items.layout.is_content(block) or edit.items.layout.region(block).is_notice
         )
         if _is_state(change, is_about) and (is_said_here or is_short):
-            return edit.sign(key, None, NEWS)._replace(is_state=is_known)
+            return replace(edit.sign(key, None, NEWS), is_state=is_known)
         slot, is_brief = self._slots.get(key, UNKNOWN), past.span <= BRIEF
         if not (is_known or is_own or past.stood_still):
             return edit.sign(key, "side_value", DOUBT)
         if not is_known:
             # The first values of a pool are new too, and count towards its few alerts.
             sign = edit.sign(key, None, DOUBT if is_brief and slot.changes < FEW else NEWS)
-            return sign._replace(step=is_badge and edit.op == "added")
+            return replace(sign, step=is_badge and edit.op == "added")
         may_vary = edit.op == "changed" and (
             not edit.is_in_record or any(map(str.isdigit, edit.text))
         )
         is_variant = may_vary and self._returns[edit.place] >= FEW
         if is_variant or not is_about:
-            return edit.sign(key, "flipping", STRONG_DOUBT)._replace(
-                is_brief=is_brief or is_variant
+            return replace(
+                edit.sign(key, "flipping", STRONG_DOUBT), is_brief=is_brief or is_variant
             )
         if is_badge and edit.op != "removed":
-            return edit.sign(key, "flipping", 0)._replace(step=1, is_common=True)
+            return replace(edit.sign(key, "flipping", 0), step=1, is_common=True)
         # A label that items come with and only ever lose, such as "New", is no state of theirs.
         is_state = not is_brief and (slot.has_risen or not is_badge)
         sign = edit.sign(key, "flipping", WEAK_NEWS if is_state else DOUBT)
-        return sign._replace(
+        return replace(
+            sign,
             # An item's state may well go back and forth once or twice.
             is_brief=is_brief and not (edit.is_in_record and edit.op == "changed"),
             is_state=is_state or not (slot.doubt or is_badge),

@@ -1,7 +1,9 @@
 """One version's items, as they are stored."""
 
 from collections.abc import Hashable, Iterable
-from typing import Literal, NamedTuple
+from itertools import count
+from operator import attrgetter
+from typing import Literal
 
 from msgspec import Struct
 
@@ -15,7 +17,7 @@ Form = Literal["card", "row", "member", "csv", "line", "section"]
 RECORDS: frozenset[Form] = frozenset({"card", "row", "member", "csv"})
 
 
-class FoundItem(NamedTuple):
+class FoundItem(Struct, gc=False):
     """Items with the same `kind` and `place` are one list."""
 
     start: int
@@ -51,16 +53,23 @@ class ItemColumns(Struct, array_like=True):
     @classmethod
     def of(cls, found: Iterable[FoundItem]) -> "ItemColumns":
         """An item that reaches past the end of the one around it is cut there."""
-        columns, lists, around = cls(), dict[tuple[Form, str, Hashable], int](), list[int]()
-        for item in sorted(found, key=lambda item: (item.start, -item.stop, item.node)):
-            while around and columns.stops[around[-1]] <= item.start:
+        items = sorted(found, key=lambda item: (item.start, -item.stop, item.node))
+        stops, parents, around = [item.stop for item in items], [-1] * len(items), list[int]()
+        for n, item in enumerate(items):
+            while around and stops[around[-1]] <= item.start:
                 around.pop()
-            columns.parents.append(around[-1] if around else -1)
-            columns.stops.append(min(item.stop, columns.stops[around[-1]]) if around else item.stop)
-            around.append(len(columns.starts))
-            columns.starts.append(item.start)
-            columns.nodes.append(item.node)
-            columns.lists.append(lists.setdefault((item.form, item.kind, item.place), len(lists)))
-        columns.forms = [form for form, _, _ in lists]
-        columns.kinds = [kind for _, kind, _ in lists]
-        return columns
+            if around:
+                parents[n] = parent = around[-1]
+                stops[n] = item.stop if item.stop < stops[parent] else stops[parent]
+            around.append(n)
+        places = list(map(attrgetter("form", "kind", "place"), items))
+        lists = dict(zip(dict.fromkeys(places), count()))
+        return cls(
+            [item.start for item in items],
+            stops,
+            [item.node for item in items],
+            list(map(lists.__getitem__, places)),
+            parents,
+            [form for form, _, _ in lists],
+            [kind for _, kind, _ in lists],
+        )

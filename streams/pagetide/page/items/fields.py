@@ -3,9 +3,10 @@
 import csv
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice, takewhile
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from pagetide.page import traits
 from pagetide.page.items.columns import Form
@@ -25,7 +26,7 @@ _MOST_STEPS = 8
 _STYLING = re.compile(r"col|row|text|font|flex|grid|hidden|visible|bold|small|.{1,2}|.*(ner|per)")
 
 
-class Field(NamedTuple):
+class Field(Struct, frozen=True, gc=False):
     """`slot` is the same for this field in each item of a list. `name` is for people."""
 
     slot: str
@@ -56,10 +57,12 @@ class FieldReader:
             found = self._of_row(node, blocks)
         else:
             found = self._of_card(node, blocks, is_prose=form == "section")
-        fields, counts = [], dict[str, int]()
-        for field in found:
+        fields = list(found)
+        counts: dict[str, int] = {}
+        for n, field in enumerate(fields):
             counts[field.slot] = count = counts.get(field.slot, 0) + 1
-            fields.append(field if count == 1 else field._replace(slot=f"{field.slot} #{count}"))
+            if count > 1:
+                fields[n] = Field(f"{field.slot} #{count}", field.name, field.text, field.block)
         return fields
 
     def _of_member(self, item: int, blocks: list[int]) -> Iterator[Field]:
@@ -142,8 +145,9 @@ class FieldReader:
 
     def _is_label(self, block: int) -> bool:
         page, text = self._page, self._page.texts[block]
-        is_term = page.tags[self._tree.owner(block)] in ("dt", "th")
-        return len(text) <= 40 and (is_term or text.endswith((":", "：")))
+        return len(text) <= 40 and (
+            text.endswith((":", "：")) or page.tags[self._tree.owner(block)] in ("dt", "th")
+        )
 
     def _parts(self, item: int, block: int, is_alone: bool) -> list[Field]:
         """One block may hold a title and a value, or a label and a value."""
@@ -156,7 +160,7 @@ class FieldReader:
             first = Field(slot, self._class_name(item, page.firsts[block]), lead, block)
             rest = text[len(lead) :].lstrip(" :：–—-,|·")
             return [first, Field(name, name, rest, block)] if _WORD.search(rest) else [first]
-        if not (labelled := _LABELLED.fullmatch(text)):
+        if not ((":" in text or "：" in text) and (labelled := _LABELLED.fullmatch(text))):
             return [Field(name, name, text, block)]
         label, value = labelled.groups()
         if is_alone:
@@ -169,18 +173,25 @@ class FieldReader:
         for _ in range(3):
             if node <= item:
                 break
-            for name in page.labels[node].split():
-                if name[0] == "." and not _STYLING.fullmatch(word := words_of(name)[-1]):
-                    return word
+            if (label := page.labels[node]) and (word := _telling_word(label)) is not None:
+                return word
             node = page.parents[node]
         return "text"
 
 
+@lru_cache(maxsize=4096)
+def _telling_word(label: str) -> str | None:
+    words = (words_of(name)[-1] for name in label.split() if name[0] == ".")
+    return next((word for word in words if not _STYLING.fullmatch(word)), None)
+
+
 def _lead(text: str, block_traits: str) -> tuple[str, str]:
     """The slot and the words of the link, or of the formatted run, that a text begins with."""
-    if not (spans := traits.spans(block_traits)):
+    if traits.SPAN not in block_traits:
         return "", ""
-    link = spans[0].link
-    same = takewhile(lambda span: span.link == link, spans) if link else spans[:1]
-    words = traits.with_spaces(text, "".join(span.text for span in same))
+    first, *others = traits.spans(block_traits)
+    link, words = first.link, first.text
+    if link and others:
+        words += "".join(span.text for span in takewhile(lambda span: span.link == link, others))
+    words = traits.with_spaces(text, words)
     return LINK_TEXT if link else HEADING, words.rstrip(":：") if text.startswith(words) else ""

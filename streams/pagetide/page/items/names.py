@@ -18,11 +18,13 @@ def words_of(name: str) -> tuple[str, ...]:
     return tuple(word.lower() for word in _WORD.findall(name[-100:])) or ("",)
 
 
+@lru_cache(maxsize=4096)
 def is_title_name(name: str) -> bool:
     """Such as `title` or `service_name`."""
     return words_of(name)[-1] in _TITLES
 
 
+@lru_cache(maxsize=4096)
 def is_id_name(name: str) -> bool:
     """Such as `sku`, `UniqueId` or `objectid`, but not `paid`."""
     last = words_of(name)[-1]

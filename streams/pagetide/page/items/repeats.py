@@ -5,10 +5,10 @@ parts of a card. So a candidate that is mostly titled candidates is only a *grou
 other is an item whose inner repeats are only its fields.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Container, Iterator
-from itertools import pairwise
-from typing import NamedTuple
+from itertools import chain, compress, count, filterfalse, pairwise
+from operator import lt
 
 from pagetide.page import traits
 from pagetide.page.items.columns import Form, FoundItem
@@ -28,14 +28,6 @@ _MEMBER_TAGS = ("li", "article", "option")
 _NEVER = frozenset("table thead tbody tfoot tr th ul ol dl select optgroup main form".split())
 
 
-class _Candidate(NamedTuple):
-    start: int
-    stop: int
-    node: int
-    form: Form
-    kind: str
-
-
 def repeated(layout: Layout, known: set[str]) -> list[FoundItem]:
     """`known` kinds are items also where one stands alone.
 
@@ -51,44 +43,47 @@ def repeated(layout: Layout, known: set[str]) -> list[FoundItem]:
 class _Finder:
     def __init__(self, layout: Layout) -> None:
         self._layout, self._page = layout, layout.page
-        self._counts = Counter(layout.page.texts)
         # Only elements with blocks, and outside the site's menus.
         self._children: defaultdict[int, list[int]] = defaultdict(list)
-        page, apart_until = layout.page, 0
-        apart = {node for node in layout.with_markup if layout.is_apart(node)}
-        for node, (start, stop) in enumerate(zip(page.starts, page.stops, strict=True)):
-            if apart_until <= start < stop and page.parents[node] >= BODY:
+        page, children = layout.page, self._children
+        starts, stops, parents = page.starts, page.stops, page.parents
+        apart = set(filter(layout.is_apart, layout.with_markup))
+        apart_until, end = 0, stops[BODY]
+        for node in compress(count(), map(lt, starts, stops)):
+            if apart_until <= starts[node] < end and node > BODY:
                 if node in apart:
-                    apart_until = stop
-                elif start < page.stops[BODY]:
-                    self._children[page.parents[node]].append(node)
+                    apart_until = stops[node]
+                else:
+                    children[parents[node]].append(node)
 
     def items(self, known: set[str]) -> list[FoundItem]:
         candidates = {each.node: each for each in self._repeats()}
         kinds = {each.kind for each in candidates.values() if each.form != "line"}
         candidates |= {each.node: each for each in self._singles(candidates, kinds | known)}
-        ordered = sorted(candidates.values(), key=lambda each: (each.start, -each.stop, each.node))
-        covered = self._covered(ordered)
+        ordered = list(map(candidates.__getitem__, sorted(candidates)))
+        covered, parents = self._covered(ordered), self._page.parents
         found: list[FoundItem] = []
-        groups: list[_Candidate] = []
+        groups: list[FoundItem] = []
         inside_until = 0
         for each in ordered:
             if each.start < inside_until:
                 continue
             while groups and groups[-1].stop <= each.start:
                 groups.pop()
-            # Groups side by side, such as a grid's rows, hold one list between them.
-            place = self._page.parents[(groups[0] if groups else each).node]
-            length = self._layout.length(range(each.start, each.stop))
-            if 2 * covered[each.node] <= length:
-                inside_until = each.stop
-                found.append(FoundItem(*each, place))
-            else:
+            if each.node in covered and 2 * covered[each.node] > self._length(each):
                 groups.append(each)
+            else:
+                # Groups side by side, such as a grid's rows, hold one list between them.
+                each.place, inside_until = parents[(groups[0] if groups else each).node], each.stop
+                found.append(each)
         return found
 
-    def _covered(self, ordered: list[_Candidate]) -> Counter[int]:
-        """For each candidate, the length of the titled ones inside it. However short they are, they
+    def _length(self, each: FoundItem) -> int:
+        lengths = self._layout.lengths
+        return lengths[each.stop] - lengths[each.start]
+
+    def _covered(self, ordered: list[FoundItem]) -> dict[int, int]:
+        """For each candidate with others inside, the length of the titled ones. However short, they
         count as all of it if they are many, or if its heading only leads to their linked ones.
 
         >>> town = "<div><h3>{}, Scotland</h3><ul><li><h4><a href=/{}>Cook</a></h4></ul></div>"
@@ -98,51 +93,69 @@ class _Finder:
         Portree, Scotland
           Cook
         """
-        covered, after = Counter[int](), list[_Candidate]()
-        titled = {each.node for each in ordered if self._is_titled(each)}
-        # Of a card's two alike columns, only one has the title.
-        shares = Counter[str]()
+        holds: defaultdict[int, list[FoundItem]] = defaultdict(list)
+        around: list[FoundItem] = []
+        outers: dict[int, FoundItem] = {}
         for each in ordered:
-            shares[each.kind] += 1 if each.node in titled else -2
-        for each in reversed(ordered):
-            cards, is_heading = 0, False
-            while after and after[-1].start < each.stop:
-                inner = after.pop()
-                length = self._layout.length(range(inner.start, inner.stop))
-                is_plain = 2 * covered[inner.node] <= length
-                is_titled = is_plain and inner.node in titled and shares[inner.kind] >= 0
-                covered[each.node] += length if is_titled else covered[inner.node]
-                cards += is_titled and inner.form == "card" and inner.stop - inner.start > 1
-                is_heading = is_heading or self._stands_over(each, inner)
-            if is_heading or cards >= _MANY_CARDS:
-                covered[each.node] = self._layout.length(range(each.start, each.stop))
-            after.append(each)
+            while around and around[-1].stop <= each.start:
+                around.pop()
+            if around:
+                outers[around[-1].node] = around[-1]
+                holds[around[-1].node].append(each)
+            around.append(each)
+        nested = {each.kind for inner in holds.values() for each in inner}
+        titled, shares = set[int](), dict.fromkeys(nested, 0)
+        # Of a card's two alike columns, only one has the title.
+        for each in ordered if nested else ():
+            if each.kind not in nested:
+                continue
+            if self._is_titled(each):
+                titled.add(each.node)
+                shares[each.kind] += 1
+            else:
+                shares[each.kind] -= 2
+        covered: dict[int, int] = {}
+        for node in sorted(holds, reverse=True):
+            outer, total, cards = outers[node], 0, 0
+            for inner in holds[node]:
+                length, own = self._length(inner), covered.get(inner.node, 0)
+                if inner.node in titled and 2 * own <= length and shares[inner.kind] >= 0:
+                    own, cards = (
+                        length,
+                        cards + (inner.form == "card" and inner.stop - inner.start > 1),
+                    )
+                total += own
+            is_all = cards >= _MANY_CARDS or self._stands_over(outer, holds[node])
+            covered[node] = self._length(outer) if is_all else total
         return covered
 
-    def _stands_over(self, outer: _Candidate, inner: _Candidate) -> bool:
-        def first_heading(start: int, stop: int) -> int | None:
-            blocks = range(start, stop)[:_LONGEST_RUN]
-            return next((b for b in blocks if self._page.traits[b][:2] in HEADINGS), None)
-
-        if (title := first_heading(inner.start, inner.stop)) is None or not self._is_link(title):
+    def _stands_over(self, outer: FoundItem, inner: list[FoundItem]) -> bool:
+        heading = self._first_heading(outer)
+        if heading is None or self._is_link(heading):
             return False
-        heading = first_heading(outer.start, inner.start)
-        return heading is not None and not self._is_link(heading)
+        titles = (self._first_heading(each) for each in inner if heading < each.start)
+        return any(title is not None and self._is_link(title) for title in titles)
 
-    def _is_titled(self, each: _Candidate) -> bool:
+    def _first_heading(self, each: FoundItem) -> int | None:
+        for block in range(each.start, min(each.stop, each.start + _LONGEST_RUN)):
+            if self._page.traits[block][:2] in HEADINGS:
+                return block
+        return None
+
+    def _is_titled(self, each: FoundItem) -> bool:
         """Whether it has a heading or a link of its own, as the parts of a card have not. A row's
         first cell does as well, unless other cards have it too."""
-        page, blocks = self._page, range(each.start, each.stop)
+        texts, start, stop = self._page.texts, each.start, each.stop
         if each.form == "row":
-            return self._counts[page.texts[each.start]] == 1
-        if len(blocks) == 1:
-            is_own = each.form == "card" or page.tags[each.node] == "option"
-            return is_own and len(page.texts[each.start]) >= _HEADLINE_LENGTH
-        return any(
-            self._counts[page.texts[block]] <= 2 and self._is_lead(block)
-            for block in blocks[:_LARGEST_CARD]
-            if page.texts[block]
-        )
+            return self._layout.text_counts[texts[start]] == 1
+        if stop - start == 1:
+            is_own = each.form == "card" or self._page.tags[each.node] == "option"
+            return is_own and len(texts[start]) >= _HEADLINE_LENGTH
+        counts = self._layout.text_counts
+        for block in range(start, min(stop, start + _LARGEST_CARD)):
+            if texts[block] and self._is_lead(block) and counts[texts[block]] <= 2:
+                return True
+        return False
 
     def _is_lead(self, block: int) -> bool:
         return self._page.traits[block][:2] in HEADINGS or self._is_link(block)
@@ -155,45 +168,46 @@ class _Finder:
         style, _, words = each.split(traits.SPAN, 2)[1].partition(traits.TEXT)
         return traits.LINK in style and text[:40].replace(" ", "").startswith(words[:20])
 
-    def _repeats(self) -> Iterator[_Candidate]:
-        page = self._page
+    def _repeats(self) -> list[FoundItem]:
+        tags, found = self._page.tags, list[FoundItem]()
         for parent, children in self._children.items():
-            tag = page.tags[parent]
-            if tag == "table":
-                yield from self._rows(parent)
+            if (tag := tags[parent]) == "table":
+                found += self._rows(parent)
             elif len(children) > 1 and tag not in ("thead", "tbody", "tfoot"):
                 if runs := self._runs(children):
-                    yield from self._listed(runs)
+                    found += self._listed(*runs)
                     continue
-                by_tag = defaultdict(list)
-                for child in children:
-                    by_tag[page.tags[child]].append(child)
-                for nodes in by_tag.values():
-                    for alike in self._alike(nodes) if len(nodes) > 1 else ():
-                        yield from self._listed([(node, node) for node in alike])
+                for nodes in _by_tag(tags, children):
+                    for alike in self._alike(nodes):
+                        found += self._listed(alike, alike)
+        return found
 
-    def _singles(self, candidates: Container[int], kinds: set[str]) -> Iterator[_Candidate]:
+    def _singles(self, candidates: Container[int], kinds: set[str]) -> list[FoundItem]:
         """A lone <li>, one of several <article>s, or one of a kind that repeats elsewhere."""
-        page = self._page
-        kinds = kinds | {"article"} if page.tags.count("article") > 1 else kinds
-        for children in self._children.values():
-            for node in children:
-                tag, size = page.tags[node], page.stops[node] - page.starts[node]
-                if node in candidates or size > _LARGEST_CARD:
-                    continue
-                may_be = size > 1 and (page.labels[node] or tag == "article")
-                if tag == "li" or (may_be and self._kind(node) in kinds):
-                    yield from self._listed([(node, node)])
+        page, found = self._page, list[FoundItem]()
+        tags, starts, stops = page.tags, page.starts, page.stops
+        kinds = kinds | {"article"} if tags.count("article") > 1 else kinds
+        # This spares spelling out the kinds of most nodes.
+        ends = {kind.rpartition(" > ")[2].partition(".")[0] for kind in kinds} | {"li"}
+        for node in filterfalse(candidates.__contains__, chain(*self._children.values())):
+            if (tag := tags[node]) not in ends or (
+                size := stops[node] - starts[node]
+            ) > _LARGEST_CARD:
+                continue
+            may_be = size > 1 and (page.labels[node] or tag == "article")
+            if tag == "li" or (may_be and self._kind(node) in kinds):
+                found += self._listed([node], [node])
+        return found
 
-    def _rows(self, table: int) -> Iterator[_Candidate]:
+    def _rows(self, table: int) -> Iterator[FoundItem]:
         """A row with a table in it, or with a great many blocks in a cell, lays out the page."""
         layout, page = self._layout, self._page
         rows = rows_of(layout, table)
         rows = [row for row in rows[header_count(layout, rows) :] if row in self._children]
         if runs := self._runs(rows):
-            yield from self._listed(runs)
+            yield from self._listed(*runs)
             return
-        width = max((len(layout.children(row)) for row in rows), default=0)
+        width = max(map(len, map(layout.children, rows)), default=0)
         kind = f"{layout.kind(table).rstrip('.')} > tr ({width} columns)"
         for row in rows:
             cells, blocks = self._children[row], layout.blocks(row)
@@ -203,10 +217,10 @@ class _Finder:
             ):
                 continue
             is_alone = len(blocks) == 1 == len(layout.children(row))
-            yield _Candidate(blocks.start, blocks.stop, row, "line" if is_alone else "row", kind)
+            yield FoundItem(blocks.start, blocks.stop, row, "line" if is_alone else "row", kind)
 
-    def _runs(self, nodes: list[int]) -> list[tuple[int, int]]:
-        """Where siblings of two kinds take turns, each turn is one item: its first and last node.
+    def _runs(self, nodes: list[int]) -> tuple[list[int], list[int]] | None:
+        """Where siblings of two kinds take turns, each turn is one item, from a node to a node.
 
         >>> items("<dl><dt>Crane<dd>$5<dt>Mooring<dd>$49<dd>by the night</dl>")
         Crane (text: $5)
@@ -217,19 +231,19 @@ class _Finder:
         if not is_terms and (
             len(nodes) < 6 or not page.labels[nodes[0]] or page.tags[nodes[0]] == "option"
         ):
-            return []
+            return None
         if not is_terms and (
             page.traits[page.starts[nodes[0]]][:2] in HEADINGS
             or self._are_alike(self._shape(nodes[0]), self._shape(nodes[1]))
         ):
-            return []
+            return None
         name = page.tags.__getitem__ if is_terms else kind
         first = name(nodes[0])
         leads = [n for n, node in enumerate(nodes) if name(node) == first]
         turns = list(pairwise([*leads, len(nodes)]))
         if not is_terms and not all(1 < b - a <= _LONGEST_RUN for a, b in turns):
-            return []
-        return [(nodes[a], nodes[b - 1]) for a, b in turns]
+            return None
+        return [nodes[a] for a, _ in turns], [nodes[b - 1] for _, b in turns]
 
     def _alike(self, nodes: list[int]) -> Iterator[list[int]]:
         """The lists among siblings of one tag. A sibling with another class joins one if it has its
@@ -241,26 +255,34 @@ class _Finder:
             return
         left = [n for n in nodes if page.stops[n] - page.starts[n] <= _LARGEST_CARD]
         if tag in ("p", "td"):
-            left = [n for n in left if len(self._layout.blocks(n)) > 1 or tag == "p"]
+            left = [n for n in left if tag == "p" or page.stops[n] - page.starts[n] > 1]
             left = [n for n in left if self._is_lead(page.starts[n])]
-        kinds = list(map(self._layout.kind, left))
+        if len(left) < 2:
+            return
         taken: set[int] = set()
-        for kind, count in Counter(kinds).most_common(_LONGEST_RUN):
-            same = [n for n, each in zip(left, kinds, strict=True) if each == kind]
+        for same in sorted(self._by_kind(left), key=len, reverse=True)[:_LONGEST_RUN]:
             model = same[len(same) // 2]
             is_block = page.stops[model] - page.starts[model] == 1
-            if model in taken or (is_block and count < 3):
+            if model in taken or (is_block and len(same) < 3):
                 continue
-            shape = self._shape(model)
+            shape = set[str]() if is_block else self._shape(model)
             is_distinct = len(shape) > 2 or any(map(self._is_lead, self._layout.blocks(model)))
-            alike = [
-                n
-                for n in (left if is_distinct and not is_block else same)
-                if n not in taken and (is_block or self._are_alike(shape, self._shape(n)))
-            ]
+            alike = left if is_distinct and not is_block else same
+            alike = [n for n in alike if n not in taken] if taken else alike
+            if not is_block:
+                alike = [n for n in alike if n == model or self._are_alike(shape, self._shape(n))]
             if len(alike) > 2 or (len(alike) == 2 and (is_distinct or page.labels[model])):
                 taken.update(alike)
                 yield alike
+
+    def _by_kind(self, nodes: list[int]) -> list[list[int]]:
+        """Of nodes that have one tag."""
+        if len(set(map(self._page.labels.__getitem__, nodes))) == 1:
+            return [nodes]
+        groups = defaultdict(list)
+        for node in nodes:
+            groups[self._layout.kind(node)].append(node)
+        return list(groups.values())
 
     def _shape(self, node: int) -> set[str]:
         """The classes, or else the tags, of the elements that hold its texts."""
@@ -272,52 +294,73 @@ class _Finder:
     def _are_alike(first: set[str], second: set[str]) -> bool:
         return 2 * len(first & second) >= _SHAPE_SHARE * (len(first) + len(second))
 
-    def _listed(self, runs: list[tuple[int, int]]) -> Iterator[_Candidate]:
+    def _listed(self, firsts: list[int], lasts: list[int]) -> list[FoundItem]:
+        """The members that reach from each first node to each last."""
+        page, lengths = self._page, self._layout.lengths
+        starts = list(map(page.starts.__getitem__, firsts))
+        stops = list(map(page.stops.__getitem__, lasts))
+        if page.tags[firsts[0]] == "li" and self._are_bare(starts, stops):
+            kind = self._kind(firsts[0])
+            return [
+                FoundItem(*own, "line", kind) for own in zip(starts, stops, firsts, strict=True)
+            ]
+        if (form := self._form(firsts[0], starts, stops)) is None:
+            return []
+        kind = self._kind(max(self._by_kind(firsts[:9]), key=len)[0])
+        return [
+            FoundItem(start, stop, node, form, kind)
+            for start, stop, node in zip(starts, stops, firsts, strict=True)
+            if lengths[stop] > lengths[start]
+            and (form != "line" or stop - start > 1 or page.traits[start][:2] not in HEADINGS)
+        ]
+
+    def _form(self, first: int, starts: list[int], stops: list[int]) -> Form | None:
         """Members with several texts or a link are cards, and others lines. Long prose under no
         link is left to its headings, and so are members that each stand under one, and a plain
         <section>."""
-        layout, page = self._layout, self._page
-        spans = [range(page.starts[first], page.stops[last]) for first, last in runs]
-        if page.tags[runs[0][0]] == "li" and self._are_bare(spans):
-            kind = self._kind(runs[0][0])
-            yield from (
-                _Candidate(s.start, s.stop, run[0], "line", kind)
-                for run, s in zip(runs, spans, strict=True)
-            )
-            return
-        between = (b.start - 1 for a, b in pairwise(spans) if a.stop < b.start)
-        if (
-            2 * sum(page.traits[block][:2] in HEADINGS for block in between) >= len(spans) > 1
-            and page.tags[runs[0][0]] not in _MEMBER_TAGS
-        ):
-            return
-        sample = spans[:: len(spans) // 8 + 1]
-        tag, length = page.tags[runs[0][0]], sum(map(layout.length, sample)) / len(sample)
-        has_parts = 2 * sum(sum(map(bool, page.texts[s.start : s.stop])) > 1 for s in sample)
-        is_linked = 2 * sum(any(map(self._is_link, s[:_LONGEST_RUN])) for s in sample) > len(sample)
-        if not is_linked and layout.kind(runs[0][0]).rstrip(".") == "section":
-            return
-        form: Form = "card"
-        if not is_linked and (has_parts < len(sample) or length > _PROSE_LENGTH):
-            is_named = page.labels[runs[0][0]] and length <= _PROSE_LENGTH
-            is_line = length >= _HEADLINE_LENGTH if tag == "option" else tag == "li" or is_named
-            if not is_line and tag != "dt":
-                return
-            form = "card" if tag == "dt" else "line"
-        kind = Counter(self._kind(first) for first, _ in runs[:9]).most_common(1)[0][0]
-        for (node, _), blocks in zip(runs, spans, strict=True):
-            is_heading = len(blocks) == 1 and page.traits[blocks.start][:2] in HEADINGS
-            if layout.length(blocks) and not (is_heading and form == "line"):
-                yield _Candidate(blocks.start, blocks.stop, node, form, kind)
+        page, lengths, tag = self._page, self._layout.lengths, self._page.tags[first]
+        if tag not in _MEMBER_TAGS and len(starts) > 1 and stops[:-1] != starts[1:]:
+            between = (b - 1 for a, b in zip(stops, starts[1:], strict=False) if a < b)
+            if 2 * sum(page.traits[block][:2] in HEADINGS for block in between) >= len(starts):
+                return None
+        sampled = length = with_parts = linked = 0
+        for n in range(0, len(starts), len(starts) // 8 + 1):
+            start, stop, sampled = starts[n], stops[n], sampled + 1
+            length += lengths[stop] - lengths[start]
+            if stop - start == 1:
+                linked += traits.LINK in page.traits[start] and self._is_link(start)
+            else:
+                with_parts += stop - start - page.texts[start:stop].count("") > 1
+                linked += any(map(self._is_link, range(start, stop)[:_LONGEST_RUN]))
+        if 2 * linked > sampled:
+            return "card"
+        if self._layout.kind(first).rstrip(".") == "section":
+            return None
+        is_short = length <= _PROSE_LENGTH * sampled
+        if tag == "dt" or (2 * with_parts >= sampled and is_short):
+            return "card"
+        if tag == "option":
+            return "line" if length >= _HEADLINE_LENGTH * sampled else None
+        return "line" if tag == "li" or (page.labels[first] and is_short) else None
 
-    def _are_bare(self, spans: list[range]) -> bool:
+    def _are_bare(self, starts: list[int], stops: list[int]) -> bool:
         """Whether each is one plain text, which is by far the commonest list."""
-        page, start, stop = self._page, spans[0].start, spans[-1].stop
-        is_one_each = stop - start == len(spans) and all(page.texts[start:stop])
+        page, start, stop = self._page, starts[0], stops[-1]
+        is_one_each = stop - start == len(starts) and all(page.texts[start:stop])
         return is_one_each and set(page.traits[start:stop]) == {"li"}
 
     def _kind(self, node: int) -> str:
         if self._page.tags[node] == "article":
             return "article"
-        nodes = self._page.parents[node], node
-        return " > ".join(self._layout.kind(each).rstrip(".") for each in nodes)
+        outer, own = self._layout.kind(self._page.parents[node]), self._layout.kind(node)
+        return f"{outer.rstrip('.')} > {own.rstrip('.')}"
+
+
+def _by_tag(tags: list[str], nodes: list[int]) -> list[list[int]]:
+    """The groups of several."""
+    if len(set(map(tags.__getitem__, nodes))) == 1:
+        return [nodes]
+    groups = defaultdict(list)
+    for node in nodes:
+        groups[tags[node]].append(node)
+    return [group for group in groups.values() if len(group) > 1]

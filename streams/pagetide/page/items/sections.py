@@ -14,7 +14,7 @@ _LONGEST_BOLD_HEADING = 100
 
 
 def sections(layout: Layout, others: list[FoundItem]) -> list[FoundItem]:
-    """A heading inside one of the `others` is that item's own, and starts no section.
+    """The `others` are in order. A heading inside one is that item's own, and no section's.
 
     >>> items("<h1>Terms</h1><p>Read them.<h2>Fees</h2><p>None.<p><b>Late fees</b><p>Some.")
     Terms (text: Read them.)
@@ -22,15 +22,14 @@ def sections(layout: Layout, others: list[FoundItem]) -> list[FoundItem]:
         Late fees (text: Some.)
     """
     page, found, is_open = layout.page, list[FoundItem](), list[int]()
-    others = sorted(others)
     starts = [item.start for item in others]
     for block, rank in _headings(layout):
         before = bisect_right(starts, block) - 1
         if (before >= 0 and block < others[before].stop) or layout.is_apart(page.firsts[block]):
             continue
         while is_open and (found[is_open[-1]].stop <= block or found[is_open[-1]].kind >= rank):
-            ended = found[n := is_open.pop()]
-            found[n] = ended._replace(stop=min(ended.stop, block))
+            ended = found[is_open.pop()]
+            ended.stop = min(ended.stop, block)
         is_open.append(len(found))
         end = _end(layout, block, rank)
         found.append(FoundItem(block, end, layout.owner(block), "section", rank))
@@ -42,10 +41,9 @@ def _headings(layout: Layout) -> list[tuple[int, str]]:
     page = layout.page
     bold = [
         (block, "strong")
-        for block, each in enumerate(page.traits)
-        if each.startswith(_BOLD)
-        and len(text := page.texts[block]) < _LONGEST_BOLD_HEADING
-        and each == _BOLD + text.replace(" ", "")
+        for block in layout.with_traits(_BOLD)
+        if len(text := page.texts[block]) < _LONGEST_BOLD_HEADING
+        and page.traits[block] == _BOLD + text.replace(" ", "")
         and not text.endswith((".", "!", "。"))
         and any(map(str.isalpha, text))
     ]

@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain, count, filterfalse
 from operator import attrgetter
 
 from pagetide.page import traits
@@ -35,6 +36,11 @@ class Items:
         self._fields: dict[int, list[Field]] = {}
         self._repeated: dict[int, set[str]] = {}
         self._id_slots: dict[str, list[str]] = {}
+        self._titles: dict[int, tuple[Field | None, str]] = {}
+        self._links: dict[int, str | None] = {}
+        # For each list, and then for each item and for NO_ITEM.
+        are_records = [form in RECORDS for form in columns.forms]
+        self.are_records = [*map(are_records.__getitem__, columns.lists), False]
 
     def __len__(self) -> int:
         return len(self.columns.starts)
@@ -46,7 +52,7 @@ class Items:
         return self.columns.kinds[self.columns.lists[item]]
 
     def is_record(self, item: int) -> bool:
-        return item != NO_ITEM and self.form(item) in RECORDS
+        return self.are_records[item]
 
     def blocks(self, item: int) -> range:
         return range(self.columns.starts[item], self.columns.stops[item])
@@ -64,10 +70,11 @@ class Items:
     def owners(self) -> list[int]:
         """For each block, the innermost item that holds it, or NO_ITEM."""
         owners = [NO_ITEM] * len(self.layout.page.texts)
-        for item, (start, stop) in enumerate(
-            zip(self.columns.starts, self.columns.stops, strict=True)
-        ):
-            owners[start:stop] = [item] * (stop - start)
+        for item, start, stop in zip(count(), self.columns.starts, self.columns.stops):
+            if stop == start + 1:
+                owners[start] = item
+            else:
+                owners[start:stop] = [item] * (stop - start)
         return owners
 
     @cached_property
@@ -95,9 +102,9 @@ class Items:
         parent = self.columns.parents.__getitem__
         return {kind for kind, items in self.by_kind.items() if len(set(map(parent, items))) > 1}
 
-    @cached_property
+    @property
     def text_counts(self) -> Counter[str]:
-        return Counter(self.layout.page.texts)
+        return self.layout.text_counts
 
     @cached_property
     def main_heading(self) -> str:
@@ -118,7 +125,9 @@ class Items:
         ]
 
     def field_at(self, block: int) -> Field | None:
-        return next(reversed(self.fields_at(block)), None)
+        fields = [] if (item := self.owners[block]) == NO_ITEM else self.fields(item)
+        after = bisect_right(fields, block, key=_BLOCK)
+        return fields[after - 1] if after and fields[after - 1].block == block else None
 
     def repeated(self, item: int) -> set[str]:
         """The slots of the fields that it has several of."""
@@ -129,8 +138,38 @@ class Items:
 
     def title_field(self, item: int) -> Field | None:
         """That of its list's choice. An item without it takes its heading or its first words."""
+        return self._titled(item)[0]
+
+    def title(self, item: int) -> str:
+        if item == NO_ITEM:
+            return ""
+        if self.form(item) == "section":
+            return self.layout.page.texts[self.columns.starts[item]]
+        return self._titled(item)[1]
+
+    def link(self, item: int) -> str | None:
+        """As the page spells it: the title's link, or else the item's first."""
+        if item not in self._links:
+            self._links[item] = self._link(item)
+        return self._links[item]
+
+    def choose(self, kind: str, choice: FieldChoice) -> None:
+        if kind in self.choices and self.choices[kind].title != choice.title:
+            for item in self.by_kind.get(kind, ()):
+                self._titles.pop(item, None)
+                self._links.pop(item, None)
+        self.choices[kind] = choice
+
+    def _titled(self, item: int) -> tuple[Field | None, str]:
+        if (known := self._titles.get(item)) is None:
+            field, key = self._title_field(item), self._key_in_map(item)
+            is_named = field is not None and (not key or is_title_name(field.name))
+            known = self._titles[item] = field, _once(field.text) if field and is_named else key
+        return known
+
+    def _title_field(self, item: int) -> Field | None:
         fields = self._first_fields(item)
-        if self.is_record(item):
+        if self.are_records[item]:
             for slot in (self.choice(self.kind(item)).title, HEADING):
                 for field in fields:
                     if field.slot == slot:
@@ -139,17 +178,7 @@ class Items:
             return next(worded, fields[0] if fields else None)
         return fields[0] if fields else None
 
-    def title(self, item: int) -> str:
-        if item == NO_ITEM:
-            return ""
-        if self.form(item) == "section":
-            return self.layout.page.texts[self.columns.starts[item]]
-        field, key = self.title_field(item), self._key_in_map(item)
-        is_named = field is not None and (not key or is_title_name(field.name))
-        return _once(field.text) if field and is_named else key
-
-    def link(self, item: int) -> str | None:
-        """As the page spells it: the title's link, or else the item's first."""
+    def _link(self, item: int) -> str | None:
         page, title = self.layout.page, self.title_field(item)
         if page.media in ("html", *FEEDS):
             if title is None or self.form(item) == "section":
@@ -160,9 +189,15 @@ class Items:
                 if self.form(item) == "card"
                 else [title.block]
             )
-            blocks = sorted(blocks, key=lambda block: not page.texts[block].startswith(title.text))
-            links = (traits.links(page.traits[block]) for block in blocks)
-            return next((link for each in links for link in each if not _leads_nowhere(link)), None)
+            other = None
+            for block in blocks:
+                is_title = page.texts[block].startswith(title.text)
+                if traits.LINK in page.traits[block] and (is_title or other is None):
+                    link = next(filterfalse(_leads_nowhere, traits.links(page.traits[block])), None)
+                    if link and is_title:
+                        return link
+                    other = other or link
+            return other
         addresses = [
             f for f in self._first_fields(item) if f.text.startswith(("http://", "https://", "/"))
         ]
@@ -194,7 +229,8 @@ class Items:
         return title_slot(self._sample(kind), is_ordered, earlier)
 
     def _first_fields(self, item: int) -> list[Field]:
-        return self.fields(item)[:_MOST_SEARCHED]
+        fields = self._fields.get(item) or self.fields(item)
+        return fields if len(fields) <= _MOST_SEARCHED else fields[:_MOST_SEARCHED]
 
     def _sample(self, kind: str) -> list[list[Field]]:
         items = self.by_kind.get(kind, [])
@@ -204,7 +240,7 @@ class Items:
         """The slots that are called an id and have another value in each item. `id` comes first."""
         if kind not in self._id_slots:
             sample, values = self._sample(kind), defaultdict(set)
-            for field in (field for fields in sample for field in fields):
+            for field in chain(*sample):
                 if is_id_name(field.name) and ITEM not in field.slot:
                     values[field.slot].add(field.text)
             slots = [slot for slot, texts in values.items() if len(texts) == len(sample)]
@@ -212,7 +248,7 @@ class Items:
         return self._id_slots[kind]
 
     def _key_in_map(self, item: int) -> str:
-        is_in_map = self.kind(item).endswith(".*")
+        is_in_map = self.layout.page.media != "html" and self.kind(item).endswith(".*")
         return self.layout.page.tags[self.columns.nodes[item]][1:] if is_in_map else ""
 
 
