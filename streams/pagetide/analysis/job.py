@@ -44,7 +44,7 @@ class Job:
         seen: Path | None = None,
     ) -> None:
         folder.mkdir()
-        self._folder = folder
+        self._folder, self._has_outlines = folder, settings.outlines
         self._store = DiskStore(folder / "state")
         for key, value in stored:
             self._store.write({key: value})
@@ -102,7 +102,7 @@ class Job:
                 key = int.from_bytes(page_id(url))
                 self._parts.write("pages", key, page.profile())
                 self._parts.write("recrawl", key, page.hint())
-                if outline := page.outline():
+                if self._has_outlines and (outline := page.outline()):
                     self._parts.write("outlines", key, outline)
                 for part in versions.stored_parts(self._store, url):
                     self._parts.write("versions", key, part)

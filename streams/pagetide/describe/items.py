@@ -1,7 +1,8 @@
 """From items and their edits to what records say of them."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import compress, islice
 
 from pagetide.change.difference import Difference, absolute
 from pagetide.change.groups import Group
@@ -47,10 +48,14 @@ def whole_item(
 
 
 def bare_item(items: Items, inventory: Inventory, item: int, url: str, op: ItemOp) -> ItemChange:
+    title, link = title_and_link(items, item, url)
+    return ItemChange(op, inventory.keys[item], inventory.list_name(item), title, link, 0.0)
+
+
+def title_and_link(items: Items, item: int, url: str) -> tuple[str, str | None]:
     link = items.link(item)
     link = absolute(link, items.layout.page, url) if link and len(link) <= MAX_URL_LENGTH else None
-    title = clip(items.title(item), _LONGEST_TITLE)
-    return ItemChange(op, inventory.keys[item], inventory.list_name(item), title, link, 0.0)
+    return clip(items.title(item), _LONGEST_TITLE), link
 
 
 def edited_item(
@@ -107,6 +112,16 @@ def item_and_field(changes: ItemDifference, edits: Sequence[Edit]) -> tuple[int 
 
 def field_name(items: Items, block: int) -> str | None:
     return clip(field.numbered_name, _LONGEST_NAME) if (field := items.field_at(block)) else None
+
+
+def field_names(items: Items, stop: int) -> dict[int, str | None]:
+    """By block, as `field_name`, for the records that begin before `stop`. A title has none."""
+    names: dict[int, str | None] = {}
+    for item in compress(range(bisect_left(items.columns.starts, stop)), items.are_records):
+        title = items.title_field(item)
+        for field in items.fields(item):
+            names[field.block] = None if field is title else field.numbered_name
+    return {block: name and clip(name, _LONGEST_NAME) for block, name in names.items()}
 
 
 def _with_fields(

@@ -66,7 +66,7 @@ class Shard:
         self._records = records = Records(store, cache_bytes, writes_patches=publishes)
         with store_errors():
             self._is_versioned = records.get(VERSION) == FORMAT
-            self._queue = Queue(records)
+            self._queue = Queue(records, settings.profile_every_s)
             self._statistics = PartitionStatistics(records, settings)
         self._outbox = Outbox()
         self._counts: Counter[str] = Counter()

@@ -1,17 +1,21 @@
 """What a user can set about the engine."""
 
+from math import inf
+
 from msgspec import Struct
 
 from pagetide.model.times import DAY, HOUR, MINUTE
 
 DEFAULT_VISITOR_KEY = "pagetide-default-key-is-no-secret"
 EMITTABLE = ("items",)
+LEAST_PROFILE_EVERY_S = 30.0
 
 
 class Settings(Struct, frozen=True, kw_only=True):
     """The engine's settings. Durations are seconds, and `rules` is the text of a rules file.
     With `keep_versions_s`, `worker` and `analyze` keep each page's versions for that long.
-    `emit` names the further kinds of record to give: `("items",)`."""
+    `emit` names the further kinds of record to give: `("items",)`. Without `outlines`, `worker` and
+    `analyze` give none. A worker's profiles are at most `profile_every_s` behind."""
 
     horizon_s: float = 35 * DAY
     forget_after_s: float = 180 * DAY
@@ -23,6 +27,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     recrawl_max_s: float = 30 * DAY
     keep_versions_s: float = 0.0
     emit: tuple[str, ...] = ()
+    outlines: bool = True
+    profile_every_s: float = LEAST_PROFILE_EVERY_S
 
     def __post_init__(self) -> None:
         for name in ("horizon_s", "forget_after_s", "recrawl_min_s", "recrawl_budget"):
@@ -32,6 +38,8 @@ class Settings(Struct, frozen=True, kw_only=True):
             raise ValueError("recrawl_max_s must not be under recrawl_min_s")
         if not self.keep_versions_s >= 0:
             raise ValueError("keep_versions_s must not be under 0")
+        if not LEAST_PROFILE_EVERY_S <= self.profile_every_s < inf:
+            raise ValueError(f"profile_every_s must be at least {LEAST_PROFILE_EVERY_S:g} s")
         if not set(self.emit) <= set(EMITTABLE):
             raise ValueError(f"emit must be a tuple of some of {EMITTABLE}, not {self.emit!r}")
         if not self.visitor_key:

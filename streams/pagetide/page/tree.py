@@ -4,7 +4,7 @@ import json
 import re
 from array import array
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
 from math import inf
@@ -216,17 +216,28 @@ class Tree:
             path = self._paths[node] = (path + self._step(node))[:MAX_PATH_LENGTH]
         return path
 
+    def paths(self, nodes: list[int]) -> list[str]:
+        """As `path`, and far quicker for the owners of many blocks."""
+        page, known = self.page, self._paths
+        if page.media not in _ROOTS or not nodes:
+            return list(map(self.path, nodes))
+        root, starts, stops, end = _ROOTS[page.media], page.starts, page.stops, page.stops[BODY]
+        places = list(zip(page.parents, page.tags, strict=True))
+        alike, seen = Counter(places), dict[tuple[int, str], int]()
+        for node in range(BODY + 1, max(nodes) + 1):
+            parent, tag = place = places[node]
+            index = seen[place] = seen.get(place, -1) + 1
+            if starts[node] < stops[node] <= end:
+                step = _step(root, tag, index, index > 0 or alike[place] > 1)
+                known[node] = (known.get(parent, root) + step)[:MAX_PATH_LENGTH]
+        return [known.get(node) or self.path(node) for node in nodes]
+
     def _step(self, node: int) -> str:
         tag, root = self.page.tags[node], _ROOTS[self.page.media]
         if root == "$" and tag != ITEM:
-            return _json_member(tag)
+            return _step(root, tag, 0, False)
         alike = self.children_by(self.page.parents[node], kind=False)[tag]
-        index = bisect_left(alike, node)
-        if root == "$":
-            return f"[{index}]"
-        if not root:
-            return f"/{tag}[{index + 1}]" if len(alike) > 1 else f"/{tag}"
-        return _css_step(tag) + (f":nth-of-type({index + 1})" if len(alike) > 1 else "")
+        return _step(root, tag, bisect_left(alike, node), len(alike) > 1)
 
 
 @lru_cache(maxsize=4096)
@@ -234,10 +245,14 @@ def _kind(tag: str, label: str) -> str:
     return f"{tag}.{label.partition('.')[2].partition(' ')[0]}"
 
 
-@lru_cache(maxsize=512)
-def _css_step(tag: str) -> str:
-    return " > " + _NEEDS_ESCAPE.sub(lambda match: f"\\{ord(match[0]):x} ", tag)
-
-
-def _json_member(tag: str) -> str:
-    return tag if _PLAIN_KEY.fullmatch(tag) else f"[{json.dumps(tag[1:], ensure_ascii=False)}]"
+@lru_cache(maxsize=8192)
+def _step(root: str, tag: str, index: int, has_peers: bool) -> str:
+    """The part of a path for the child with this index among those of its tag."""
+    if root == "$" and tag == ITEM:
+        return f"[{index}]"
+    if root == "$":
+        return tag if _PLAIN_KEY.fullmatch(tag) else f"[{json.dumps(tag[1:], ensure_ascii=False)}]"
+    if not root:
+        return f"/{tag}[{index + 1}]" if has_peers else f"/{tag}"
+    name = _NEEDS_ESCAPE.sub(lambda match: f"\\{ord(match[0]):x} ", tag)
+    return f" > {name}:nth-of-type({index + 1})" if has_peers else f" > {name}"

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
+from itertools import compress
 
 from pagetide.change.rates.history import History
 
@@ -24,13 +26,20 @@ def tracks_of(history: History, texts: Sequence[str], first_at: float) -> list[i
         is_fixture = usual_s and whole.last_at - (born_at or first_at) > _FIXTURE * usual_s
         return own if is_fixture else in_list
 
-    return list(map(track_of, history.own, history.lists, history.born_at))
+    # The items of a list mostly came at a few times.
+    known = cache(track_of)
+    return [
+        known(*each) if each[1] else each[0]
+        for each in zip(history.own, history.lists, history.born_at, strict=True)
+    ]
 
 
 def _catalogues(history: History, texts: Sequence[str]) -> set[int]:
     """The lists whose figures are edited in place at least half as often as items come or go."""
     edits: Counter[int] = Counter()
-    for own, in_list, text in zip(history.own, history.lists, texts, strict=True):
-        if own and in_list and history.tracks[own].changes > 1 and any(map(str.isdigit, text)):
+    for own, in_list, text in compress(
+        zip(history.own, history.lists, texts, strict=True), history.own
+    ):
+        if in_list and history.tracks[own].changes > 1 and any(map(str.isdigit, text)):
             edits[in_list] += history.tracks[own].changes
     return {id_ for id_, count in edits.items() if 2 * count >= history.tracks[id_].changes}

@@ -1,7 +1,7 @@
 """Options that several commands share. Every option is also a PAGETIDE_* variable."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -77,6 +77,7 @@ def _settings(
     visitor_key: str | None,
     recrawl_budget: float | None,
     emit: tuple[str, ...],
+    outlines: str = "on",
     **durations: float,
 ) -> Settings:
     text = read_rules(rules) if rules else ""
@@ -87,16 +88,30 @@ def _settings(
         visitor_key=key,
         recrawl_budget=recrawl_budget,
         emit=tuple(sorted(set(emit))),
+        outlines=outlines == "on",
         **seconds,
     )
 
 
-def engine_options(keep_versions: str = "0") -> Callable[[Command], Command]:
-    """Give a command its argument `settings`."""
+def engine_options(
+    keep_versions: str = "0", more: Sequence[str] = ()
+) -> Callable[[Command], Command]:
+    """Give a command its argument `settings`. `more` are the flags that not all commands have."""
     history = duration(keep_versions, "Keep a page's earlier versions for this long. 0 keeps none.")
-    return option_group("settings", _settings, _ENGINE | {"--keep-versions": history})
+    own = {flag: _PUBLISHING[flag] for flag in more}
+    return option_group("settings", _settings, _ENGINE | {"--keep-versions": history} | own)
 
 
+_PUBLISHING: dict[str, dict[str, Any]] = {
+    "--outlines": {
+        "type": click.Choice(("on", "off")),
+        "default": "on",
+        "help": "Whether to give each page's outline, which the dashboard's page view needs.",
+    },
+    "--profile-every": duration(
+        _DEFAULT.profile_every_s, "How far behind a page's profile, outline and hint may be."
+    ),
+}
 _ENGINE: dict[str, dict[str, Any]] = {
     "--rules": {
         "type": click.Path(exists=True, dir_okay=False, path_type=Path),

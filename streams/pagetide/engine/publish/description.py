@@ -13,6 +13,7 @@ from pagetide.engine.feedback import listed_feedback
 from pagetide.engine.global_statistics import FETCH_UNITS
 from pagetide.engine.page import Page
 from pagetide.engine.publish import elements
+from pagetide.engine.publish.outline import outline_blocks, outline_items
 from pagetide.engine.state.schema import (
     CONTENT,
     COUNTS,
@@ -31,6 +32,7 @@ from pagetide.model.profiles import (
     TitleProbe,
 )
 from pagetide.model.times import DAY, to_datetime
+from pagetide.page.items.view import Items
 
 # An outline is sent again when the audience's peak or median gap has moved by this factor.
 _HABIT_MOVED = 1.09
@@ -109,12 +111,14 @@ class Description:
         return replace(old, outline=version, habit=habit)
 
     def outline(self) -> Outline | None:
-        if (cache := self._cache) is None or self._elements is None:
+        if (cache := self._cache) is None or (own := self._elements) is None:
             return None
-        blocks = self._elements.outline(self._audience, elements.wants_churn(cache, self._audience))
-        as_of = to_datetime(self._as_of)
-        outline = Outline(self._page.url, as_of, cache.title, blocks, cache.blocks - len(blocks))
-        outline.items, outline.items_omitted = self._elements.outline_items(self._page.url)
+        url, audience, as_of = self._page.url, self._audience, to_datetime(self._as_of)
+        items = Items(own.tree, own.content.inventory.columns)
+        blocks = outline_blocks(own, items, audience, elements.wants_churn(cache, audience))
+        outline = Outline(url, as_of, cache.title, blocks, cache.blocks - len(blocks))
+        outline.items = outline_items(own, items, url)
+        outline.items_omitted = len(items) - len(outline.items)
         return outline
 
     def hint(self) -> RecrawlHint:

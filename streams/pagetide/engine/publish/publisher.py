@@ -59,7 +59,7 @@ class Publisher:
             if (description := description or self.describe(id_)) is None:
                 return
             old = self._records.get(CONTRIBUTION, id_) or PageContribution()
-            contribution = description.with_outline(old)
+            contribution = description.with_outline(old) if self._settings.outlines else old
             profile, hint = description.profile(), description.hint()
             if contribution is not old and (outline := description.outline()):
                 self._outbox.send("outlines", profile.url, outline, len(outline.blocks))

@@ -6,15 +6,17 @@ from collections.abc import Iterator
 from pagetide.engine.state.records import Records
 from pagetide.engine.state.schema import ID_BYTES, QUEUE
 
-# Events within this time share one profile. It leaves room under the promised 30 seconds.
-DELAY_S = 15.0
+# A profile is due this long before it must be readable.
+_SPARE_S = 15.0
 _MOST_IN_ENTRY = 100
 _READ_AT_ONCE = 10_000
 
 
 class Queue:
-    def __init__(self, records: Records) -> None:
-        self._records = records
+    """The events that a page has while it waits share one profile."""
+
+    def __init__(self, records: Records, every_s: float) -> None:
+        self._records, self._delay_s = records, every_s - _SPARE_S
         self._entries: deque[tuple[float, bytes, list[bytes]]] = deque()
         self._fresh: list[bytes] = []
         self._fresh_since = 0.0
@@ -44,7 +46,7 @@ class Queue:
         for at in range(0, len(self._fresh), _MOST_IN_ENTRY):
             self._serial += 1
             key, pages = QUEUE + self._serial.to_bytes(8), self._fresh[at : at + _MOST_IN_ENTRY]
-            self._entries.append((self._fresh_since + DELAY_S, key, pages))
+            self._entries.append((self._fresh_since + self._delay_s, key, pages))
             self._records.put_bytes(key, b"".join(pages))
         self._fresh = []
         self._records.keep()

@@ -31,6 +31,7 @@ from pagetide.kafka.worker.storage.topic_set import OFFSETS_KEY, TOPIC_SET_KEY, 
 from pagetide.model.errors import BadInput
 from pagetide.model.limits import MIB
 from pagetide.model.records import Source
+from pagetide.model.settings import LEAST_PROFILE_EVERY_S
 from pagetide.rules.index import RuleIndex
 
 log = logging.getLogger(__name__)
@@ -39,7 +40,8 @@ _T = TypeVar("_T")
 
 _BATCH_BYTES = 4 * MIB
 _TICK_S = 1.0
-# Once the input has paused for this long, profiles need not wait until they are due.
+# Once the input has paused for this long, profiles need not wait until they are due, unless
+# the operator has asked for fewer.
 _QUIET_S = 2.0
 _SETTLE_PAGES = 200
 # How long one partition keeps the engine's thread from the others, and from commits.
@@ -265,7 +267,8 @@ class Partition:
 
     def _tick(self) -> None:
         self._shard.tick(time.time())
-        if not self._has_input and time.monotonic() > self._input_at + _QUIET_S:
+        is_prompt = self._shared.options.settings.profile_every_s <= LEAST_PROFILE_EVERY_S
+        if is_prompt and not self._has_input and time.monotonic() > self._input_at + _QUIET_S:
             self._settle()
 
     def _settle(self) -> bool:

@@ -37,8 +37,8 @@ class Field(Struct, frozen=True, gc=False):
     @property
     def numbered_name(self) -> str:
         """Its name, with a number if the item has an earlier field in the same slot."""
-        _, is_later, number = self.slot.rpartition(" #")
-        return f"{self.name} #{number}" if is_later and number.isdecimal() else self.name
+        number = self.slot.rpartition(" #")[2] if " #" in self.slot else ""
+        return f"{self.name} #{number}" if number.isdecimal() else self.name
 
 
 class FieldReader:

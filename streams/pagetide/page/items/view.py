@@ -179,16 +179,15 @@ class Items:
         return fields[0] if fields else None
 
     def _link(self, item: int) -> str | None:
-        page, title = self.layout.page, self.title_field(item)
-        if page.media in ("html", *FEEDS):
-            if title is None or self.form(item) == "section":
+        page, form = self.layout.page, self.form(item)
+        if form == "section":
+            return None
+        title = self.title_field(item)
+        if page.media == "html" or page.media in FEEDS:
+            if title is None:
                 return None
             # An overlay that repeats the title often carries the link.
-            blocks = (
-                self.own_blocks(item)[:_MOST_SEARCHED]
-                if self.form(item) == "card"
-                else [title.block]
-            )
+            blocks = self.own_blocks(item)[:_MOST_SEARCHED] if form == "card" else [title.block]
             other = None
             for block in blocks:
                 is_title = page.texts[block].startswith(title.text)

@@ -52,7 +52,7 @@ log = logging.getLogger(__name__)
     help="The least that is logged.",
 )
 @kafka_options
-@engine_options()
+@engine_options(more=["--outlines", "--profile-every"])
 def command(log_format: str, log_level: str, **given: Any) -> None:
     """Turn fetches and visits into change records, alerts and profiles.
 

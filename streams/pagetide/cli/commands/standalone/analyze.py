@@ -30,7 +30,7 @@ from pagetide.sources.reading import ReadOptions
     "--resume", is_flag=True, help="Go on from the folder's earlier runs, and add to its files."
 )
 @input_options
-@engine_options()
+@engine_options(more=["--outlines"])
 def command(
     files: tuple[str, ...],
     out: Path,
