@@ -1,8 +1,10 @@
 """All that differs between two versions of a page."""
 
+from collections import Counter
 from collections.abc import Container
 from copy import copy
 from functools import cached_property, lru_cache
+from itertools import filterfalse
 from operator import attrgetter
 
 from ada_url import join_url
@@ -48,15 +50,16 @@ class Difference:
         self.item_match = ItemMatch(*self.items)
         self.match = match_blocks(self.items, self.item_match.owners)
         edits = [*self.match.edits, *unseen_moves(self.items, self.match)]
-        found = ((edit, self._aspect(edit)) for edit in edits)
-        self.aspects: dict[Edit, Aspect] = {edit: aspect for edit, aspect in found if aspect}
+        self.aspects: dict[Edit, Aspect] = {
+            edit: aspect for edit in edits if (aspect := self._aspect(edit))
+        }
         self.edits = list(self.aspects)
         self.left_out: list[Edit] = []
 
     def only(self, edits: Container[Edit]) -> "Difference":
         part = copy(self)
-        part.edits = [edit for edit in self.edits if edit in edits]
-        part.left_out = [edit for edit in self.edits if edit not in edits]
+        part.edits = list(filter(edits.__contains__, self.edits))
+        part.left_out = list(filterfalse(edits.__contains__, self.edits))
         return part
 
     @cached_property
@@ -103,10 +106,14 @@ class Difference:
     def is_reordering(self) -> bool:
         if not self.match.edits or len(self.old.page.texts) != len(self.new.page.texts):
             return False
+        if self.old.total_length != self.new.total_length:
+            return False
         old, new = self.old.page.keys, self.new.page.keys
         before = [old[edit.old] for edit in self.edits if edit.old != NONE]
         after = [new[edit.new] for edit in self.edits if edit.new != NONE]
-        return set(before).issuperset(after) and sorted(before) == sorted(after)
+        return before == after or (
+            len(before) == len(after) and Counter(before).items() == Counter(after).items()
+        )
 
     def side(self, edit: Edit) -> tuple[Layout, int]:
         """The version that shows an edit's block, the new one if both do, and the block."""

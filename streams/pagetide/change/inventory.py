@@ -178,6 +178,8 @@ class ItemDifference:
         was = origins[lead]
         if was != NONE and (before[was] == after[lead] or are_alike(before[was], after[lead])):
             return was
+        if len(blocks) == 1:
+            return NONE
         same = [origins[b] for b in blocks if origins[b] != NONE and before[origins[b]] == after[b]]
         return same[0] if 2 * len(same) >= len(blocks) else NONE
 

@@ -1,5 +1,6 @@
 """A fetch's edits as the decision takes them: one for each element, with its kind."""
 
+import re
 from collections.abc import Sequence
 from typing import Literal
 
@@ -21,6 +22,7 @@ from pagetide.values.text_edits import TextEdit, is_only_ages, text_edit
 # code   only values differ, and no recogniser of looks knows them
 EditKind = TextEdit | TargetEdit | Literal["code", "moved", "new_section", "rearranged"]
 _LONGEST_PRICE = 100
+_INSIGNIFICANT = re.compile("[^1-9]+")
 
 
 class Timing(Struct, frozen=True, gc=False):
@@ -93,8 +95,10 @@ def _kind(difference: Difference, edit: Edit, step: Step, timing: Timing) -> Edi
     kind = text_edit(before, after, when)
     if kind == "words" and (parts := changed_parts(before, after)):
         return kind if any(part.rolled for part in parts) else "code"
+    if kind != "figure" or len(after) > _LONGEST_PRICE:
+        return kind
     is_price = word_lists.PRICE.search(after) or (difference.is_fact(edit) and "rice:" in after)
-    return "typography" if kind == "figure" and is_price and _is_respelt(before, after) else kind
+    return "typography" if is_price and _is_respelt(before, after) else kind
 
 
 def _is_respelt(before: str, after: str) -> bool:
@@ -102,4 +106,5 @@ def _is_respelt(before: str, after: str) -> bool:
     >>> _is_respelt("$2879.2", "$2,879.20"), _is_respelt("$2879.2", "$2879.02")
     (True, False)
     """
-    return len(after) <= _LONGEST_PRICE and read_numbers(before) == read_numbers(after)
+    digits = {_INSIGNIFICANT.sub("", text) for text in (before, after)}
+    return len(digits) == 1 and read_numbers(before) == read_numbers(after)

@@ -6,6 +6,7 @@ authors use loosely: "recommended" may be a sidebar or the best of three plans.
 
 import re
 from functools import lru_cache
+from itertools import count
 from typing import Literal, NamedTuple
 
 Boilerplate = Literal["navigation", "header", "footer", "aside", "dialog", "advertisement"]
@@ -54,12 +55,24 @@ _BY_NAME = {
     purpose: re.compile(rf"[#.-](?:{names})(?:-(?:{_BOX}))*(?: |$)")
     for purpose, names in _NAMES.items()
 }
+_ANY_NAME = re.compile(f"[#.-](?:{'|'.join(_NAMES.values())})")
 _DESCRIBES_STATE = re.compile(r"[#.](?:\S*-)?(?:has|with|without|no|is)-\S*")
 
 
 class Markup(NamedTuple):
     purpose: Purpose
     is_landmark: bool
+
+
+def may_have_markup(tags: list[str], labels: list[str]) -> list[int]:
+    """The nodes for which `markup_of` may give something."""
+    named = set(filter(_has_markup, set(labels)))
+    return [n for n, tag, label in zip(count(), tags, labels) if tag in _BY_TAG or label in named]
+
+
+@lru_cache(maxsize=1 << 15)
+def _has_markup(label: str) -> bool:
+    return label.startswith("@") or _ANY_NAME.search(label) is not None
 
 
 @lru_cache(maxsize=8192)

@@ -7,6 +7,7 @@ smallest element that holds nearly all of the text, links counting for little. L
 
 from bisect import bisect_right
 from collections import Counter
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import accumulate, compress, count, islice, repeat
 from operator import contains
@@ -14,7 +15,7 @@ from operator import contains
 from msgspec import Struct
 from msgspec.structs import replace
 
-from pagetide.page.landmarks import Boilerplate, Markup, markup_of
+from pagetide.page.landmarks import Boilerplate, Markup, markup_of, may_have_markup
 from pagetide.page.snapshot import BODY
 from pagetide.page.traits import LINK, linked_length
 from pagetide.page.tree import Tree, kept_with_snapshot
@@ -84,7 +85,7 @@ class Layout(Tree):
 
     @kept_with_snapshot
     def _footer_end(self) -> int:
-        nodes = (n for n in self.with_markup if (m := self._markup[n]) and m.purpose == "footer")
+        nodes = (n for n in self.with_markup if self._markup[n].purpose == "footer")
         ends = (self.page.stops[n] for n in nodes if self._is_footer(n))
         return max(ends, default=len(self.page.texts))
 
@@ -158,12 +159,14 @@ class Layout(Tree):
         return (1 - _LINK_WEIGHT) * self._unlinked(blocks) + _LINK_WEIGHT * self.length(blocks)
 
     @kept_with_snapshot
-    def _markup(self) -> list[Markup | None]:
-        return list(map(markup_of, self.page.tags, self.page.labels))
+    def _markup(self) -> dict[int, Markup]:
+        tags, labels = self.page.tags, self.page.labels
+        found = ((n, markup_of(tags[n], labels[n])) for n in may_have_markup(tags, labels))
+        return {node: markup for node, markup in found if markup}
 
-    @kept_with_snapshot
-    def with_markup(self) -> list[int]:
-        return list(compress(range(len(self._markup)), self._markup))
+    @property
+    def with_markup(self) -> Iterable[int]:
+        return self._markup
 
     @kept_with_snapshot
     def _first_rank_headings(self) -> list[int]:
@@ -304,9 +307,9 @@ class Layout(Tree):
         """For each node. The last entry is for the parent of a root."""
         parents, markup = self.page.parents, self._markup
         regions = [_UNMARKED] * (len(parents) + 1)
-        for node in range(BODY + 1, len(parents)):
+        for node in range(BODY + 1, len(parents) if markup else 0):
             region = regions[parents[node]]
-            regions[node] = self._inside(region, node, own) if (own := markup[node]) else region
+            regions[node] = self._inside(region, node, markup[node]) if node in markup else region
         return regions
 
     def _inside(self, outer: Region, node: int, markup: Markup) -> Region:
@@ -332,8 +335,10 @@ class Layout(Tree):
         'Ferry'
         """
         blocks, body = self.blocks(node), self.blocks(BODY)
-        length, unlinked = self.length(blocks), self._unlinked(blocks)
-        is_most = length > _MOST * self.total_length
+        is_most = (length := self.length(blocks)) > _MOST * self.total_length
+        if purpose == "navigation" and not is_most:
+            return False
+        unlinked = self._unlinked(blocks)
         is_most_unlinked = unlinked > _MOST * self._unlinked(body)
         if purpose == "advertisement":
             # On a page of small advertisements, they are the content.

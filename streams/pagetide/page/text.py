@@ -27,7 +27,9 @@ def tidy(text: str) -> str:
     >>> tidy(" 14\xa0days,\n  cafe\u0301\u200b ")
     '14 days, café'
     """
-    return spaced(text) if text.isascii() else normalized(spaced(text))
+    if not (text.isprintable() and "  " not in text and text == text.strip()):
+        text = spaced(text)
+    return text if text.isascii() else normalized(text)
 
 
 def spaced(text: str) -> str:

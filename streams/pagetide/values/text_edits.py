@@ -36,6 +36,7 @@ _CHARACTER_WORK, _NUMBER_WORK = 0.4, 35
 _DIGITS = re.compile(r"\d+")
 _NUMBER = r"[-+−▲▼↑↓]?\d+(?:[.,]\d+)*"
 _FIGURE = re.compile(_NUMBER)
+_IN_FIGURES = re.compile(r"[-+−▲▼↑↓\d.,]+")
 _AMOUNT = re.compile(r"[$€£¥]? ?-?\d{1,9}(?:,\d{3})*(?:\.\d+)?%?")
 _PRICE = re.compile(r"[$€£¥] ?[\d.,]+")
 _VALUE = re.compile(
@@ -67,7 +68,10 @@ def text_edit(before: str, after: str, when: EditTimes) -> TextEdit:
     old, new = _windows(before, after)
     if _is_typography(old, new):
         return "typography"
-    otherwise: TextEdit = "figure" if _FIGURE.sub("0", old) == _FIGURE.sub("0", new) else "words"
+    is_figure = len(old) <= _LONGEST_READ or _begin_alike(old, new)
+    otherwise: TextEdit = (
+        "figure" if is_figure and _FIGURE.sub("0", old) == _FIGURE.sub("0", new) else "words"
+    )
     if not _may_hold_values(old, new):
         return otherwise
     year = to_datetime(max(when.now, 0)).year
@@ -120,6 +124,12 @@ def without_values(text: str) -> str:
     'Seen  by  people'
     """
     return "".join(_split(text, 2000)[0]) if len(text) <= 2 * _CONTEXT else text
+
+
+def _begin_alike(old: str, new: str) -> bool:
+    """Whether they do but for their figures. It spares going through all of two long texts."""
+    were, are = (_IN_FIGURES.sub("", text[:_LONGEST_READ]) for text in (old, new))
+    return were.startswith(are) or are.startswith(were)
 
 
 def _is_typography(old: str, new: str) -> bool:

@@ -7,7 +7,7 @@ out, position alone pairs the rest.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -20,6 +20,7 @@ from pagetide.change.match.runs import Gap, Run, best_slide, gaps_between, share
 from pagetide.model.budget import PAIRING
 from pagetide.model.records import Op
 from pagetide.page.items.view import Items
+from pagetide.page.snapshot import BODY
 from pagetide.page.tree import Tree
 
 NONE = -1
@@ -106,7 +107,7 @@ def match_blocks(items: tuple[Items, Items], owners: _Owners) -> Match:
     for labelled in (True, False):
         pairing.in_gaps(_by_key(identity.place(old, labelled), identity.place(new, labelled)))
     pairing.by_position()
-    return Match(runs, pairing.source, [edit for gap in gaps for edit in pairing.edits(gap)])
+    return Match(runs, pairing.source, pairing.edits(gaps))
 
 
 def _slide(runs: list[Run], keys: Sequence[Sequence[Hashable]], trees: tuple[Tree, Tree]) -> None:
@@ -148,6 +149,8 @@ class _Pairing:
     def take_records(self) -> list[_Open]:
         """Take the records' blocks out of the gaps. Gives a gap for each record that has stayed,
         wherever it has moved to."""
+        if not any(map(any, self._owners)):
+            return []
         inside: defaultdict[int, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
         free: list[_Open] = []
         for gap in self._open:
@@ -169,15 +172,16 @@ class _Pairing:
 
     def in_gaps(self, find: _Find, more_work: _Work = lambda *_: 0) -> _Pairs:
         """Pair blocks inside each gap, in order. Each pair cuts its gap in two."""
-        gaps = (gap for gap in self._open if all(gap))
-        if self._affords(_gap_work(*gap) + more_work(*gap) for gap in gaps):
+        gaps = (gap for gap in self._open if gap[0] and gap[1])
+        if self._affords(_gap_work(olds, news) + more_work(olds, news) for olds, news in gaps):
             return self._cut_gaps(find)
         return []
 
     def by_position(self) -> None:
         """In place of the evidence that the budget did not allow."""
-        for olds, news in self._open if self._budget.is_short else ():
-            self._pair([pair for pair in zip(olds, news, strict=False) if self._may_pair(*pair)])
+        if self._budget.is_short:
+            pairs = (pair for olds, news in self._open for pair in zip(olds, news, strict=False))
+            self._pair([(i, j) for i, j in pairs if self._may_pair(i, j)])
 
     def reading_work(self, olds: Sequence[int], news: Sequence[int]) -> float:
         before, after = self._old.texts, self._new.texts
@@ -262,25 +266,30 @@ class _Pairing:
             return [(x, x) for x in range(len(olds))]
         return sorted(chosen)
 
-    def edits(self, gap: Gap) -> Iterator[Edit]:
-        for j in gap.new:
-            i = self.source.get(j, NONE)
-            if i == NONE:
-                yield Edit("added", NONE, j)
-            elif self._old.keys[i] != self._new.keys[j]:
-                yield Edit("changed", i, j)
-            elif j in self._moved:
-                yield Edit("moved", i, j)
-        yield from (Edit("removed", i, NONE) for i in gap.old if i not in self._paired_old)
+    def edits(self, gaps: list[Gap]) -> list[Edit]:
+        found, before, after = [], self._old.keys, self._new.keys
+        for olds, news in gaps:
+            for j in news:
+                if (i := self.source.get(j, NONE)) == NONE:
+                    found.append(Edit("added", NONE, j))
+                elif before[i] != after[j]:
+                    found.append(Edit("changed", i, j))
+                elif j in self._moved:
+                    found.append(Edit("moved", i, j))
+            for i in olds:
+                if i not in self._paired_old:
+                    found.append(Edit("removed", i, NONE))
+        return found
 
     def _may_pair(self, i: int, j: int) -> bool:
         """One record never becomes another, nor shown text a declared fact."""
         is_same_record = self._owners[0][i] == self._owners[1][j]
-        return is_same_record and self._old.is_fact(i) == self._new.is_fact(j)
+        return is_same_record and (i < self._old.stops[BODY]) == (j < self._new.stops[BODY])
 
     def _pair(self, pairs: _Pairs) -> None:
-        self.source.update((j, i) for i, j in pairs)
-        self._paired_old.update(i for i, _ in pairs)
+        for i, j in pairs:
+            self.source[j] = i
+            self._paired_old.add(i)
 
 
 def _gap_work(olds: Sequence[int], news: Sequence[int]) -> float:

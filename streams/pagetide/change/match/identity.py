@@ -12,6 +12,7 @@ from pagetide.page.tree import Tree
 _MOST_NAMES = 200
 _LONGEST_VALUE = 30
 _MOST_IN_ROW = 8
+_LONGEST_WORDING = 10_000
 _DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
 LETTER = re.compile(r"[^\W\d_]")
 
@@ -63,9 +64,9 @@ def sole_key(tree: Tree) -> Callable[[int], Hashable]:
 
 
 def wording(tree: Tree) -> Callable[[int], Hashable]:
-    """A block's text without its figures."""
+    """A block's text, or the start of a very long one, without its figures."""
     texts = tree.page.texts
-    return lambda block: _DIGITS.sub("0", texts[block]) or (id(tree), block)
+    return lambda block: _DIGITS.sub("0", texts[block][:_LONGEST_WORDING]) or (id(tree), block)
 
 
 def place(tree: Tree, labelled: bool) -> Callable[[int], Hashable]:

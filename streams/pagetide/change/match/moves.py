@@ -2,6 +2,8 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import compress, count
+from operator import eq
 
 from pagetide.change.match.edits import Edit, Match
 from pagetide.change.match.runs import Run
@@ -131,8 +133,8 @@ def _may_have_shifted(tree: Tree) -> Iterator[int]:
     if page.media == "xml":
         yield from range(len(page.texts))
     elif "td" in page.tags:
-        cells = (node for node, tag in enumerate(page.tags) if tag == "td")
-        for row in {page.parents[n] for n in cells if page.starts[n] == page.stops[n]}:
+        empty = compress(count(), map(eq, page.starts, page.stops))
+        for row in {page.parents[n] for n in empty if page.tags[n] == "td"}:
             yield from tree.blocks(row)
 
 

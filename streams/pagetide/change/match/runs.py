@@ -3,6 +3,8 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
+from itertools import compress, count
+from operator import ne
 from typing import NamedTuple
 
 # How far an insertion is tried to either side, in search of the seam between two items.
@@ -31,19 +33,27 @@ def shared_runs(
     block may start one: a bare "7" in another cell of a table is chance, not a move.
     """
     head = _same_ahead(old, new, 0, 0, min(len(old), len(new)))
-    tail = _same_ahead(old[::-1], new[::-1], 0, 0, min(len(old), len(new)) - head)
+    most = min(len(old), len(new)) - head
+    tail = next(compress(range(most), map(ne, reversed(old), reversed(new))), most)
     old_stop, new_stop = len(old) - tail, len(new) - tail
-    where = dict(zip(old[head:old_stop], range(head, old_stop), strict=True))
-    counts = Counter(old[head:old_stop]), Counter(new[head:new_stop])
+    were, are = old[head:old_stop], new[head:new_stop]
+    where = dict(zip(were, count(head)))
+    counts = Counter(were) if len(where) < len(were) else {}, Counter(are)
     taken = bytearray(b"\1" * head + b"\0" * (old_stop - head) + b"\1" * (tail + 1))
     found, j, free_from = [], head, head
     while j < new_stop:
         i = where.get(new[j])
-        is_sole = i is not None and counts[0][new[j]] == 1 == counts[1][new[j]]
-        if i is None or taken[i] or not is_sole or not names_its_item(j):
+        if (
+            i is None
+            or taken[i]
+            or counts[0].get(new[j], 1) + counts[1][new[j]] > 2
+            or not names_its_item(j)
+        ):
             j += 1
             continue
-        size = _same_ahead(old, new, i, j, min(taken.index(1, i) - i, new_stop - j))
+        size = 1
+        if j + 1 < new_stop and not taken[i + 1] and old[i + 1] == new[j + 1]:
+            size = _same_ahead(old, new, i, j, min(taken.index(1, i) - i, new_stop - j))
         while j > free_from and i > head and not taken[i - 1] and old[i - 1] == new[j - 1]:
             i, j, size = i - 1, j - 1, size + 1
         taken[i : i + size] = b"\1" * size
@@ -56,15 +66,13 @@ def shared_runs(
 
 
 def _same_ahead(old: Sequence[Hashable], new: Sequence[Hashable], i: int, j: int, most: int) -> int:
-    """Slices compare natively, so gallop and then halve."""
-    size, step = 0, 1
-    while step and size < most:
-        step = min(step, most - size)
-        if old[i + size : i + size + step] == new[j + size : j + size + step]:
-            size += step
-            step *= 4
-        else:
-            most, step = size + step - 1, step // 2
+    """It looks at ever longer slices, so that a short run costs little."""
+    size, step = 0, 16
+    while size < most:
+        stop = min(size + step, most)
+        if (were := old[i + size : i + stop]) != (are := new[j + size : j + stop]):
+            return next(compress(count(size), map(ne, were, are)))
+        size, step = stop, min(2 * step, 256)
     return size
 
 

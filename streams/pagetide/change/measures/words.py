@@ -1,11 +1,11 @@
 """The measures of the document change study, and Dice."""
 
 from array import array
+from bisect import bisect_right
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pagetide.change.match.runs import Gap, Run, gaps_between
 from pagetide.change.measures.script import Hunk, shortest_script
@@ -49,7 +49,7 @@ def measure_words(
         return no_change(m)
     removed = sum(hunk.stop - hunk.start for hunk in hunks)
     added = n - m + removed
-    paragraphs = [start for start, tag in zip(old.starts, old.tags, strict=True) if tag == "p"]
+    paragraphs = [old.starts[node] for node, tag in enumerate(old.tags) if tag == "p"]
     edges = sorted({0, *before.offsets[paragraphs].tolist()} - {m})
     return WordMeasures(
         WordCounts(m, n, added, removed),
@@ -73,14 +73,14 @@ def clusteredness(hunks: Sequence[Hunk], edges: Sequence[int]) -> float:
     >>> clusteredness([Hunk(40, 41, 40, 41)], range(0, 128, 32))
     0.75
     """
-    if not edges:
-        return 0.0
-    starts, stops = _in_old(hunks)
-    firsts = np.where(stops > starts, starts, np.maximum(starts - 1, 0))
-    first, last = np.searchsorted(edges, [firsts, np.maximum(firsts, stops - 1)], "right")
-    # Hunks are in order, so each can share only its first block with the one before.
-    affected = int((last - first + 1).sum() - np.count_nonzero(first[1:] == last[:-1]))
-    return 1 - affected / len(edges)
+    affected, latest = 0, -1
+    for hunk in hunks if edges else ():
+        start = hunk.start if hunk.stop > hunk.start or not hunk.start else hunk.start - 1
+        first = bisect_right(edges, start)
+        last = bisect_right(edges, hunk.stop - 1, first)
+        # Hunks are in order, so each can share only its first block with the one before.
+        affected, latest = affected + last - first + (first != latest), last
+    return 1 - affected / len(edges) if edges else 0.0
 
 
 def shifted(hunks: Sequence[Hunk], size: int, words: int) -> int:
@@ -89,18 +89,18 @@ def shifted(hunks: Sequence[Hunk], size: int, words: int) -> int:
     >>> shifted([Hunk(2, 2, 2, 5)], 8, 20), shifted([Hunk(8, 8, 8, 11)], 8, 20)
     (6, 0)
     """
-    starts, stops = _in_old(hunks)
-    return int(np.minimum(-stops % size, np.append(starts[1:], words) - stops).sum())
+    total, following = 0, words
+    for hunk in reversed(hunks) if size > 1 else ():
+        total += min(-hunk.stop % size, following - hunk.stop)
+        following = hunk.start
+    return total
 
 
 def dice(first: WordIds, second: WordIds) -> float:
     sizes = len(first) + len(second)
-    return 2 * len(np.intersect1d(first, second, assume_unique=True)) / sizes if sizes else 1.0
-
-
-def _in_old(hunks: Sequence[Hunk]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    starts, stops = [hunk.start for hunk in hunks], [hunk.stop for hunk in hunks]
-    return np.array(starts, np.int64), np.array(stops, np.int64)
+    both = np.concatenate((first, second))
+    both.sort()
+    return 2 * int(np.count_nonzero(both[1:] == both[:-1])) / sizes if sizes else 1.0
 
 
 def _rounded(value: float) -> float:

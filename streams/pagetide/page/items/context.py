@@ -1,5 +1,7 @@
 """A block's context: what it belongs to, in the page's own words."""
 
+from bisect import bisect_left
+
 from pagetide.page import traits
 from pagetide.page.items.names import is_title_name
 from pagetide.page.items.view import NO_ITEM, Items
@@ -39,9 +41,11 @@ def section_of(items: Items, block: int) -> str:
     text, a paragraph's first line stands for its heading."""
     page, item = items.layout.page, items.owners[block]
     if page.media == "text" and item == NO_ITEM:
-        lines, first = page.firsts, block
-        while first > max(block - _MOST_LINES_BACK, 0) and lines[first - 1] == lines[first] - 1:
-            first -= 1
+        # The blank lines before a block are as many as those before its paragraph.
+        lines, earliest = page.firsts, max(block - _MOST_LINES_BACK, 0)
+        first = bisect_left(
+            range(block), lines[block] - block, earliest, key=lambda b: lines[b] - b
+        )
         return page.texts[first] if block - _MOST_LINES_BACK < first < block else ""
     while item != NO_ITEM and (items.form(item) != "section" or items.blocks(item)[0] == block):
         item = items.columns.parents[item]

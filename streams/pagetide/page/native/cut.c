@@ -10,7 +10,7 @@ enum { SPAN = 1, LINK = 2, TEXT = 3, BODY = 1 };
 
 /* Moves past a space or a character that draws nothing, and gives ' ' or 0 for it. Otherwise it
  * moves past one byte or entity, and gives that byte. */
-static inline uint8_t next_byte(Bytes *text) {
+static uint8_t next_byte(Bytes *text) {
     static const char *const entities[][2] = {
         {"&amp;", "&"}, {"&nbsp;", " "}, {"&lt;", "<"}, {"&gt;", ">"}, {"&quot;", "\""}, {"&#13;", " "},
     };
@@ -33,6 +33,7 @@ static inline uint8_t next_byte(Bytes *text) {
 }
 
 static bool is_blank(Bytes text) {
+    while (text.at < text.end && (*text.at == ' ' || *text.at == '\n' || *text.at == '\t')) text.at++;
     while (text.at < text.end)
         if (next_byte(&text) != ' ') return false;
     return true;
@@ -46,7 +47,9 @@ static void put_text(Buffer *out, size_t start, Bytes text, bool *space, bool ke
     /* A separator counts as a character, even where it is then left out. */
     bool has_begun = out->size > start, is_due = space && *space;
     while (text.at < text.end) {
-        uint8_t c = next_byte(&text);
+        uint8_t c = *text.at;
+        if ((c > '&' && c < 0xc2) || c == ' ') text.at++;
+        else c = next_byte(&text);
         if (c == ' ') {
             is_due = space && has_begun;
         } else if (c) {
@@ -68,13 +71,13 @@ static void put_spaced(Buffer *out, Bytes text) {
 
 /* ---- Tables of distinct values ---- */
 
-enum { SLOTS = 1 << 12, PROBES = 8 };
+enum { SLOTS = 1 << 11, PROBES = 8 };
 
 /* Each value ends in a zero byte. One that finds no free slot is added again, so that no input
  * can make this slow. */
 typedef struct {
     struct Slot {
-        size_t start, stop;
+        uint32_t start, stop;
         int32_t number;
     } slots[SLOTS];
     int32_t count;
@@ -85,7 +88,7 @@ static int32_t number_in(Table *table, Buffer *values, Bytes value) {
     for (uint32_t probe = 0; probe < PROBES; probe++) {
         struct Slot *slot = &table->slots[(hash + probe) % SLOTS];
         if (!slot->number) {
-            slot->start = values->size, slot->stop = values->size + size_of(value);
+            slot->start = (uint32_t)values->size, slot->stop = slot->start + (uint32_t)size_of(value);
             slot->number = table->count + 1;
             break;
         }
@@ -115,12 +118,11 @@ static uint16_t formats_of(Bytes letters) {
     return formats;
 }
 
+/* `tags` has a space between each two. */
 static bool is_among(Bytes tag, const char *tags) {
-    for (Bytes rest = bytes_of(tags); rest.at < rest.end;) {
-        Bytes each = {rest.at, find(rest, ' ')};
-        if (are_same(each, tag)) return true;
-        rest.at = each.end + (each.end < rest.end);
-    }
+    size_t size = size_of(tag);
+    for (const char *at = tags; size && *tag.at && (at = strchr(at, *tag.at)); at++)
+        if ((at == tags || at[-1] == ' ') && strcspn(at, " ") == size && !memcmp(at, tag.at, size)) return true;
     return false;
 }
 

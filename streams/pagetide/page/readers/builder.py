@@ -1,5 +1,7 @@
 """Making a snapshot node by node, in document order."""
 
+from itertools import accumulate, compress, count
+
 from pagetide.model.budget import Budget
 from pagetide.model.errors import BadInput
 from pagetide.model.limits import MAX_ELEMENTS, MAX_NAME_LENGTH, MAX_READ_CHARACTERS
@@ -8,6 +10,10 @@ from pagetide.page.snapshot import BODY, TITLE, Media, Snapshot
 
 def too_much_text() -> BadInput:
     return BadInput("too_complex", f"it has over {MAX_READ_CHARACTERS} characters when read")
+
+
+def _too_many() -> BadInput:
+    return BadInput("too_complex", f"the document has over {MAX_ELEMENTS} lines or values")
 
 
 class Builder:
@@ -23,14 +29,15 @@ class Builder:
 
     def node(self, parent: int, tag: str, label: str = "") -> int:
         page = self._page
-        if len(page.tags) + len(page.texts) > 2 * MAX_ELEMENTS or len(page.tags) > MAX_ELEMENTS:
-            raise BadInput("too_complex", f"the document has over {MAX_ELEMENTS} lines or values")
+        node, blocks = len(page.tags), len(page.texts)
+        if node + blocks > 2 * MAX_ELEMENTS or node > MAX_ELEMENTS:
+            raise _too_many()
         page.parents.append(parent)
         page.tags.append(tag[:MAX_NAME_LENGTH])
         page.labels.append(label)
-        page.starts.append(len(page.texts))
-        page.stops.append(len(page.texts))
-        return len(page.tags) - 1
+        page.starts.append(blocks)
+        page.stops.append(blocks)
+        return node
 
     def block(self, node: int, text: str, traits: str = "") -> None:
         page = self._page
@@ -43,10 +50,29 @@ class Builder:
         page.lasts.append(node)
         page.stops[node] = len(page.texts)
 
+    def finish_with_lines(self, lines: list[str]) -> Snapshot:
+        """A node for each line, and a block for each that has a text."""
+        if len(lines) >= MAX_ELEMENTS:
+            raise _too_many()
+        page = self._page
+        page.texts = list(filter(None, lines))
+        page.traits = [""] * len(page.texts)
+        page.firsts = list(compress(count(BODY + 1), lines))
+        page.lasts = page.firsts.copy()
+        page.parents += [BODY] * len(lines)
+        page.tags += ["line"] * len(lines)
+        page.labels += [""] * len(lines)
+        edges = list(accumulate(map(bool, lines), initial=0))
+        page.starts += edges[:-1]
+        page.stops += edges[1:]
+        page.stops[BODY] = edges[-1]
+        return page
+
     def finish(self, extras: int = 0) -> Snapshot:
         page = self._page
         page.stops[BODY], page.extras = len(page.texts), extras
+        parents, stops = page.parents, page.stops
         for node in range(len(page.tags) - 1, BODY, -1):
-            parent = page.parents[node]
-            page.stops[parent] = max(page.stops[parent], page.stops[node])
+            if stops[node] > stops[parents[node]]:
+                stops[parents[node]] = stops[node]
         return page

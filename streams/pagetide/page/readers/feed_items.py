@@ -1,7 +1,7 @@
 """What the readers of feeds and sitemaps share: items that have an identity of their own."""
 
 import re
-from collections import Counter
+from functools import lru_cache
 
 from xxhash import xxh3_64_hexdigest
 
@@ -21,6 +21,7 @@ _HTML = re.compile(r"</[a-z][a-z0-9]*>|<(?:p|br|hr|img|li)\b[^<>]*>|&#?\w{2,8};"
 _MARKUP = re.compile(r"</(?:a|div|p|span|li|td|h[1-6]|b|i|em|strong)>|<(?:br|img)\b[^<>]*>", re.I)
 # Nothing that version 3 reads differently is of use in a fragment.
 _EMBEDDED_PARSER = 2
+_LONGEST_REMEMBERED = 4000
 # For each text that is HTML, for each tag, and for each two tags, since they may all be nested.
 _PARSE_WORK, _TAG_WORK, _NESTING_WORK = 35, 2, 0.0003
 
@@ -29,7 +30,8 @@ class FeedItem:
     """Each of its nodes is labelled with its identity, and with the name of the node's field."""
 
     def __init__(self, builder: Builder, parent: int, tag: str, identity: str) -> None:
-        self._builder, self._fields = builder, Counter[str]()
+        self._builder = builder
+        self._fields: dict[str, int] = {}
         self._id = xxh3_64_hexdigest(identity.encode())
         self._node = builder.node(parent, tag, self._id)
 
@@ -58,8 +60,8 @@ class FeedItem:
         return not self._fields
 
     def _field(self, tag: str) -> int:
-        self._fields[tag] += 1
-        return self._builder.node(self._node, tag, f"{self._id} {tag} {self._fields[tag]}")
+        number = self._fields[tag] = self._fields.get(tag, 0) + 1
+        return self._builder.node(self._node, tag, f"{self._id} {tag} {number}")
 
 
 def plain_title(text: str, budget: Budget) -> str:
@@ -90,6 +92,17 @@ def _html_blocks(html: str, budget: Budget) -> list[tuple[str, str]]:
 
 
 def _read_html(html: str) -> Snapshot:
+    """The snapshot is shared."""
+    return _read_short_html(html) if len(html) <= _LONGEST_REMEMBERED else _read_any_html(html)
+
+
+# Most items of a feed are the same at its next change.
+@lru_cache(maxsize=512)
+def _read_short_html(html: str) -> Snapshot:
+    return _read_any_html(html)
+
+
+def _read_any_html(html: str) -> Snapshot:
     check_nesting(html.encode())
     return read_blocks(flatten(parse(f"<body>{html}", None), _EMBEDDED_PARSER, with_facts=False))
 

@@ -1,12 +1,13 @@
 """Plain text by line, JSON by value, and any other file by its hash."""
 
 import json
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from xxhash import xxh3_64_intdigest
 
 from pagetide.model.errors import BadInput
+from pagetide.model.limits import MAX_ELEMENTS
 from pagetide.page.items.columns import ItemColumns
 from pagetide.page.items.find import find_items
 from pagetide.page.items.view import Items
@@ -23,6 +24,8 @@ from pagetide.page.text import mended, tidy
 
 # Each value is shown with the keys above it, which must not outweigh the document.
 _LONGEST_KEYS = 120
+# Any other value is a number.
+_KINDS = {dict: "d", str: "s", bool: "b", type(None): "N"}
 
 
 class BytesReader(Reader):
@@ -84,39 +87,51 @@ def read_bytes(digest: int, unread: str | None = None) -> Snapshot:
 
 
 def read_text(text: str, unread: str | None = None) -> Snapshot:
-    builder = Builder("text")
-    for line in text.rstrip().splitlines():
-        node = builder.node(BODY, "line")
-        if line := tidy(line):
-            builder.block(node, line)
-    page = builder.finish()
+    lines = list(map(tidy, text.rstrip().splitlines()[: MAX_ELEMENTS + 1]))
+    page = Builder("text").finish_with_lines(lines)
     page.unread = unread
     return page
 
 
 def _add_value(builder: Builder, node: int, keys: str, value: Any, kinds: list[str] | None) -> None:
     """`kinds` gets a letter for each value. Without it, HTML in a string is left as it is."""
+    kind = type(value)
     if kinds is not None:
-        kinds.append(
-            f"[{len(value)}"
-            if isinstance(value, list)
-            else type(value).__name__[0].replace("f", "i")
-        )
-    if value and isinstance(value, dict):
+        kinds.append(f"[{len(value)}" if kind is list else _KINDS.get(kind) or "i")
+    if kind is dict and value:
         for key in sorted(value):
-            name = mended(key)
-            inner = (f"{keys}.{name}" if keys else name)[-_LONGEST_KEYS:]
-            _add_value(builder, builder.node(node, f".{name}"), inner, value[key], kinds)
-    elif value and isinstance(value, list):
+            tag, inner = _member(keys, key)
+            _add_value(builder, builder.node(node, tag), inner, value[key], kinds)
+    elif kind is list and value:
         for item in value:
             _add_value(builder, builder.node(node, ITEM), keys, item, kinds)
+    elif kind is not str:
+        builder.block(node, _named(keys) + _spelt(value))
+    elif (
+        kinds is not None
+        and "<" in value
+        and (page := embedded_html(mended(value), builder.budget))
+    ):
+        _add_html(builder, node, keys, page)
     else:
-        text = mended(value) if isinstance(value, str) else ""
-        if kinds is not None and "<" in text and (page := embedded_html(text, builder.budget)):
-            _add_html(builder, node, keys, page)
-        else:
-            shown = tidy(text) or json.dumps(value)
-            builder.block(node, tidy(f"{keys}: {shown}") if keys else shown)
+        builder.block(node, _named(keys) + (tidy(mended(value)) or tidy(json.dumps(value))))
+
+
+def _spelt(value: Any) -> str:
+    if type(value) is int:
+        return str(value)
+    return "null" if value is None else "true" if value is True else json.dumps(value)
+
+
+def _member(keys: str, key: str) -> tuple[str, str]:
+    """The tag of an object's member, and the keys above its value."""
+    name = mended(key)
+    return f".{name}", (f"{keys}.{name}" if keys else name)[-_LONGEST_KEYS:]
+
+
+@lru_cache(maxsize=1024)
+def _named(keys: str) -> str:
+    return f"{tidy(f'{keys}:')} " if keys else ""
 
 
 def _add_html(builder: Builder, node: int, keys: str, page: Snapshot) -> None:
@@ -134,6 +149,4 @@ def _add_html(builder: Builder, node: int, keys: str, page: Snapshot) -> None:
             if item not in members:
                 members[item] = builder.node(node, ITEM)
             holder = builder.node(members[item], f".{name}")
-        builder.block(
-            holder, tidy(f"{name}: {text}") if name and text else text, traits.removeprefix("title")
-        )
+        builder.block(holder, text and _named(name) + text, traits.removeprefix("title"))

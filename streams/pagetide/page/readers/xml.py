@@ -3,6 +3,8 @@
 from base64 import b64decode
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from pagetide.model.budget import Budget
 from pagetide.model.errors import BadInput
 from pagetide.page.readers.builder import Builder
@@ -99,7 +101,7 @@ def _add_item(builder: Builder, parent: int, element: Node, is_current: bool) ->
     """Parser version 2 is not `current`, and gives no attribute its name."""
     named = _by_name(element)
     title, own = named.get("title"), _own_link(element)
-    link = own and tidy(own.attributes.get("href") or own.text)
+    link = tidy(own.attributes.get("href") or own.text) if own else None
     identity = next(filter(None, map(named.get, _IDENTITIES)), None)
     known_by = (identity and tidy(identity.text)) or link or (title or element).text
     item = FeedItem(builder, parent, element.tag, known_by)
@@ -122,6 +124,8 @@ def _add_item(builder: Builder, parent: int, element: Node, is_current: bool) ->
 
 
 def _attributes(element: Node) -> dict[str, str]:
+    if not element.attributes:
+        return {}
     named = sorted(element.attributes.items())
     return {name: value for name, value in named if not name.startswith(_OF_THE_MARKUP)}
 
@@ -130,8 +134,9 @@ def _add_values(item: FeedItem, element: Node) -> None:
     """One for each element inside it that has a text or attributes."""
     said = _attributes(element)
     address = said.pop("url", "") or said.pop("href", "")
-    own = " ".join(child for child in element.children if isinstance(child, str))
-    text = " ".join([own, file_of(address) or address, *(f"{n}={v}" for n, v in said.items())])
+    text = " ".join([child for child in element.children if isinstance(child, str)])
+    if said or address:
+        text = " ".join([text, file_of(address) or address, *(f"{n}={v}" for n, v in said.items())])
     if element.name in _BODIES and not (said or address or element.elements):
         _add_content(item, element)
     elif text.strip():
@@ -154,9 +159,10 @@ def _add_content(item: FeedItem, element: Node) -> None:
     if is_encoded or element.attributes.get("mode") == "base64":
         with suppress(ValueError):
             decoded = b64decode("".join(element.text.split()), validate=True).decode()
-            element = Node(element.tag, {"type": "html" if "html" in kind else "text"}, [decoded])
+            declared = {"type": "html" if "html" in kind else "text"}
+            element = Node(element.tag, element.name, declared, [decoded], [])
     elif not kind and element.tag in ("summary", "content") and element.text.lstrip()[:1] != "<":
-        element = element._replace(attributes={"type": "text"})
+        element = replace(element, attributes={"type": "text"})
     _add_body(item, element)
 
 
@@ -203,7 +209,10 @@ def _by_name(element: Node) -> dict[str, Node]:
 
 
 def _own_link(item: Node) -> Node | None:
-    links = (child for child in item.elements if child.name in ("link", "loc"))
-    return next(
-        (link for link in links if link.attributes.get("rel", "alternate") == "alternate"), None
-    )
+    for child in item.elements:
+        if (
+            child.name in ("link", "loc")
+            and child.attributes.get("rel", "alternate") == "alternate"
+        ):
+            return child
+    return None

@@ -4,8 +4,9 @@ import re
 from collections.abc import Container
 from html import escape
 from html.entities import html5
-from typing import NamedTuple
 from xml.parsers import expat
+
+from msgspec import Struct
 
 from pagetide.model.errors import BadInput
 from pagetide.model.limits import MAX_ELEMENTS, MAX_XML_DEPTH
@@ -29,23 +30,19 @@ _FEED_ROOT = re.compile(r"<(?:rss|feed|rdf:RDF|urlset|sitemapindex)[\s>]")
 _VOID = frozenset("area base br col embed hr img input link meta param source track wbr".split())
 
 
-class Node(NamedTuple):
-    """`tag` keeps its prefix."""
+class Node(Struct, gc=False):
+    """`tag` keeps its prefix, and `name` does not. `elements` are the children that are no text."""
 
     tag: str
+    name: str
     attributes: dict[str, str]
     children: "list[Node | str]"
-
-    @property
-    def name(self) -> str:
-        return self.tag.rpartition(":")[2]
-
-    @property
-    def elements(self) -> "list[Node]":
-        return [child for child in self.children if not isinstance(child, str)]
+    elements: "list[Node]"
 
     @property
     def text(self) -> str:
+        if len(self.children) == 1 and isinstance(only := self.children[0], str):
+            return only
         return "".join(c if isinstance(c, str) else f" {c.text} " for c in self.children)
 
 
@@ -100,12 +97,12 @@ def parse_xml(text: str, only: Container[str] | None = None) -> Node | None:
     """The root, or None for a document that is broken or refused. With `only`, other elements are
     left out."""
     text = mended(text)
-    stack, count = [Node("", {}, [])], 0
+    stack, count = [Node("", "", {}, [], [])], 0
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         nonlocal count
         if only is not None and tag not in only:
-            stack.append(Node(tag, {}, []))
+            stack.append(Node(tag, tag, {}, [], []))
             return
         if (count := count + 1 + len(attributes)) > MAX_ELEMENTS:
             raise BadInput(
@@ -113,7 +110,9 @@ def parse_xml(text: str, only: Container[str] | None = None) -> Node | None:
             )
         if len(stack) > MAX_XML_DEPTH:
             raise _UnsafeXml
-        stack[-1].children.append(node := Node(tag, attributes, []))
+        node = Node(tag, tag.rpartition(":")[2], attributes, [], [])
+        stack[-1].children.append(node)
+        stack[-1].elements.append(node)
         stack.append(node)
 
     def refuse(*_: object) -> None:
