@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import compress
 from math import exp, log2
 
 from msgspec import Struct
@@ -271,8 +272,9 @@ class Findings:
         """By list, when the newest of its earlier members came."""
         found: dict[int, float] = {}
         history = self._history
-        for track, own, at in zip(history.lists, history.own, history.born_at, strict=True):
-            if track and not own and at < self._audience.now:
+        members = zip(history.lists, history.own, history.born_at, strict=True)
+        for track, own, at in set(compress(members, history.lists)):
+            if not own and at < self._audience.now:
                 found[track] = max(found.get(track, 0), at)
         return found
 

@@ -19,6 +19,7 @@ from pagetide.values.text_edits import without_values
 _LONGEST_COUNT = 120
 _LONGEST_PAGER_LINK = 12
 _ALIKE_WORDING = 80
+_PLAIN_PRICE = re.compile(r"[$€£¥]\d")
 # A time in seconds or as ISO 8601, a coordinate, or a hash.
 _TECHNICAL = re.compile(r"\d{10,}|\d{4}-\d\d-\d\dT[\d:.+Z-]+|-?\d+\.\d{5,}|[\da-f-]{16,}")
 
@@ -63,6 +64,8 @@ def _may_be_a_count(before: str, after: str) -> bool:
     [True, True, False]
     """
     if max(len(before), len(after)) > (_LONGEST_COUNT if before and after else _LONGEST_PAGER_LINK):
+        return False
+    if _PLAIN_PRICE.search(after):
         return False
     numbers = read_numbers(f"{before} ; {after}")
     if any(number.currency for number in numbers):

@@ -103,7 +103,7 @@ def _outside(
         features["target" if page.texts[block] else "decoration"] = 1
     if layout.is_in_menu(block):
         features["menu"] = 1
-    if layout.link_density(range(block, block + 1)) > 0.5:
+    if layout.is_link(block):
         # A menu's links are short. From 25 characters on, a link is more likely a headline.
         short, long = _HEADLINE
         features["links"] = min(max((long - len(page.texts[block])) / (long - short), 0.5), 1)

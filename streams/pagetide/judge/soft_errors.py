@@ -183,8 +183,8 @@ def _wall(difference: Difference, loss: _Loss, body: Body) -> SoftError | None:
         return SoftError("block_page", expires=False, sign="gate")
     if is_as_long and loss.keeps_heading:
         return None  # a status page, perhaps, that says what is wrong
-    says = [any(map(word_lists.MAINTENANCE.search, side.page.texts)) for side in (old, new)]
-    if says == [False, True] and not loss.keeps_heading:
+    says = (any(map(word_lists.MAINTENANCE.search, side.page.texts)) for side in (new, old))
+    if not loss.keeps_heading and next(says) and not next(says):
         return SoftError("block_page", expires=False)
     if _is_headed_by_a_refusal(new) and not _is_headed_by_a_refusal(old):
         # A status page of the usual length, with its menus, may be headed "Service unavailable".

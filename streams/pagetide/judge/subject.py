@@ -40,7 +40,7 @@ class PageSubject:
         return region.is_notice or not is_apart
 
     def is_link(self, block: int) -> bool:
-        return self._layout.link_density(range(block, block + 1)) > 0.5
+        return self._layout.is_link(block)
 
     def is_in_main_list(self, block: int) -> bool:
         """A list with a good share of the text outside the landmarks, whatever its class names.
@@ -104,10 +104,12 @@ class PageSubject:
         layout, items = self._layout, self._items
         if self._page.media != "html" or layout.content_length < _DOCUMENT:
             return False
-        links = {b for b in layout.content if LINK in self._page.traits[b] and self.is_link(b)}
+        traits = self._page.traits
+        links = {b for b in layout.content if LINK in traits[b] and self.is_link(b)}
         teasers = {item for item in map(items.owners.__getitem__, links) if items.is_record(item)}
-        prose = (b for b in layout.content if b not in links and items.owners[b] not in teasers)
-        length = sum(len(self._page.texts[block]) for block in prose)
+        texts, owners = self._page.texts, items.owners
+        prose = [texts[b] for b in layout.content if b not in links and owners[b] not in teasers]
+        length = sum(map(len, prose))
         return length >= max(_DOCUMENT, layout.content_length / 2)
 
     def is_in_side_list(self, block: int) -> bool:
@@ -158,7 +160,7 @@ class PageSubject:
     @cached_property
     def _leads(self) -> list[int]:
         """For each block of the content, the length of those before it."""
-        return [0, *accumulate(len(self._page.texts[block]) for block in self._layout.content)]
+        return [0, *accumulate(map(len, map(self._page.texts.__getitem__, self._layout.content)))]
 
     @cached_property
     def _unmarked_length(self) -> int:

@@ -127,6 +127,11 @@ class Layout(Tree):
         """The share of the text that is in links."""
         return 1 - self._unlinked(blocks) / length if (length := self.length(blocks)) else 0.0
 
+    def is_link(self, block: int) -> bool:
+        """Whether most of its text is in links."""
+        unlinked = self._unlinked_lengths
+        return 2 * (unlinked[block + 1] - unlinked[block]) < len(self.page.texts[block])
+
     def is_in_menu(self, block: int) -> bool:
         """Whether a block is one of a group of short links, or the heading of one."""
         around = map(self.blocks, self.lineage(self.page.firsts[block]))

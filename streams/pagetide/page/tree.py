@@ -2,7 +2,6 @@
 
 import json
 import re
-from array import array
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
@@ -14,6 +13,7 @@ import numpy as np
 
 from pagetide.model.budget import Budget
 from pagetide.model.limits import MAX_PATH_LENGTH
+from pagetide.page.columns import as_array, as_list
 from pagetide.page.snapshot import BLOCK_TAGS, BODY, FACT, ITEM, TITLE, Snapshot
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
@@ -93,9 +93,9 @@ class Tree:
     @kept_with_snapshot
     def _by_parent(self) -> tuple[list[int], list[int]]:
         """The nodes sorted by their parents, and where the children of each begin."""
-        parents = np.frombuffer(array("i", self.page.parents), np.intc)
+        parents = as_array(self.page.parents)
         bounds = np.bincount(parents + 1, minlength=len(parents) + 1).cumsum()
-        return parents.argsort(kind="stable").tolist(), bounds.tolist()
+        return as_list(parents.argsort(kind="stable")), as_list(bounds)
 
     @kept_with_snapshot
     def headings(self) -> list[int]:

@@ -33,10 +33,15 @@ class Words(NamedTuple):
 
     @classmethod
     def of(cls, ids: WordIds, counts: NDArray[np.int64]) -> "Words":
-        ordered = np.sort(ids)
-        is_first = np.ones(len(ids), bool)
-        is_first[1:] = ordered[1:] != ordered[:-1]
-        return cls(ids, np.concatenate(([0], counts.cumsum())), ordered[is_first])
+        return cls(ids, np.concatenate(([0], counts.cumsum())), distinct(ids))
+
+
+def distinct(ids: WordIds) -> WordIds:
+    """Sorted. This is several times as quick as numpy's own."""
+    ordered = np.sort(ids)
+    is_first = np.ones(len(ids), bool)
+    is_first[1:] = ordered[1:] != ordered[:-1]
+    return ordered[is_first]
 
 
 def word_ids(texts: Sequence[str]) -> tuple[WordIds, NDArray[np.int64]]:

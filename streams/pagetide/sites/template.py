@@ -15,6 +15,7 @@ from pagetide.change.difference import Difference
 from pagetide.change.match.edits import NONE
 from pagetide.judge.element_edits import ElementEdit
 from pagetide.page.layout import Layout
+from pagetide.page.snapshot import BODY
 from pagetide.page.text import title_parts
 from pagetide.sites.reports import OutsideEdit
 
@@ -48,10 +49,11 @@ def _suffixes() -> "PublicSuffixList":
 
 def block_hashes(layout: Layout) -> list[int]:
     """Of the texts outside the page's own content. Past the cap, the same ones on every page."""
-    page, content = layout.page, set(layout.content)
-    texts = {text for block, text in enumerate(page.shown_texts) if block not in content}
+    page = layout.page
+    outside = set(range(page.stops[BODY])).difference(layout.content)
+    texts = set(map(page.texts.__getitem__, outside))
     texts.update(title_parts(page.title or ""))
-    return sorted({ANY_PAGE, *map(_hash, texts - {""})})[:MOST_BLOCKS]
+    return sorted({ANY_PAGE, *map(xxh32_intdigest, map(str.encode, texts - {""}))})[:MOST_BLOCKS]
 
 
 def outside_edits(findings: Findings) -> list[OutsideEdit]:

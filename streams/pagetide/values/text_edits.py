@@ -10,7 +10,7 @@ from rapidfuzz.distance import Postfix, Prefix
 
 from pagetide.model.times import to_datetime
 from pagetide.values.clocks import EditTimes, movement
-from pagetide.values.times import TimePhrase, find_times, may_begin_an_age
+from pagetide.values.times import TimePhrase, find_times, is_in_no_time, may_begin_an_age
 
 # From the most telling to the least. An edit to several values has the first of their kinds.
 TextEdit = Literal[
@@ -45,6 +45,8 @@ _VALUE = re.compile(
     r"|(?<![\w-])(?=[\w-]{0,64}\d)(?=[\w-]{0,64}[a-f])[0-9a-f]{6,}(?:[-.][0-9a-f]+)*(?![\w-])"
     r"|(?<![\w-])(?=(?:[a-z_-]*\d+[a-z_-]){2})[a-z0-9_-]{10,})"
 )
+_COPYRIGHT = re.compile(r"©|\([cC]\)")
+_TIME_OF_DAY = re.compile(r"\d[:时時]\d")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _PLAIN = str.maketrans("‘’‚“”„«»‐‑–—", '\'\'\'"""""----', "\ufe0f\u200c\u200d")
 _NOT_PLAIN = re.compile(f"[{''.join(map(chr, _PLAIN))}]")
@@ -144,7 +146,14 @@ def _may_hold_values(old: str, new: str) -> bool:
     """Quick ways to tell that reading the values, which is slow, would explain nothing."""
     if max(len(old), len(new)) > _LONGEST_READ or _PRICE.sub("", old) == _PRICE.sub("", new):
         return False
-    return sum(map(str.isalpha, {*old.split()} ^ {*new.split()})) <= _MOST_WORDS
+    words = list(filter(str.isalpha, {*old.split()} ^ {*new.split()}))
+    if len(words) > _MOST_WORDS:
+        return False
+    # Any character may stand between a date and its time of day.
+    is_ascii = old.isascii() and new.isascii()
+    letters = "" if is_ascii or _TIME_OF_DAY.search(old + new) else {*old} ^ {*new}
+    is_plain = any(map(is_in_no_time, words)) or any(map(is_in_no_time, letters))
+    return not is_plain or _COPYRIGHT.search(old + new) is not None
 
 
 def _windows(before: str, after: str) -> tuple[str, str]:

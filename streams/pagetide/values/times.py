@@ -36,6 +36,9 @@ _DAY_LAST = re.compile(rf"{_ORDINAL}(?!:)(?:,? (\d{{4}}))?")
 _WORD_BEFORE = re.compile(rf"({_WORD})[.,]{{0,2}} $")
 _WORD_START = rf"(?<![^\W\d])[^\W\d]|[{UNSPACED}]"
 _ENDS_WORD = re.compile(rf"(?![^\W\d])|(?<=[{UNSPACED}])")
+_LETTERS = re.compile(r"[^\W\d_]+")
+_IN_PATTERNS = f"{_NUMERIC_DATE.pattern} {_TIME.pattern} copyright"
+_SPACED = re.compile(f"[^{UNSPACED}]+")
 _LONGEST_WORDS = 28
 _LONGEST_JOINT = 6
 
@@ -84,6 +87,19 @@ class _Vocabulary:
         first, second = (re.escape("".join({name[n:][:1] for name in self.named})) for n in (0, 1))
         # Where an age with no number may begin.
         self.named_start = re.compile(rf"(?=[{first}](?:[{second}]|$))(?:{_WORD_START})")
+        names = (name for each in self.named.values() for name in each)
+        spelt = " ".join(
+            [
+                *names,
+                *self.ages,
+                *self.before_ages,
+                *self.units,
+                *self.months,
+                *self.weekdays,
+                _IN_PATTERNS,
+            ]
+        )
+        self.letters, self.words = set(spelt), set(_LETTERS.findall(spelt))
         # All that the words after a number may begin with.
         after = {*self.ages, *self.units}
         self.beginnings = {words[: n + 1] for words in after for n in range(len(words))}
@@ -126,6 +142,18 @@ def find_times(text: str, year: int) -> list[TimePhrase]:
         if all(phrase.stop <= other.start or other.stop <= phrase.start for other in found):
             found.append(phrase)
     return sorted(found)
+
+
+def is_in_no_time(word: str) -> bool:
+    """Whether a word or a character can't be part of any phrase. Any short word may join two.
+
+    >>> [is_in_no_time(word) for word in ("Kettles", "September", "at", "時", "壺")]
+    [True, False, False, False, True]
+    """
+    known, word = _vocabulary(), word.lower()
+    if len(word) == 1 or not _SPACED.fullmatch(word):
+        return word.isalpha() and not word.isascii() and not known.letters.issuperset(word)
+    return len(word) > _LONGEST_JOINT and word not in known.words
 
 
 def may_begin_an_age(text: str) -> bool:

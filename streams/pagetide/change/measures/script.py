@@ -14,6 +14,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import Indel, Levenshtein, Opcodes
 
 from pagetide.model.budget import Budget
+from pagetide.page.words import distinct
 
 # A full table takes a bit for each pair of words: 125 MB for 31,000 words against as many.
 MOST_PAIRS = 10**9
@@ -172,8 +173,10 @@ def _unmatched(old: Ids, new: Ids) -> int:
     >>> _unmatched(array("I", [1, 1, 2]), array("I", [2, 1, 3]))
     2
     """
-    kinds = np.unique(np.frombuffer(old + new, np.uint32), return_inverse=True)[1]
-    return int(np.abs(np.bincount(kinds, np.repeat([1, -1], [len(old), len(new)]))).sum())
+    were, are = (np.sort(np.frombuffer(side, np.uint32)) for side in (old, new))
+    kinds = distinct(were)
+    counts = [side.searchsorted(kinds, "right") - side.searchsorted(kinds) for side in (were, are)]
+    return len(old) + len(new) - 2 * int(np.minimum(*counts).sum())
 
 
 def _band_work(area: Hunk, band: int) -> float:

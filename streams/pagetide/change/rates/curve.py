@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from xxhash import xxh32_intdigest
 
 from pagetide.model.profiles import CurvePoint
-from pagetide.page.words import WordIds
+from pagetide.page.words import WordIds, distinct
 
 # Each anchor lasts this share of the horizon, then starts again from the current version.
 _LIFETIMES = (1 / 64, 1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)
@@ -53,8 +53,7 @@ class Curve(Struct, array_like=True):
         stale = sum(1 << n for n, anchor in enumerate(self.anchors) if not anchor.is_current)
         flipped = np.setxor1d(old, new, assume_unique=True)
         known = np.frombuffer(drift.words, "<u4")
-        words = np.concatenate((known, np.setdiff1d(flipped, known, assume_unique=True)))
-        words.sort()
+        words = distinct(np.concatenate((known, flipped)))
         masks = np.zeros(len(words), "<u2")
         masks[np.searchsorted(words, known)] = np.frombuffer(drift.masks, "<u2") & stale
         masks[np.searchsorted(words, flipped)] ^= (1 << len(self.anchors)) - 1

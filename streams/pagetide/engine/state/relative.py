@@ -1,40 +1,44 @@
 """A page's numbers as differences, in which an inserted node changes little of what follows."""
 
-from collections.abc import Callable
-from itertools import accumulate, chain, count
-from operator import add, sub
+from collections.abc import Callable, Iterator
+from itertools import accumulate, chain
+from operator import sub
 
+import numpy as np
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from pagetide.change.inventory import Inventory
+from pagetide.page.columns import as_array, as_list
 from pagetide.page.snapshot import Snapshot
 
 
 def to_relative(page: Snapshot) -> Snapshot:
+    firsts, lasts, parents, starts, stops = _arrays(page)
     return replace(
         page,
-        firsts=_steps(page.firsts),
-        lasts=list(map(sub, page.lasts, page.firsts)),
-        parents=list(map(sub, count(), page.parents)),
-        starts=_steps(page.starts),
-        stops=list(map(sub, page.stops, page.starts)),
+        firsts=np.diff(firsts, prepend=0).tolist(),
+        lasts=(lasts - firsts).tolist(),
+        parents=(np.arange(len(parents)) - parents).tolist(),
+        starts=np.diff(starts, prepend=0).tolist(),
+        stops=(stops - starts).tolist(),
     )
 
 
 def from_relative(page: Snapshot) -> Snapshot:
-    firsts, starts = list(accumulate(page.firsts)), list(accumulate(page.starts))
+    firsts, lasts, parents, starts, stops = _arrays(page)
     return replace(
         page,
-        firsts=firsts,
-        lasts=list(map(add, page.lasts, firsts)),
-        parents=list(map(sub, count(), page.parents)),
-        starts=starts,
-        stops=list(map(add, page.stops, starts)),
+        firsts=as_list(firsts := firsts.cumsum()),
+        lasts=as_list(lasts + firsts),
+        parents=as_list(np.arange(len(parents)) - parents),
+        starts=as_list(starts := starts.cumsum()),
+        stops=as_list(stops + starts),
     )
 
 
 def to_steps(inventory: Inventory) -> Inventory:
-    return _mapped(inventory, _steps)
+    return _mapped(inventory, lambda numbers: list(map(sub, numbers, chain([0], numbers))))
 
 
 def from_steps(inventory: Inventory) -> Inventory:
@@ -49,5 +53,5 @@ def _mapped(inventory: Inventory, change: Callable[[list[int]], list[int]]) -> I
     )
 
 
-def _steps(numbers: list[int]) -> list[int]:
-    return list(map(sub, numbers, chain([0], numbers)))
+def _arrays(page: Snapshot) -> Iterator[NDArray[np.intc]]:
+    return map(as_array, (page.firsts, page.lasts, page.parents, page.starts, page.stops))

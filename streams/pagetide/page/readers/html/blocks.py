@@ -5,7 +5,10 @@ from html import unescape
 from itertools import accumulate, compress
 from unicodedata import is_normalized
 
+import numpy as np
+
 from pagetide.model.limits import MAX_NAME_LENGTH
+from pagetide.page.columns import as_list, looked_up
 from pagetide.page.readers.html.document import Document
 from pagetide.page.readers.html.facts import Fact
 from pagetide.page.readers.html.labels import label
@@ -30,12 +33,13 @@ def read_blocks(document: Document) -> Snapshot:
     page.stops = [first, len(page.texts), *_numbers(columns.stops)]
 
     tags = [tag.removeprefix("_")[:MAX_NAME_LENGTH] for tag in columns.tags.decode().split("\0")]
-    page.tags = ["title", "body", *map(tags.__getitem__, _numbers(columns.tag_numbers))]
+    page.tags = ["title", "body", *looked_up(tags, np.frombuffer(columns.tag_numbers, np.intc))]
     named = list(map(_label_and_span, columns.names.split(b"\0")[:-1]))
-    labels, numbers = [name for name, _ in named], _numbers(columns.name_numbers)
-    page.labels = ["", "", *map(labels.__getitem__, numbers)]
+    numbers = np.frombuffer(columns.name_numbers, np.intc)
+    page.labels = ["", "", *looked_up([name for name, _ in named], numbers)]
     if spans := {n: span for n, (_, span) in enumerate(named) if span}:
-        page.spans = {node: spans[n] for node, n in enumerate(numbers, BODY + 1) if n in spans}
+        nodes = enumerate(numbers.tolist(), BODY + 1)
+        page.spans = {node: spans[n] for node, n in nodes if n in spans}
 
     if page.texts.count("") != (b"\0" + columns.traits).count(f"\0{IMAGE}{SPAN}".encode()):
         _drop_blanks(page)
@@ -45,7 +49,7 @@ def read_blocks(document: Document) -> Snapshot:
 
 
 def _numbers(column: bytes) -> list[int]:
-    return memoryview(column).cast("i").tolist()
+    return as_list(np.frombuffer(column, np.intc))
 
 
 def _texts(column: bytes) -> list[str]:
@@ -56,6 +60,8 @@ def _texts(column: bytes) -> list[str]:
 @lru_cache(maxsize=1 << 14)
 def _label_and_span(names: bytes) -> tuple[str, tuple[int, int] | None]:
     classes, id_, role, *sizes, _ = map(unescape, names.decode().split('"'))
+    if not any(sizes):
+        return label(classes, id_, role), None
     columns, rows = (
         max(int(size), 1) if len(size) < 5 and size.isdecimal() else 1
         for size in map(str.strip, sizes)

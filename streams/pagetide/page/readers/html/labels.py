@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import islice
 
 _PIECE = re.compile(r"[A-Za-z0-9]+")
 _WORDS = re.compile(r"[a-z]+|[A-Z][a-z]+(?:[A-Z][a-z]{2,})*|[a-z]+(?:[A-Z][a-z]{2,})+|[A-Z]+")
@@ -20,10 +21,13 @@ def label(classes: str, id_: str, role: str) -> str:
     '#item .card-price'
     """
     names = [f"@{role.lower().split()[0][:_LONGEST]}"] if role.strip() else []
-    for sign, value in (("#", id_), (".", classes)):
-        stable = filter(None, map(_stable, value[:_LONGEST].split()))
-        names += [sign + name for name in stable][:_MOST_NAMES]
-    return " ".join(names)
+    return " ".join([*names, *_stable_names("#", id_), *_stable_names(".", classes)])
+
+
+@lru_cache(maxsize=8192)
+def _stable_names(sign: str, value: str) -> list[str]:
+    stable = filter(None, map(_stable, value[:_LONGEST].split()))
+    return [sign + name for name in islice(stable, _MOST_NAMES)]
 
 
 @lru_cache(maxsize=8192)
