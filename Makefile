@@ -64,6 +64,7 @@ lint: setup
 	$(BIN)/lint-imports
 
 chaos: setup
+	$(BIN)/python -m tests.support.fuzz_kernel 30000
 	$(BIN)/python -m tests.chaos
 
 # make bench PAGES=folder runs on your own fetch events, and otherwise on simulated pages.

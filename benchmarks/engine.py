@@ -1,10 +1,14 @@
-"""`analyze` against the usual page monitor, against the cost of parsing, and on two cores.
+"""The engine against the last release and the usual page monitor: in `analyze`, and on a worker's
+path, where each page is cold and each fetch is published.
 
-python -m benchmarks.engine [FOLDER]
+python -m benchmarks.engine [FOLDER] [--no-peer]
+
+All sides decode their input, and none counts its start.
 """
 
 import argparse
 import base64
+import filecmp
 import json
 import os
 import subprocess
@@ -13,11 +17,14 @@ import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from statistics import mean, median
+from typing import Any, NamedTuple
 
 import orjson
 import turbohtml
 
+from benchmarks.cold import STAGES
+from benchmarks.release import COMMIT, release_python
 from benchmarks.sample import read_sample
 from pagetide.model.codec import encode_event
 from pagetide.model.events import Fetch
@@ -26,7 +33,7 @@ from pagetide.page.media import decode_text
 
 PEER = "changedetection.io==0.60.*"
 PEER_HOME = Path(__file__).parents[1] / "build" / "peer"
-_RUNS = 3
+_RUNS = 2
 
 
 class Run(NamedTuple):
@@ -34,19 +41,9 @@ class Run(NamedTuple):
     wall_s: float
 
 
-def analyze(events: Path, out: Path, jobs: int) -> Run:
+def analyze(python: Path | str, events: Path, out: Path, jobs: int = 1) -> Run:
     """The whole command, from its start to its exit."""
-    command = [
-        sys.executable,
-        "-m",
-        "pagetide",
-        "analyze",
-        events,
-        "--out",
-        out,
-        "--jobs",
-        str(jobs),
-    ]
+    command = [python, "-I", "-m", "pagetide", "analyze", events, "--out", out, "--jobs", str(jobs)]
     began = time.monotonic()
     process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
@@ -56,9 +53,42 @@ def analyze(events: Path, out: Path, jobs: int) -> Run:
     return Run(usage.ru_utime + usage.ru_stime, time.monotonic() - began)
 
 
-def best_run(events: Path, out: Path, jobs: int) -> Run:
-    runs = [analyze(events, out, jobs) for _ in range(_RUNS)]
-    return Run(min(run.cpu_s for run in runs), min(run.wall_s for run in runs))
+def cold(python: Path | str, events: Path) -> dict[str, Any]:
+    command = [python, "-I", Path(__file__).with_name("cold.py"), events]
+    result: dict[str, Any] = json.loads(subprocess.check_output(command))
+    return result
+
+
+def compare_analyze(events: Path, scratch: Path, fetches: int) -> float:
+    """Gives the CPU seconds of today's code. The two take turns, as a machine's speed drifts."""
+    first, runs = scratch / "first.jsonl", dict[str, list[Run]]()
+    with events.open("rb") as lines:
+        first.write_bytes(lines.readline())
+    for _ in range(_RUNS):
+        for name, python in (("release", release_python()), ("now", sys.executable)):
+            start, whole = (analyze(python, each, scratch / name) for each in (first, events))
+            runs.setdefault(name, []).append(Run(whole.cpu_s - start.cpu_s, whole.wall_s))
+    then, now, each = min(runs["release"]), min(runs["now"]), 1000 / fetches
+    print(f"analyze: {now.cpu_s * each:.2f} ms a fetch; {COMMIT}: {then.cpu_s * each:.2f} ms")
+    print(f"  {now.cpu_s / then.cpu_s:.2f} of its time (wanted: 0.5)")
+    floor_s = floor(events)
+    print(f"  {now.cpu_s / floor_s:.1f} times the floor of {floor_s * each:.2f} ms")
+    two = analyze(sys.executable, events, scratch / "two", jobs=2)
+    files = ("changes.jsonl", "alerts.jsonl")
+    is_same = all(filecmp.cmp(scratch / "now" / f, scratch / "two" / f, False) for f in files)
+    print(f"  on two cores {now.wall_s / two.wall_s:.2f} times as fast; same records: {is_same}")
+    return now.cpu_s
+
+
+def compare_cold(events: Path) -> None:
+    then, now = (cold(python, events) for python in (release_python(), sys.executable))
+    print(f"A cold, published fetch, in ms: mean and median, now and in {COMMIT}")
+    for n, stage in enumerate([*STAGES, "all"]):
+        sides = [[[*row, sum(row)][n] * 1000 for row in side["seconds"]] for side in (now, then)]
+        figures = "".join(f"{of(side):8.2f}" for side in sides for of in (mean, median))
+        print(f"  {stage:8}{figures}   {mean(sides[0]) / mean(sides[1]):.2f} of its mean")
+    for name, size in now["bytes"].items():
+        print(f"  bytes of {name}: {size:,}, {size / then['bytes'][name]:.2f} of the release's")
 
 
 def floor(events: Path) -> float:
@@ -105,24 +135,13 @@ def main() -> None:
         scratch, events = Path(folder), Path(folder, "events.jsonl")
         with events.open("wb") as lines:
             lines.writelines(encode_event(fetch) + b"\n" for fetch in sample)
-        print(
-            f"{len(sample):,} fetches, {events.stat().st_size / 1e6:.0f} MB; best of {_RUNS} runs"
-        )
-        one, two = (best_run(events, scratch / str(jobs), jobs) for jobs in (1, 2))
-        floor_s = min(floor(events) for _ in range(_RUNS))
-        each = 1000 / len(sample)
-        print(f"analyze: {one.cpu_s * each:.2f} ms a fetch")
-        print(f"floor: {floor_s * each:.2f} ms; analyze takes {one.cpu_s / floor_s:.1f} times that")
-        files = ("changes.jsonl", "alerts.jsonl")
-        is_same = all(
-            (scratch / "1" / f).read_bytes() == (scratch / "2" / f).read_bytes() for f in files
-        )
-        print(f"two cores: {one.wall_s / two.wall_s:.2f} times as fast; same records: {is_same}")
+        print(f"{len(sample):,} fetches, {events.stat().st_size / 1e6:.0f} MB")
+        own_s = compare_analyze(events, scratch, len(sample))
+        compare_cold(events)
         if not args.no_peer:
             peer_s = peer(sample, scratch)
-            print(
-                f"peer: {peer_s * each:.1f} ms; analyze is {peer_s / one.cpu_s:.1f} times as fast"
-            )
+            print(f"peer: {peer_s * 1000 / len(sample):.1f} ms a fetch")
+            print(f"  analyze is {peer_s / own_s:.1f} times as fast (wanted: 20)")
 
 
 if __name__ == "__main__":

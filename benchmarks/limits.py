@@ -16,7 +16,7 @@ from tests.support.heavy import PAGES
 from tests.support.pages import URL, Driver, at
 
 _VERSIONS = 3
-_MOST_S = 10
+_MOST_S = 5
 
 
 def slowest(name: str) -> tuple[float, str]:

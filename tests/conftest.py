@@ -1,4 +1,9 @@
+import os
+
+import pytest
 from hypothesis import HealthCheck, settings
+
+from pagetide.page import kernel
 
 pytest_plugins = [
     "tests.support.browser",
@@ -20,3 +25,9 @@ settings.load_profile("seeded")
 def pytest_make_parametrize_id(val, argname):
     # Compressed bytes can hold the time, and parallel workers must agree on each test's name.
     return argname if isinstance(val, bytes) and not val.isascii() else None
+
+
+@pytest.fixture(scope="session")
+def compiled_kernel():
+    if kernel.compiled is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("the kernel was not compiled")

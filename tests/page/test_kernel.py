@@ -1,99 +1,101 @@
 """The compiled kernel against its twins in Python."""
 
-import gc
 import os
-import sys
-from unittest.mock import patch
+import shutil
+from random import Random
 
+import psutil
 import pytest
-from hypothesis import example, given, settings
-from hypothesis import strategies as st
 
 from pagetide import BadInput
 from pagetide.devtools.simulation.site import simulate
 from pagetide.page import kernel
-from pagetide.page.body import Body
-from pagetide.page.readers.html import blocks
+from pagetide.page.readers.html import cut, document
+from pagetide.page.snapshot import BLOCK_TAGS
+from pagetide.page.text import UNSPACED
+from tests.support import fuzz_kernel
+from tests.support.fuzz_kernel import check_twins, read
+from tests.support.markup import random_page
 
-TAGS = (
-    "a a label b em s sup span div p li h2 td tr table pre br img iframe input button svg path "
-    "select option script template xmp x-y:z"
-).split()
-ATTRIBUTES = (
-    'href=/a href=/b href="" href src=/p.png alt=A class=card class="" id=top role=main hidden '
-    "disabled type=submit value=Go style=text-decoration:line-through shadowrootmode=open for=top"
-).split()
-# Spaces, characters that draw nothing, the separators of traits, and ones that compose.
-TEXT = st.text(
-    "ab \n\x1c\x85\xa0\u2003\xad\u200b\ufeff\1\2\3e\u0301\u1100\u1161é手\U0001f600", max_size=6
-)
-OPENING = st.builds(
-    lambda tag, attributes: f"<{tag} {' '.join(attributes)}>",
-    st.sampled_from(TAGS),
-    st.lists(st.sampled_from(ATTRIBUTES) | TEXT.map('href="{}"'.format), max_size=3),
-)
-CLOSING = st.sampled_from([*(f"</{tag}>" for tag in TAGS), "<!-- -->", "<title>A</title>"])
-PAGES = st.lists(TEXT | OPENING | CLOSING, min_size=5, max_size=50).map("".join)
+pytestmark = pytest.mark.usefixtures("compiled_kernel")
 
 
-@pytest.fixture(autouse=True, scope="module")
-def is_compiled():
-    if kernel.compiled is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("the kernel was not compiled")
+def test_any_markup_reads_the_same():
+    rng = Random(1)
+    for n in range(600):
+        check_twins(random_page(rng), 1 + n % 3)
 
 
-def read(html, parser=2):
-    body = Body(html, "text/html", parser=parser)
-    return body.reader.fingerprint, body.snapshot
-
-
-def check(html, parser=2):
-    with patch.object(kernel, "compiled", None):
-        expected = read(html, parser)
-    assert read(html, parser) == expected
-
-
-@settings(max_examples=400)
-@given(PAGES, st.sampled_from([1, 2]))
-@example("<a href=/a>one</a><a href=/b>two</a><a href=/b>2</a><label>x</label><label>y</label>", 2)
-@example("<a href=/a><b>e\1\u0301</b><img src=/p></a><p>\u200b<p>", 2)
-def test_any_markup_reads_the_same(html, parser):
-    check(html, parser)
-
-
-@pytest.mark.parametrize("size", [0, 15, 16, 31, 32, 127, 128, 255, 256, 65535, 65536])
-def test_each_width_of_a_packed_size(size):
-    check(f"<body>{'<!---->' * size}")
-    check(f"<p>{'x' * size}<div>{'<!---->' * size}")
+def test_each_tag_and_each_odd_character_reads_the_same():
+    for tag in {*BLOCK_TAGS, *cut.IMAGE_TAGS, *cut.VOID_TAGS, *cut._FORMATS, "a", "label"}:
+        check_twins(f"<table><td>a<{tag} src=p href=q>b</{tag}>c<svg><{tag}>d</{tag}>e")
+    edges = [chr(ord(edge) + n) for edge in UNSPACED.replace("-", "") for n in (-1, 0, 1)]
+    odd = [c for c in map(chr, range(1, 0x10000)) if c.isspace() or "\u2000" <= c <= "\u2070"]
+    check_twins("".join(f"<p><b>a{c}b</b><p>{c}" for c in (*edges, *odd, *"\xad\ufeff\x7f")))
 
 
 def test_simulated_pages_read_the_same():
     for event in simulate(days=1).events():
         if getattr(event, "body", None):
-            check(event.body)
+            check_twins(event.body)
+
+
+def test_more_names_than_the_kernels_tables_hold_are_all_kept():
+    page = read("".join(f"<x-{n} role=r{n}>a</x-{n}>" for n in [*range(5000)] * 2))[1]
+    assert page.tags[2:] == [f"x-{n}" for n in range(5000)] * 2
+    assert page.labels[2:] == [f"@r{n}" for n in range(5000)] * 2
+
+
+@pytest.mark.parametrize(
+    ("html", "texts"),
+    [
+        ("<xmp><b>a &amp; b</xmp>", ["<b>a &amp; b"]),
+        ("<svg><source>a</source><text>b</text></svg><p>c", ["a", "b", "c"]),
+        ("<p>a<input type=submit value=Go>b", ["a Go b"]),
+        ("<p>a<!-- <p> -->b<?c>", ["ab"]),
+    ],
+)
+def test_what_the_parser_writes_irregularly_is_read_rightly(html, texts):
+    assert read(html)[1].texts == texts
 
 
 @pytest.mark.parametrize("inner", ["<b>x</b>y", "<img src=a>"])
 def test_both_refuse_traits_past_the_limit(monkeypatch, inner):
-    monkeypatch.setattr(blocks, "MAX_READ_CHARACTERS", 1000)
+    monkeypatch.setattr(cut, "MAX_READ_CHARACTERS", 1000)
     for compiled in (kernel.compiled, None):
         monkeypatch.setattr(kernel, "compiled", compiled)
         with pytest.raises(BadInput, match="characters when read"):
             read(f"<a href=/{'a' * 100}>{inner * 20}")
 
 
-def test_it_keeps_no_object_also_when_it_refuses(monkeypatch):
-    html = "<p class=a>Café <a href=/手><b>x</b><img src=a></a><label>y</label><s>z</s>" * 150
+def test_an_element_that_the_parser_copies_often_does_not_make_the_markup_huge():
+    html = f"<p><b title={'a' * 100_000}>{'<p>x' * 3000}"
+    assert len(document._markup(document.parse(html, None).find("body"))) < 20 * len(html)
 
-    def allocated(times):
+
+def test_it_keeps_no_memory_also_when_it_gives_up():
+    markup = '<p class="a">Café <a href="/手"><b>x</b><img src="a"></a></p>'.encode() * 300
+
+    def resident(times):
         for _ in range(times):
-            monkeypatch.undo()
-            read(html)
-            monkeypatch.setattr(blocks, "MAX_READ_CHARACTERS", 800)
-            with pytest.raises(BadInput):
-                read(html)
-        gc.collect()
-        sys._clear_type_cache()  # it holds on to the names of attributes that were looked up
-        return sys.getallocatedblocks()
+            assert kernel.compiled.cut(markup, True, True, 10**6)
+            assert kernel.compiled.cut(markup, True, True, 3000) is None
+            assert kernel.compiled.gate(markup)
+            assert kernel.compiled.gate(markup + b"<!--") is None
+            assert kernel.compiled.word_ids(markup + b"\n")
+        return psutil.Process(os.getpid()).memory_info().rss
 
-    assert -allocated(10) + allocated(200) < 100
+    assert -resident(100) + resident(3000) < 4_000_000
+
+
+def test_the_sanitizers_find_no_fault():
+    result = fuzz_kernel.run(150)
+    assert result.returncode == 0, result.stderr[-3000:]
+    assert "150 rounds" in result.stdout
+
+
+def test_the_sanitizers_find_a_read_past_the_end(tmp_path):
+    sources = shutil.copytree(fuzz_kernel.SOURCES, tmp_path / "native")
+    header = sources / "bytes.h"
+    header.write_text(header.read_text().replace(">= strlen(text) &&", "> 0 &&"))
+    assert "heap-buffer-overflow" in fuzz_kernel.run(150, sources=sources).stderr

@@ -1,5 +1,7 @@
 """The gaps between one visitor's visits to a page, counted in bins that double from a minute."""
 
+from functools import cache
+
 from msgspec import Struct
 
 from pagetide.change.rates.fading import fade
@@ -18,6 +20,7 @@ def bin_of(gap_s: float) -> int:
     return int(gap_s // MINUTE).bit_length()
 
 
+@cache
 def edges(index: int) -> tuple[float, float]:
     return (MINUTE * 2 ** (index - 1) if index else 0.0), MINUTE * 2**index
 
@@ -88,19 +91,19 @@ def _faded(bins: Bins, factor: float) -> Bins:
 
 
 def count(bins: Bins) -> int:
-    return sum(b.count for b in bins.values())
+    return sum([b.count for b in bins.values()])
 
 
 def shares(bins: Bins) -> dict[int, float]:
-    total = sum(b.weight for b in bins.values())
+    total = sum([b.weight for b in bins.values()])
     return {index: bins[index].weight / total for index in sorted(bins)}
 
 
-def median_s(bins: Bins) -> float | None:
+def median_s(bins: Bins, own_shares: dict[int, float]) -> float | None:
     """Inside its bin, half of the gaps are taken to lie on each side of the bin's mean, spread
     as widely as the nearer edge allows."""
     below = 0.0
-    for index, share in shares(bins).items():
+    for index, share in own_shares.items():
         if below + share >= 0.5:
             (low, high), mean = edges(index), bins[index].mean_s
             spread = 0 if bins[index].count == 1 else min(mean - low, high - mean)

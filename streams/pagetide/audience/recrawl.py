@@ -33,10 +33,11 @@ class Demand(NamedTuple):
     @property
     def cell(self) -> int:
         """Pages of about the same demand share a cell, so all of them fit a small summary."""
-        high, low = (
-            min(max(round(_CELLS_PER_DOUBLING * log2(v)) + _CELL_OFFSET, 1), 255) for v in self
-        )
-        return high << 8 | low
+        return _coordinate(self.importance) << 8 | _coordinate(self.changes)
+
+
+def _coordinate(value: float) -> int:
+    return min(max(round(_CELLS_PER_DOUBLING * log2(value)) + _CELL_OFFSET, 1), 255)
 
 
 def solve_price(cells: Mapping[int, int], budget: float, settings: Settings) -> float | None:

@@ -79,9 +79,10 @@ class VisitCounts(Struct, array_like=True):
 
     def habit(self, mean: MeanCurve) -> Habit | None:
         bins = self.gaps.returns
-        if not self._is_enough(bins) or (median_s := gaps.median_s(bins)) is None:
+        shares = gaps.shares(bins) if self._is_enough(bins) else {}
+        if (median_s := gaps.median_s(bins, shares)) is None:
             return None
-        heights = _heights(bins, mean)
+        heights = _heights(shares, mean)
         return Habit(round(bins[max(heights, key=heights.__getitem__)].mean_s, 1), median_s)
 
     def profile(self, mean: MeanCurve, habit: Habit | None) -> RevisitProfile:
@@ -99,11 +100,11 @@ class VisitCounts(Struct, array_like=True):
             robots=self.robots,
             gaps=total,
             per_visitor=round(revisits / self.visitors, 3) if self.visitors else None,
-            median_interval_s=gaps.median_s(bins),
+            median_interval_s=gaps.median_s(bins, shares),
             pogo_share=round(gaps.count(self.gaps.pogo) / total, 4) if total else None,
             curve=curve,
             peak_s=habit.peak_s if habit else None,
-            class_=_classify(bins, mean) if self._is_enough(bins) else None,
+            class_=_classify(shares, mean) if self._is_enough(bins) else None,
         )
 
     def observed_over_expected(self, edges: Sequence[float], mean: MeanCurve) -> list[float | None]:
@@ -126,22 +127,20 @@ class VisitCounts(Struct, array_like=True):
         return self.visitors >= LEAST_VISITORS and gaps.count(bins) >= LEAST_GAPS
 
 
-def _heights(bins: Bins, mean: MeanCurve) -> dict[int, float]:
+def _heights(shares: dict[int, float], mean: MeanCurve) -> dict[int, float]:
     """The normalised curve, over the bins that can be a peak."""
-    shares = gaps.shares(bins)
     least = min(_PEAK_SHARE, max(shares.values()))
     return {index: share / mean.share(index) for index, share in shares.items() if share >= least}
 
 
-def _classify(bins: Bins, mean: MeanCurve) -> RevisitClass:
-    heights = _heights(bins, mean)
-    fast = max((h for index, h in heights.items() if index <= LAST_FAST_BIN), default=0.0)
-    slow = max((h for index, h in heights.items() if index > LAST_MEDIUM_BIN), default=0.0)
-    medium = [heights.get(index, 0.0) for index in range(LAST_FAST_BIN + 1, LAST_MEDIUM_BIN + 1)]
-    top, lower, shares = max(heights.values()), min(fast, slow), gaps.shares(bins)
-    fast_share = sum(share for index, share in shares.items() if index <= LAST_FAST_BIN)
-    slow_share = sum(share for index, share in shares.items() if index > LAST_MEDIUM_BIN)
-    if min(fast_share, slow_share) >= _HYBRID_SHARE and lower > max(*medium, 1.0):
+def _classify(shares: dict[int, float], mean: MeanCurve) -> RevisitClass:
+    """The three lists are of fast, medium and slow gaps."""
+    heights, tops, totals = _heights(shares, mean), [0.0] * 3, [0.0] * 3
+    for index, share in shares.items():
+        part = (index > LAST_FAST_BIN) + (index > LAST_MEDIUM_BIN)
+        tops[part], totals[part] = max(tops[part], heights.get(index, 0.0)), totals[part] + share
+    (fast, medium, slow), top = tops, max(tops)
+    if min(totals[0], totals[2]) >= _HYBRID_SHARE and min(fast, slow) > max(medium, 1.0):
         return "hybrid"
     return "fast" if top == fast else "slow" if top == slow else "medium"
 

@@ -35,7 +35,7 @@ from pagetide.sites.reports import SiteReport
 from pagetide.sites.site_changes import FIRST_WAIT_S
 
 # A tick stops publishing at about this much, and the next one goes on.
-_TICK_BYTES = 32 * MIB
+_TICK_BYTES = 4 * MIB
 _TICK_PAGES = 2000
 _CHANGES_NOTHING = ("late", "visit_copy", "forget")
 
@@ -106,8 +106,9 @@ class Shard:
             self._fail(error)
         self._records.keep()
 
-    def tick(self, now: float) -> None:
-        """End cooldowns and sites' waits, publish due profiles, and expire what is old."""
+    def tick(self, now: float) -> bool:
+        """End cooldowns and sites' waits, publish due profiles, and expire what is old. True if
+        more profiles are due, so that the next tick should follow the next commit."""
         with store_errors():
             self._end_cooldowns(now, end_all=False)
             self._publish(now, due_by=now, most_pages=_TICK_PAGES)
@@ -115,6 +116,7 @@ class Shard:
             if not self._forwards_reports:
                 self._apply_own_reports(now)
         self.tick_sites(now)
+        return self._queue.has_due(now)
 
     def tick_sites(self, now: float) -> None:
         """Send the notices and held alerts that are due."""
@@ -248,5 +250,6 @@ class Shard:
             most_pages -= len(pages)
             # All are accounted for first, so that they see the same global statistics.
             described = self._publisher.account(pages, now)
-            while described:
+            while described and self.pending_bytes < most_bytes:
                 self._publisher.publish(*described.popitem())
+            self._queue.put_back(list(described))

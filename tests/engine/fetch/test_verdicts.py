@@ -1,12 +1,14 @@
 import json
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from pagetide import Engine, Fetch
 from pagetide.model.codec import to_event
+from pagetide.page.body import Body
 from pagetide.page.readers.html import reader as html_reader
-from tests.support.pages import PROSE, URL, Watch, at, html
+from tests.support.pages import PROSE, URL, Driver, Watch, at, html
 
 CASES = [
     json.loads(line) for line in Path(__file__).with_name("cases.jsonl").read_bytes().splitlines()
@@ -108,6 +110,44 @@ def test_the_same_bytes_are_never_parsed_and_the_same_look_is_never_read(monkeyp
     monkeypatch.setattr(html_reader, "parse", None)
     assert watch.send(blocked).kind == "failed"
     assert watch.show(f"{PROSE}<script>token</script>").kind == "unchanged"
+
+
+def tokens(checked):
+    """Pages that differ in a script, and that the gate has parsed anyway or not."""
+    pages = (html(f"{PROSE}<script>token({n})</script>") for n in range(400))
+    return [page for page in pages if checked == (Body(page, None).digest % 32 == 0)]
+
+
+@pytest.mark.usefixtures("compiled_kernel")
+def test_a_page_that_passes_the_gate_is_not_parsed_and_gives_the_same_record(monkeypatch):
+    gated, parsed, (first, second, *_) = Watch(), Watch(), tokens(checked=False)
+    gated.send(first), parsed.send(first)
+    with monkeypatch.context() as patch:
+        patch.setattr(html_reader.HtmlReader, "gate", 0)
+        expected = parsed.send(second)
+    monkeypatch.setattr(html_reader, "parse", None)
+    assert gated.send(second) == expected
+    assert expected.kind == "invisible"
+
+
+@pytest.mark.usefixtures("compiled_kernel")
+def test_a_share_of_what_passes_the_gate_is_parsed_and_a_wrong_hit_is_told(monkeypatch):
+    monkeypatch.setattr(html_reader.HtmlReader, "gate", 1)
+    edited = (html(f"{PROSE}<p>Closed for {n} days") for n in range(400))
+    wrong = next(page for page in edited if Body(page, None).digest % 32 == 0)
+    driver, counts = Driver(), Counter()
+    for hour, page in enumerate([*tokens(checked=False)[:3], tokens(checked=True)[0], wrong]):
+        counts += driver.apply(Fetch(URL, at(hour), page), at(hour).timestamp()).counts
+    assert [counts[f"gate_{name}"] for name in ("trusted", "confirmed", "wrong")] == [2, 1, 1]
+    assert "Closed for" in driver.records("alerts")[-1].summary
+
+
+def test_data_that_comes_into_the_scripts_of_a_page_with_no_other_content_is_seen():
+    watch = Watch()
+    watch.show("<h1>Our shop</h1><p>Welcome<script>start()</script>")
+    stock = json.dumps({"stock": [{"name": f"Kettle {n}", "price": n} for n in range(30)]})
+    later = watch.show(f"<h1>Our shop</h1><p>Welcome<script>window.data = {stock}</script>")
+    assert later.kind == "visible"
 
 
 def test_status_206_is_a_partial_fetch_unless_the_page_is_whole():

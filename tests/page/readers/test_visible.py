@@ -1,5 +1,7 @@
 """What a reader sees, and what they don't."""
 
+from unicodedata import normalize
+
 import pytest
 import turbohtml
 from hypothesis import given
@@ -7,7 +9,7 @@ from hypothesis import strategies as st
 
 from pagetide import compare
 from pagetide.page.body import Body
-from pagetide.page.text import split_words, tidy, tidy_all
+from pagetide.page.text import split_words, tidy
 from pagetide.page.tree import Tree
 from pagetide.page.words import word_ids
 from tests.support.pages import Watch, html
@@ -127,8 +129,9 @@ def test_a_title_past_four_kilobytes_is_not_in_the_probe():
 
 
 @given(st.lists(st.text(" \n\t\xa0\u2003\u3000\u200b\0ae\u0301手", max_size=8), max_size=5))
-def test_tidying_all_at_once_is_tidying_each(texts):
-    assert tidy_all(texts) == [tidy(text) for text in texts]
+def test_a_tidy_text_is_composed_and_has_single_spaces(texts):
+    for text in texts:
+        assert tidy(text) == " ".join(normalize("NFC", text.replace("\u200b", "")).split())
 
 
 TAGS = ["div", "p", "span", "b", "a href=x", "ul", "li", "table", "td", "o:p", "p hidden", "script"]

@@ -126,23 +126,24 @@ def element_profile(
         muted = None if sample.forced else f"the rule “{sample.rule}”"
     else:
         muted = audience.muted(track, sample.noise, wants_churn)
-    mean_s = track.interval_s(audience.now, audience.horizon_s) if track else None
-    rates = (mean_s, track.median_interval_s, track.lifetime_s) if track else (None, None, None)
+    own, resonance = (sample.path, sample.text, sample.changes), audience.resonance(track)
+    if track is None:
+        return ElementProfile(*own, None, None, None, resonance, muted)
     return ElementProfile(
-        sample.path,
-        sample.text,
-        sample.changes,
-        *rates,
-        audience.resonance(track),
+        *own,
+        track.interval_s(audience.now, audience.horizon_s),
+        track.median_interval_s,
+        track.lifetime_s,
+        resonance,
         muted,
-        has_list_rate=bool(track and track.is_list),
-        last_change_at=to_datetime(track.last_at) if track else None,
+        has_list_rate=track.is_list,
+        last_change_at=to_datetime(track.last_at),
     )
 
 
 def ranked_elements(cache: ProfileCache, audience: AudienceModel) -> list[ElementProfile]:
     """Those that change or resonate: the most resonant first, and the muted last."""
-    wanted = wants_churn(cache, audience)
+    wanted = any(s.noise for s in cache.samples) and wants_churn(cache, audience)
     samples = (s for s in cache.samples if s.track or s.rule or audience.wants_fixed_parts)
     elements = [element_profile(sample, audience, wanted) for sample in samples]
     return sorted(elements, key=lambda e: (e.muted is not None, -(e.resonance or 0), -e.changes))
@@ -159,6 +160,8 @@ def interval_shares(cache: ProfileCache, watched_s: float) -> list[IntervalShare
     """An element that changed once is taken to change once in the time watched."""
     if not cache.blocks or not watched_s:
         return []
-    counts = Counter(cache.by_interval) + Counter({bin_of(watched_s): cache.changed_once})
+    counts = dict(cache.by_interval)
+    if cache.changed_once:
+        counts[bin_of(watched_s)] = counts.get(bin_of(watched_s), 0) + cache.changed_once
     shares = [IntervalShare(*edges(n), round(counts[n] / cache.blocks, 4)) for n in sorted(counts)]
-    return [*shares, IntervalShare(None, None, round(1 - counts.total() / cache.blocks, 4))]
+    return [*shares, IntervalShare(None, None, round(1 - sum(counts.values()) / cache.blocks, 4))]

@@ -44,19 +44,31 @@ class Queue:
 
     def save(self) -> None:
         for at in range(0, len(self._fresh), _MOST_IN_ENTRY):
-            self._serial += 1
-            key, pages = QUEUE + self._serial.to_bytes(8), self._fresh[at : at + _MOST_IN_ENTRY]
-            self._entries.append((self._fresh_since + self._delay_s, key, pages))
-            self._records.put_bytes(key, b"".join(pages))
+            pages = self._fresh[at : at + _MOST_IN_ENTRY]
+            self._entries.append((self._fresh_since + self._delay_s, self._store(pages), pages))
         self._fresh = []
-        self._records.keep()
+
+    def has_due(self, now: float) -> bool:
+        return bool(self._entries) and self._entries[0][0] <= now
+
+    def put_back(self, pages: list[bytes]) -> None:
+        """What is left of a lot that was taken. It comes first."""
+        if pages:
+            self._entries.appendleft((0.0, self._store(pages), pages))
+            self._waiting.update(pages)
 
     def take(self, due_by: float) -> Iterator[list[bytes]]:
-        """Pages that are due, a few at a time. Each lot that is yielded must be published."""
+        """Pages that are due, a few at a time. Each lot must be published or put back."""
         self.save()
-        while self._entries and self._entries[0][0] <= due_by:
+        while self.has_due(due_by):
             _, key, pages = self._entries.popleft()
             self._records.put_bytes(key, None)
             self._records.keep()
             self._waiting.difference_update(pages)
             yield pages
+
+    def _store(self, pages: list[bytes]) -> bytes:
+        self._serial += 1
+        self._records.put_bytes(key := QUEUE + self._serial.to_bytes(8), b"".join(pages))
+        self._records.keep()
+        return key

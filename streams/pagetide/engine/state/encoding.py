@@ -5,6 +5,7 @@ MessagePack. A value of today's format is decoded straight into the live structs
 is decoded by that format's frozen structs, and then converted by the names of their fields.
 """
 
+import threading
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -20,17 +21,30 @@ _pack = msgspec.msgpack.Encoder().encode
 T = TypeVar("T")
 
 
+class _Codecs(threading.local):
+    """Making one costs more than using it on a small record, and no two threads may share it."""
+
+    def __init__(self) -> None:
+        self.compressor = zstandard.ZstdCompressor(level=1)
+        self.decompressor = zstandard.ZstdDecompressor()
+
+
+_codecs = _Codecs()
+
+
 def framed(packed: bytes) -> bytes:
     """A record's MessagePack as it is stored."""
     if len(packed) < _COMPRESS_FROM:
         return bytes((FORMAT,)) + packed
-    return bytes((FORMAT | _COMPRESSED,)) + zstandard.compress(packed, 1)
+    return bytes((FORMAT | _COMPRESSED,)) + _codecs.compressor.compress(packed)
 
 
 def expanded(stored: bytes) -> tuple[int, bytes]:
     """A stored record's format and its MessagePack."""
     _check(version := stored[0] & ~_COMPRESSED)
-    return version, zstandard.decompress(stored[1:]) if stored[0] & _COMPRESSED else stored[1:]
+    return version, _codecs.decompressor.decompress(stored[1:]) if stored[
+        0
+    ] & _COMPRESSED else stored[1:]
 
 
 def _check(version: int) -> None:

@@ -125,6 +125,8 @@ class Partition:
         self._unflushed: Counter[str] = Counter()
         self._has_input = False
         self._input_at = 0.0
+        # Whether the last tick has left profiles to publish.
+        self._has_backlog = False
         self._open = True
         self._broken = False
         self._error: Exception | None = None
@@ -244,7 +246,7 @@ class Partition:
             tick_at, prodded = 0.0, time.time() // self._limits.prod_s
             while self._open:
                 began = time.monotonic()
-                is_due = began >= tick_at
+                is_due = began >= tick_at or self._has_backlog
                 tick_at = began + _TICK_S if is_due else tick_at
                 ticks = is_due and not self._shared.engine.alone.locked()
                 await self._commit(self._tick if ticks else None)
@@ -252,6 +254,8 @@ class Partition:
                     await asyncio.to_thread(
                         self._transactions.prod, self._shared.topic_set.partitions
                     )
+                if ticks and self._has_backlog:
+                    continue
                 await _wait(self._hurry, began + self._shared.options.batch_interval)
                 await _wait(self._work, tick_at)
             await self._on_engine(self._crashes.leave)
@@ -266,10 +270,10 @@ class Partition:
             self._break(error)
 
     def _tick(self) -> None:
-        self._shard.tick(time.time())
+        self._has_backlog = self._shard.tick(time.time())
         is_prompt = self._shared.options.settings.profile_every_s <= LEAST_PROFILE_EVERY_S
         if is_prompt and not self._has_input and time.monotonic() > self._input_at + _QUIET_S:
-            self._settle()
+            self._has_backlog = self._settle()
 
     def _settle(self) -> bool:
         return self._shard.settle(time.time(), _SETTLE_PAGES)

@@ -44,22 +44,22 @@ static bool is_blank(Bytes text) {
 static void put_text(Buffer *out, size_t start, Bytes text, bool *space, bool keeps_separators) {
     uint8_t *to = reserve(out, size_of(text) + 1);
     if (!to) return;
-    /* A separator counts as a character, even where it is then left out. */
-    bool has_begun = out->size > start, is_due = space && *space;
+    uint8_t *first = to;
+    bool is_due = space && *space, after_space = is_due || out->size == start;
+    if (is_due) *to++ = ' ';
     while (text.at < text.end) {
         uint8_t c = *text.at;
-        if ((c > '&' && c < 0xc2) || c == ' ') text.at++;
-        else c = next_byte(&text);
-        if (c == ' ') {
-            is_due = space && has_begun;
-        } else if (c) {
-            if (is_due) *to++ = ' ';
-            if (c > TEXT || keeps_separators) *to++ = c;
-            has_begun = true, is_due = false;
-        }
+        /* Bitwise, since a branch on each space would often be guessed wrongly. */
+        if (((c > '&') & (c < 0xc2)) | (c == ' ')) text.at++;
+        else if (!(c = next_byte(&text))) continue;
+        bool is_space = c == ' ';
+        *to = c;
+        bool is_dropped = (is_space & (after_space | !space)) | ((c <= TEXT) & !keeps_separators);
+        to += !is_dropped;
+        after_space = is_space;
     }
+    if (space) to -= *space = after_space && to > first;
     out->size = (size_t)(to - out->data);
-    if (space) *space = is_due;
 }
 
 static void put_squeezed(Buffer *out, Bytes text) { put_text(out, 0, text, NULL, false); }

@@ -10,8 +10,7 @@ from turbohtml import Element, Text
 from xxhash import xxh3_64_intdigest
 
 from pagetide.model.errors import BadInput
-from pagetide.model.limits import MAX_ELEMENTS, MAX_READ_CHARACTERS
-from pagetide.page.readers.builder import too_much_text
+from pagetide.model.limits import MAX_ELEMENTS
 from pagetide.page.readers.html.cut import IMAGE_TAGS, STATE, VOID_TAGS, Columns, cut
 from pagetide.page.readers.html.facts import Declaration, Fact, find_facts
 from pagetide.page.readers.html.folds import is_folded, opened_ids
@@ -128,13 +127,8 @@ def _markup(body: Element) -> bytes:
         irregular += body.iter_elements(VOID_TAGS)
     for element in irregular:
         element.tag = f"_{element.tag.removeprefix('_')}"
-    # The parser may copy an element many times, so the markup can be far longer than the page.
-    markup = bytearray()
-    for piece in body.serialize_iter(inner=True):
-        markup += piece.encode()
-        if len(markup) > 2 * MAX_READ_CHARACTERS:
-            raise too_much_text()
-    return bytes(markup)
+    # In pieces this is a third quicker than whole.
+    return b"".join(map(str.encode, body.serialize_iter(inner=True)))
 
 
 def _settle_pictures(body: Element, parser: int) -> None:
