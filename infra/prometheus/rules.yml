@@ -57,6 +57,17 @@ groups:
         annotations:
           summary: Events met a fault in pagetide. Once it is mended, run `pagetide resend`.
 
+      - alert: PagetideGateWrong
+        expr: |
+          sum (
+            last_over_time(pagetide_gate_hits_total{check="wrong"}[15m])
+              and on (job, instance) time() - last_over_time(process_start_time_seconds[15m]) < 900
+            or increase(pagetide_gate_hits_total{check="wrong"}[15m])
+          ) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: The gate took a changed page for the same. That is a fault in pagetide to report.
+
       - alert: PagetideManyRejects
         expr: |
           sum(rate(pagetide_rejects_total[15m]))

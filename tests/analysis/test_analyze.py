@@ -129,3 +129,11 @@ def test_deals_and_headlines_alert_and_the_advertisement_beside_them_does_not(
     assert shares["deal changes"] == 1
     assert shares["news changes"] >= 0.97
     assert shares["advertisements on a deal page"] <= 0.01
+
+
+def test_outlines_can_be_left_out(tmp_path):
+    events = fetch("2026-03-02T08:00:00Z")
+    done = pagetide("analyze", "-", "--out", tmp_path, "--outlines", "off", input=events)
+    assert done.returncode == 0, done.stderr
+    written = folder(tmp_path)
+    assert (written["pages"].count(b"\n"), written["outlines"]) == (1, b"")

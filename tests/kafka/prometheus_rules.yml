@@ -40,10 +40,13 @@ tests:
         values: 3x90
       - series: 'pagetide_retries_total{job="pagetide", instance="a", cause="kafka"}'
         values: 6x90
+      - series: 'pagetide_gate_hits_total{job="pagetide", instance="a", check="wrong"}'
+        values: 1x90
     promql_expr_test:
       - expr: count by (alertname, topic) (ALERTS{alertstate="firing"})
         eval_time: 2m
         exp_samples: &counted
+          - {labels: '{alertname="PagetideGateWrong"}', value: 1}
           - &expired {labels: '{alertname="PagetideInputExpired", topic="fetches"}', value: 1}
           - {labels: '{alertname="PagetideInternalFaults"}', value: 1}
           - {labels: '{alertname="PagetideRetrying"}', value: 1}

@@ -26,7 +26,7 @@ from pagetide.values.links import is_picture
 
 # Reading, comparing and storing a page take this much whatever is edited, and leave the rest.
 _NODE_WORK, _BLOCK_WORK, _CHARACTER_WORK = 7, 7, 0.1
-_LEAST_WORK = MAX_WORK / 5
+_LEAST_WORK = MAX_WORK / 10
 _TARGET_WORK = 20
 
 

@@ -26,7 +26,7 @@ MAX_NAME_LENGTH = 1024
 MAX_NESTING = 2048
 # In the units of budget.py. Past the first a comparison is coarser, and past the second, which is
 # for work that nothing can stand in for, the page is refused.
-MAX_WORK = 6_000_000
+MAX_WORK = 4_500_000
 MAX_NEEDED_WORK = 3_000_000
 # Deeper XML is compared as lines of text.
 MAX_XML_DEPTH = 200

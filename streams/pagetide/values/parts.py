@@ -45,7 +45,7 @@ def changed_parts(before: str, after: str) -> Sequence[ChangedPart]:
     """None at all if any other word differs.
 
     >>> for part in changed_parts("Depth 4.5 m at 7h05 Z", "Depth 5 m at 8h10 Z"):
-    ...     print(part[:4])
+    ...     print((part.anchor, part.before, part.after, part.numbers))
     ('Depth', '4.5', '5', (4.5, 5.0))
     ('at', '7h05', '8h10', None)
     >>> changed_parts("Open at 7h05", "Shut at 8h10")

@@ -135,8 +135,8 @@ def test_past_the_cost_limit_a_script_is_an_upper_bound_and_says_so(
     found = shortest_script(old, new, [Hunk(0, len(old), 0, len(new))])
     assert found.exact == exact
     assert (sum(hunk.cost for hunk in found.hunks) == Indel.distance(old, new)) == exact
-    for start, stop, new_start, new_stop in reversed(found.hunks):
-        old[start:stop] = new[new_start:new_stop]
+    for hunk in reversed(found.hunks):
+        old[hunk.start : hunk.stop] = new[hunk.new_start : hunk.new_stop]
     assert old == new
 
 

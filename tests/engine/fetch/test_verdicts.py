@@ -140,6 +140,8 @@ def test_a_share_of_what_passes_the_gate_is_parsed_and_a_wrong_hit_is_told(monke
         counts += driver.apply(Fetch(URL, at(hour), page), at(hour).timestamp()).counts
     assert [counts[f"gate_{name}"] for name in ("trusted", "confirmed", "wrong")] == [2, 1, 1]
     assert "Closed for" in driver.records("alerts")[-1].summary
+    driver.apply(Fetch(URL, at(9), tokens(checked=False)[0]), at(9).timestamp())
+    assert driver.records("changes")[-1].kind == "visible"
 
 
 def test_data_that_comes_into_the_scripts_of_a_page_with_no_other_content_is_seen():

@@ -45,6 +45,47 @@ def test_a_profile_is_published_within_thirty_seconds_also_after_a_restart():
     assert driver.records("pages")[-1].fetches == 1
 
 
+def test_with_profile_every_the_events_of_that_time_share_one_profile():
+    driver = Driver(profile_every_s=600)
+    for minute in range(10):
+        driver.apply(Visit(URL, f"v{minute}", at(0)), NOW + 60 * minute)
+        driver.tick(NOW + 60 * minute + 30)
+    assert driver.records("pages") == []
+    driver.tick(NOW + 590)
+    assert [profile.revisit.visits for profile in driver.records("pages")] == [10]
+    with pytest.raises(ValueError, match="at least 30 s"):
+        Driver(profile_every_s=5)
+
+
+def test_with_outlines_off_none_is_sent_until_they_are_on_again():
+    driver = Driver(outlines=False)
+    driver.apply(Fetch(URL, at(0), html(PROSE)), NOW)
+    driver.tick(NOW + 30)
+    assert (len(driver.records("pages")), driver.records("outlines")) == (1, [])
+    later = Driver(driver.store)
+    later.apply(Fetch(URL, at(1), html(PROSE)), NOW + 60)
+    later.tick(NOW + 90)
+    assert len(later.records("outlines")) == 1
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+def test_a_tick_publishes_a_bounded_amount_and_leaves_the_rest_to_the_next(monkeypatch, restarts):
+    monkeypatch.setattr("pagetide.engine.shard._TICK_BYTES", 20_000)
+    driver, urls = Driver(), [f"{URL}{n}" for n in range(12)]
+    for url in urls:
+        driver.shard.apply(Fetch(url, at(0), html(PROSE)), NOW)
+    driver.commit()
+    ticks = 1
+    while driver.shard.tick(NOW + 30) and ticks < 20:
+        driver.commit()
+        ticks += 1
+        if restarts:
+            driver.restart()
+    driver.commit()
+    assert 3 <= ticks < 20
+    assert sorted(outline.url for outline in driver.records("outlines")) == sorted(urls)
+
+
 def test_an_outline_is_sent_only_when_it_changes():
     driver = Driver()
     for hour, body in enumerate([PROSE, PROSE, f"{PROSE}<!---->", f"{PROSE}<p>more"]):

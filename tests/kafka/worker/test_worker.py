@@ -175,3 +175,16 @@ def test_forget_erases_a_visitor_everywhere_and_then_a_page(kafka, tmp_path):
     assert pages[OTHER]["revisit"]["gaps"] == 1  # only bob is known to have come back
     state = {m.key(): m.value() for m in read_topic(kafka, "state-changelog")}
     assert not any(URL.encode() in key + value for key, value in state.items() if value)
+
+
+def test_fewer_profiles_and_no_outlines_and_the_gates_metric(kafka, tmp_path, compiled_kernel):
+    options = "--profile-every", "10m", "--outlines", "off"
+    says = "The terms say much the same as they did. " * 3
+    with new_worker(kafka, tmp_path, *options) as worker:
+        send(kafka, "fetches", *(fetch(URL, n, f"{says}<script>{n}</script>") for n in range(4)))
+        applied(kafka, worker)
+        assert metric(worker, "pagetide_gate_hits_total") == 3
+        time.sleep(3.5)  # by default, a pause of this length has the profiles published
+        assert profiles(kafka) == {}
+    assert profiles(kafka)[URL]["fetches"] == 4
+    assert records(kafka, "outlines") == []

@@ -64,6 +64,7 @@ class FetchResult(NamedTuple):
 def take(page: Page, head: Head, body: Body, screened: Screened, at: float) -> FetchResult:
     """Bring `head` and the page's other records up to date with a good fetch."""
     head.good_fetches += 1
+    head.has_fooled_gate |= screened.gate == "wrong"
     baseline, difference = head.baseline, screened.difference
     if baseline is None:
         return _with_warning(_first(page, head, body, at), body.snapshot, None)
@@ -134,7 +135,8 @@ def _same_tree(head: Head, baseline: Baseline, body: Body) -> FetchResult:
     reader = body.reader
     title_end = reader.title_end if baseline.title == _hash("") else reader.title_tag_end
     probed = baseline.title if is_probed(title_end) else _hash("")
-    head.baseline = replace(baseline, digest=body.digest, probed_title=probed, gate=reader.gate)
+    gate = 0 if head.has_fooled_gate else reader.gate
+    head.baseline = replace(baseline, digest=body.digest, probed_title=probed, gate=gate)
     same = Comparison(
         kind="invisible", title_changed=False, title_4k_changed=False, body_changed=False
     )
@@ -245,7 +247,7 @@ def _baseline(head: Head, body: Body) -> Baseline:
         _hash(page.title if page.title and is_probed(body.reader.title_end) else ""),
         body.reader.encoding,
         body.is_closed,
-        0 if is_restless else body.reader.gate,
+        0 if is_restless or head.has_fooled_gate else body.reader.gate,
     )
 
 

@@ -57,6 +57,7 @@ class HeadV3(Frozen):
     destination: int = 0
     selectors_fetch: int = 0
     is_rendered: bool = False
+    has_fooled_gate: bool = False
 
 
 class SnapshotV3(Frozen):

@@ -99,6 +99,8 @@ class Head(Struct, array_like=True):
     selectors_fetch: int = 0
     # Whether its baseline is the page as a browser drew it.
     is_rendered: bool = False
+    # Whether the gate was ever found wrong about it. It then has none.
+    has_fooled_gate: bool = False
 
 
 class Content(Struct, array_like=True):

@@ -6,7 +6,7 @@
 
 typedef enum { DONE, GAVE_UP, NO_MEMORY } Outcome;
 
-/* As in `Columns` of readers/html/cut.py. */
+/* As in `PackedColumns` of readers/html/cut.py. */
 enum {
     TEXTS, TRAITS, FIRSTS, LASTS, PARENTS, STARTS, STOPS,
     TAG_NUMBERS, TAGS, NAME_NUMBERS, NAMES, COLUMNS

@@ -6,6 +6,7 @@ from typing import get_args
 import prometheus_client
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
+from pagetide.engine.fetch.screening import GateOutcome
 from pagetide.kafka.topics import CONSUMED, INPUTS
 from pagetide.kafka.worker.intake import Changes
 from pagetide.kafka.worker.record_batches import Cause
@@ -37,6 +38,9 @@ class Metrics:
         )
         self._fetches = self._counter("fetches", "Fetches applied", "verdict", _VERDICTS)
         self._visits = self._counter("visits", "Visits applied", "kind", _VISIT_KINDS)
+        self._gate = self._counter(
+            "gate_hits", "Fetches that passed the gate", "check", get_args(GateOutcome)
+        )
         self._counted = {
             "alerts": self._counter("alerts", "Alerts sent", "type", get_args(AlertType)),
             "notices": self._counter("notices", "Notices sent", "type", _NOTICE_TYPES),
@@ -66,6 +70,8 @@ class Metrics:
                 self._fetches.labels(label).inc(count)
             elif label in _VISIT_KINDS:
                 self._visits.labels(label).inc(count)
+            elif label.startswith("gate_"):
+                self._gate.labels(label.removeprefix("gate_")).inc(count)
 
     def _gauge(self, name: str, meaning: str, *labels: str) -> Gauge:
         return Gauge(f"pagetide_{name}", meaning, labels, registry=self.registry)

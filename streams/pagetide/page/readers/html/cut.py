@@ -49,7 +49,7 @@ _ATTRIBUTE = re.compile(r' (.[^=]*)="([^"]*)"', re.DOTALL)
 _NO_SEPARATORS = str.maketrans("", "", SPAN + LINK + TEXT)
 
 
-class Columns(NamedTuple):
+class PackedColumns(NamedTuple):
     """The body's part of a snapshot. Numbers are arrays of 32-bit integers. Texts are UTF-8, not
     yet in NFC, with a zero byte between each two and after each of a table."""
 
@@ -68,15 +68,17 @@ class Columns(NamedTuple):
     names: bytes
 
 
-def cut(markup: bytes, has_title: bool, parts_links: bool) -> Columns:
+def cut(markup: bytes, has_title: bool, parts_links: bool) -> PackedColumns:
     """The title counts as the first block. `parts_links` puts a space between links that touch."""
     function = kernel.compiled.cut if kernel.compiled else _cut_in_python
     if (columns := function(markup, has_title, parts_links, MAX_READ_CHARACTERS)) is None:
         raise too_much_text()
-    return Columns(*columns)
+    return PackedColumns(*columns)
 
 
-def _cut_in_python(markup: bytes, has_title: bool, parts_links: bool, room: int) -> Columns | None:
+def _cut_in_python(
+    markup: bytes, has_title: bool, parts_links: bool, room: int
+) -> PackedColumns | None:
     """None once the traits have more bytes than `room`."""
     walk = _Walk(has_title, parts_links)
     for token in _TOKEN.finditer(markup.decode()):
@@ -165,10 +167,10 @@ class _Walk:
         elif own.control is not None and self._lasts and self._lasts[-1] >= own.node:
             self._ended = own.control
 
-    def columns(self) -> Columns:
+    def columns(self) -> PackedColumns:
         texts = "\0".join(spaced("".join(pieces)) for pieces in self._texts)
         numbers = self._firsts, self._lasts, self._parents, self._starts, self._stops
-        return Columns._make(
+        return PackedColumns._make(
             (
                 texts.encode(),
                 "".join(self._traits).encode(),

@@ -11,7 +11,7 @@ from xxhash import xxh3_64_intdigest
 
 from pagetide.model.errors import BadInput
 from pagetide.model.limits import MAX_ELEMENTS
-from pagetide.page.readers.html.cut import IMAGE_TAGS, STATE, VOID_TAGS, Columns, cut
+from pagetide.page.readers.html.cut import IMAGE_TAGS, STATE, VOID_TAGS, PackedColumns, cut
 from pagetide.page.readers.html.facts import Declaration, Fact, find_facts
 from pagetide.page.readers.html.folds import is_folded, opened_ids
 from pagetide.page.snapshot import EMBEDS, PARSER_VERSION
@@ -45,7 +45,7 @@ class Document:
     fact is declared."""
 
     body: Element
-    columns: Columns
+    columns: PackedColumns
     origins: list[Declaration]
     title: str | None
     extras: int
