@@ -63,6 +63,8 @@ tests:
         values: 0x4 3x4
       - series: 'pagetide_retries_total{job="pagetide", instance="a", cause="kafka"}'
         values: 0x4 6x4
+      - series: 'pagetide_gate_hits_total{job="pagetide", instance="a", check="wrong"}'
+        values: 0x4 1x4
     promql_expr_test:
       - expr: count by (alertname, topic) (ALERTS{alertstate="firing"})
         eval_time: 9m
