@@ -148,7 +148,7 @@ def test_every_route_answers_as_openapi_says(served):
     required = {"url": DEAL, "id": served.api("alerts")["items"][0]["id"]}
     assert {"/api/pages", "/api/page", "/api/alerts"} < description["paths"].keys()
     for path, item in description["paths"].items():
-        if path == "/api/notice":
+        if path in ("/api/notice", "/api/picture", "/api/screenshot", "/api/boxes"):
             continue  # this folder has none
         query = {
             p["name"]: required[p["name"]] if p["required"] else p["schema"]["default"]

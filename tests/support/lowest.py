@@ -6,6 +6,7 @@ from pathlib import Path
 
 if __name__ == "__main__":
     project = tomllib.loads(Path("pyproject.toml").read_text())["project"]
-    for dependency in project["dependencies"] + project["optional-dependencies"]["report"]:
+    extras = [each for name, each in project["optional-dependencies"].items() if name != "dev"]
+    for dependency in sum(extras, project["dependencies"]):
         if bound := re.match(r"([\w-]+)>=([\w.]+)", dependency):
             print(f"{bound[1]}=={bound[2]}")

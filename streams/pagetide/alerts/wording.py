@@ -21,11 +21,12 @@ _FAILURES: dict[Failure | None, str] = {
 _SIGNS = {
     "shell": (
         "it has no content until scripts draw it",
-        "Watch the address that they get their data from, or send the page as a browser shows it.",
+        "A browser can draw it: install Chromium, and pagetide with its extra [browser] "
+        "(docs/browser.md). Or watch the address that the scripts get their data from.",
     ),
     "gate": (
         "it shows a login form or a challenge",
-        "Give the site's cookie or token as a header in --sites.",
+        "Give the site `cookies`, `steps` that log in, or a token in its `headers`, in --sites.",
     ),
 }
 _AS_IT_IS = 'If it has never shown more, a rule with alert = "always" watches it as it is.'

@@ -11,6 +11,7 @@ from pagetide.dashboard.parameters import PageQuery
 from pagetide.local.backlogs import Backlog
 from pagetide.model.codec import checked
 from pagetide.model.events import Feedback
+from pagetide.pictures.store import Pictures
 
 
 class WatchList(Protocol):
@@ -28,6 +29,7 @@ class Actions(NamedTuple):
     # What the parts beside the dashboard know to be wrong.
     troubles: Callable[[], list[str]] = list
     receivers: Callable[[], list[Backlog]] = list
+    pictures: Pictures | None = None
 
     def why_not(self, route: str) -> str | None:
         if route == "feedback":

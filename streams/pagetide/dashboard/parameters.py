@@ -93,6 +93,11 @@ class IdQuery(Query, kw_only=True):
     id: str
 
 
+class PictureQuery(Query, kw_only=True):
+    alert: Annotated[str, Meta(description="The alert's id.")]
+    side: Literal["both", "before", "after"] = "both"
+
+
 class VersionsQuery(Paging, kw_only=True):
     url: Url
 

@@ -103,6 +103,21 @@ class Selection(Struct):
     rule: str | None
 
 
+class Jpeg(bytes):
+    """An answer that is an image, and no JSON."""
+
+
+class BlockBoxes(Struct):
+    """For each block of the outline of `as_of`, its x, y, width and height in pixels on the
+    screenshot of `at`, or null where that does not show it."""
+
+    as_of: datetime
+    at: datetime
+    width: int
+    height: int
+    boxes: list[tuple[int, int, int, int] | None]
+
+
 class Span(Struct):
     """A stretch of text. `changed` says that the other version lacks it."""
 

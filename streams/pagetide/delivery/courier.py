@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import msgspec
 
+from pagetide.delivery.attachments import pictures_of
 from pagetide.delivery.messages import Muted, compose
 from pagetide.delivery.queues import QueuedRecord, Queues, summed
 from pagetide.delivery.receivers import Receiver, Undelivered, Webhook
@@ -13,6 +14,7 @@ from pagetide.delivery.routes import Deliverable, Route
 from pagetide.model.names import counted
 from pagetide.model.records import Alert, Notice
 from pagetide.model.times import HOUR, MINUTE, spell_duration
+from pagetide.pictures.store import Pictures
 
 log = logging.getLogger(__name__)
 
@@ -35,14 +37,16 @@ def send(
     entries: Sequence[QueuedRecord],
     dashboard: str | None,
     muted: Muted | None = None,
+    pictures: Pictures | None = None,
 ) -> int:
     """Send as many of the first entries as go into one message. Raises Undelivered."""
     if isinstance(receiver, Webhook):
         receiver.post(decoded(entries[0]).id, entries[0].topic[:-1], entries[0].record)
         return 1
-    message, count = compose(
-        [*map(decoded, entries)], receiver.style._replace(dashboard=dashboard), muted
-    )
+    records = [*map(decoded, entries)]
+    message, count = compose(records, receiver.style._replace(dashboard=dashboard), muted)
+    if pictures and receiver.style.is_mail:
+        message = message._replace(images=pictures_of(records[:count], pictures))
     receiver.tell(message)
     return count
 
@@ -50,7 +54,10 @@ def send(
 class Courier:
     """`route` may be replaced by one with the same key."""
 
-    def __init__(self, route: Route, queues: Queues, dashboard: str | None) -> None:
+    def __init__(
+        self, route: Route, queues: Queues, dashboard: str | None, pictures: Pictures | None = None
+    ) -> None:
+        self._pictures = pictures
         self.route, self._queues, self._dashboard = route, queues, dashboard
         self._failures, self._failed_at, self._retry_at = 0, 0.0, 0.0
         # The last record that was tried in place of a suspect one.
@@ -117,7 +124,7 @@ class Courier:
             return
         muted = summed(counts) if is_digest else Muted(0, None) if route.digest_s else None
         try:
-            count = send(route.receiver, entries, self._dashboard, muted)
+            count = send(route.receiver, entries, self._dashboard, muted, self._pictures)
         except Undelivered:
             raise
         except Exception as error:

@@ -37,8 +37,11 @@ Unit = Literal["units", "bytes", "escaped"]
 
 
 class Message(NamedTuple):
+    """`images` are JPEG files, by their names."""
+
     title: str
     body: str
+    images: Mapping[str, bytes] = {}
 
 
 class Muted(NamedTuple):

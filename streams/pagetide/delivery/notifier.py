@@ -18,6 +18,7 @@ from pagetide.model.errors import BadInput
 from pagetide.model.names import counted
 from pagetide.model.outputs import OutputTopic
 from pagetide.model.records import Change
+from pagetide.pictures.store import Pictures
 
 log = logging.getLogger(__name__)
 
@@ -42,9 +43,10 @@ class Notifier:
         dashboard: str | None,
         heed: Callable[[Deliverable], bool],
         on_fault: Callable[[Exception], None],
+        pictures: Pictures | None = None,
     ) -> None:
         self._queues, self._dashboard, self._on_fault = queues, dashboard, on_fault
-        self._heed = heed
+        self._heed, self._pictures = heed, pictures
         self._couriers: dict[str, tuple[Courier, threading.Thread, threading.Event]] = {}
 
     @property
@@ -66,7 +68,8 @@ class Notifier:
             if key in self._couriers:
                 self._couriers[key][0].route = route
                 continue
-            courier, stop = Courier(route, self._queues, self._dashboard), threading.Event()
+            courier = Courier(route, self._queues, self._dashboard, self._pictures)
+            stop = threading.Event()
             thread = threading.Thread(target=self._work, args=(courier, stop), daemon=True)
             self._couriers[key] = courier, thread, stop
             thread.start()

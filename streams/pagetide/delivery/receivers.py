@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 
 import apprise
 import requests
+from apprise.attachment.memory import AttachMemory
 
 from pagetide.delivery.messages import Message, Style, Unit
 from pagetide.model.times import retry_after_s
@@ -158,7 +159,13 @@ class Service:
         self._deadline.call(lambda: self._tell(message))
 
     def _tell(self, message: Message) -> None:
-        result = self._apprise.notify(message.body, message.title, body_format="text")
+        images = [
+            AttachMemory(data, name, "image/jpeg")  # type: ignore[no-untyped-call]
+            for name, data in message.images.items()
+        ]
+        result = self._apprise.notify(
+            message.body, message.title, body_format="text", attach=[*images] or None
+        )
         if not result:
             lines = [str(entry.message) for entry in result.logs()]
             raise Undelivered(lines[0] if lines else "it did not take the message")

@@ -3,18 +3,14 @@
 import asyncio
 import string
 import time
-from http.client import HTTPMessage, HTTPResponse
-from http.cookiejar import CookieJar
-from io import BytesIO
-from typing import NamedTuple, cast
+from typing import NamedTuple
 from urllib.parse import quote
-from urllib.request import Request as UrlRequest
-from urllib.response import addinfourl
 
 from ada_url import URL as WhatwgUrl
 
 from pagetide.fetching.hosts import Scope, host_of
 from pagetide.fetching.http import Client, Failed, Forbidden, Request, Response
+from pagetide.fetching.logins.cookies import Cookies, CookieStore
 from pagetide.fetching.robots import Robots, RobotsUnavailable
 from pagetide.fetching.schedule import Schedule, ScheduledPage
 from pagetide.fetching.sites import Sites
@@ -50,9 +46,15 @@ class Downloader:
     """`sites` and `scope` may be replaced at any time."""
 
     def __init__(
-        self, client: Client, sites: Sites, schedule: Schedule, every_s: float, concurrency: int
+        self,
+        client: Client,
+        sites: Sites,
+        schedule: Schedule,
+        cookies: CookieStore,
+        every_s: float,
+        concurrency: int,
     ) -> None:
-        self.sites, self.scope = sites, Scope()
+        self.sites, self.scope, self._cookies = sites, Scope(), cookies
         self.turns = Turns(schedule.pauses(time.time()))
         self._client, self._schedule, self._every_s = client, schedule, every_s
         self._robots = Robots(self._robots_file, schedule, min(every_s, MINUTE))
@@ -62,13 +64,34 @@ class Downloader:
         # The hosts that ask for a longer rest than ours.
         self.crawl_delays: dict[str, float] = {}
 
-    async def download(self, page: ScheduledPage, url: str) -> Downloaded:
-        """`url` is the page's as it was listed. Raises Failed, or Paused."""
-        return await self._follow(url, page.public_only, page)
+    def cookies(self) -> Cookies:
+        """For one fetch."""
+        return Cookies(self._cookies, lambda url: self.sites.of(host_of(url)).cookies)
 
-    async def _follow(self, url: str, public_only: bool, page: ScheduledPage | None) -> Downloaded:
+    async def download(self, page: ScheduledPage, url: str, cookies: Cookies) -> Downloaded:
+        """`url` is the page's as it was listed. Raises Failed, or Paused."""
+        return await self._follow(url.partition("#")[0], page.public_only, page, cookies)
+
+    async def admit(self, url: str, public_only: bool) -> None:
+        """Wait until a browser may go on to `url`, as a redirect would. Raises Failed or Paused."""
+        if not self.scope.includes(host := host_of(url)):
+            raise Failed(f"it leads to {host}, which is not listed (see --allow)")
+        site = self.sites.of(host)
+        is_checked = site.robots and not site.steps
+        asked_s = await self._robots.check(url.partition("#")[0], public_only) if is_checked else 0
+        async with self.turns.take(host, max(site.delay_s, asked_s)):
+            pass
+
+    def rest(self, host: str) -> None:
+        """After a browser has made its requests there."""
+        delay_s = self.crawl_delays.get(host) or self.sites.of(host).delay_s
+        self.turns.rest(host, time.time() + delay_s)
+
+    async def _follow(
+        self, url: str, public_only: bool, page: ScheduledPage | None, cookies: Cookies
+    ) -> Downloaded:
         """Without a `page` it is a robots.txt that is wanted."""
-        cookies, is_secure, status = _Cookies(), False, 0
+        is_secure, status = False, 0
         for _ in range(_MOST_REDIRECTS + 1):
             site, is_https = self.sites.of(host_of(url)), url.startswith("https:")
             # A site's secrets don't follow a redirect from TLS to plain text.
@@ -84,7 +107,9 @@ class Downloader:
                 bool(page and page.may_list),
             )
             try:
-                asked_s = await self._robots.check(url, public_only) if page and site.robots else 0
+                # Most robots.txt files disallow the login page that a site's steps are for.
+                is_checked = page and site.robots and not (status and site.steps)
+                asked_s = await self._robots.check(url, public_only) if is_checked else 0
                 if page and asked_s > site.delay_s:
                     self.crawl_delays[host_of(url)] = asked_s
                 elif page:
@@ -97,9 +122,9 @@ class Downloader:
                     ) from None
                 raise
             status, location = found.response.status, found.response.headers.get("Location")
+            cookies.take(found.response.headers.getall("Set-Cookie", []), url)
             if status not in _REDIRECTS or not location:
                 return found._replace(problem=_problem(found.response, bool(validators)))
-            cookies.take(found.response, url)
             public_only |= not found.response.is_private
             is_secure |= is_https
             url = _target(url, location, status)
@@ -134,7 +159,8 @@ class Downloader:
 
     async def _robots_file(self, url: str, public_only: bool) -> bytes:
         try:
-            response = (await self._follow(url, public_only, None)).response
+            cookies = Cookies(self._cookies, lambda url: False)
+            response = (await self._follow(url, public_only, None, cookies)).response
         except NotFollowed:
             return b""
         if response.status == 429 or response.status >= 500:
@@ -168,27 +194,3 @@ def _problem(response: Response, was_conditional: bool) -> str | None:
     if 300 <= status < 400 and status != 304:
         return f"it answers with status {status} and leads nowhere; list the page's own address"
     return None
-
-
-class _Cookies:
-    """Those that are set along one chain of redirects. None is kept for the next fetch. The
-    standard library's jar takes what browsers take, and aiohttp's does not."""
-
-    def __init__(self) -> None:
-        self._jar = CookieJar()
-
-    def take(self, response: Response, url: str) -> None:
-        head = HTTPMessage()
-        for line in response.headers.getall("Set-Cookie", ()):
-            head["Set-Cookie"] = line
-        self._jar.extract_cookies(
-            cast(HTTPResponse, addinfourl(BytesIO(), head, url)), UrlRequest(url)
-        )
-
-    def add_to(self, headers: dict[str, str], url: str) -> None:
-        if not self._jar:
-            return
-        self._jar.add_cookie_header(request := UrlRequest(url))
-        if (found := request.get_header("Cookie")) and found.isprintable():
-            own = [headers.pop(name) for name in list(headers) if name.lower() == "cookie"]
-            headers["Cookie"] = "; ".join([*own, found])

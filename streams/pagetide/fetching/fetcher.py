@@ -14,8 +14,10 @@ from math import inf
 from typing import NamedTuple
 
 from pagetide.fetching import timing
+from pagetide.fetching.browser.loader import PageLoader
 from pagetide.fetching.download import Downloaded, Downloader, NotFollowed
 from pagetide.fetching.http import Client, Failed, Forbidden
+from pagetide.fetching.logins.cookies import CookieStore
 from pagetide.fetching.overdue import overdue
 from pagetide.fetching.pages import Pages
 from pagetide.fetching.robots import RobotsUnavailable
@@ -61,11 +63,16 @@ class Fetcher:
         sites: Sites,
         schedule: Schedule,
         client: Client,
+        cookies: CookieStore,
+        loader: PageLoader,
         send: Callable[[Fetch], Awaitable[None]],
     ) -> None:
         self._options, self._schedule, self._send = options, schedule, send
         self.pages = Pages(schedule, options.allow, options.max_discovered)
-        self.downloader = Downloader(client, sites, schedule, options.every_s, options.concurrency)
+        self.downloader = Downloader(
+            client, sites, schedule, cookies, options.every_s, options.concurrency
+        )
+        self._loader = loader
         self._budget = timing.HintAllowance(options.every_s, options.budget, time.time())
         self._owns: Callable[[str], bool] = lambda host: True
         # A host's entry in the heap counts only if its time is the one in `_due`.
@@ -132,7 +139,7 @@ class Fetcher:
             while True:
                 self._look_around()
                 now, heap = time.time(), self._heap
-                while heap and heap[0][0] <= now and len(self._serving) < most_tasks:
+                while heap and heap[0][0] <= now and self._at_work() < most_tasks:
                     due, host = heapq.heappop(heap)
                     if self._due.get(host) == due:
                         del self._due[host]
@@ -142,13 +149,17 @@ class Fetcher:
                     self._schedule.commit()
                     self.downloader.turns.tidy()
                     committed_at = now
-                is_free = heap and len(self._serving) < most_tasks
+                is_free = heap and self._at_work() < most_tasks
                 self._wake.clear()
                 with suppress(TimeoutError):
                     async with asyncio.timeout(
                         min(heap[0][0] - now if is_free else inf, _COMMIT_S)
                     ):
                         await self._wake.wait()
+
+    def _at_work(self) -> int:
+        """Pages that wait for the browser must not keep the others from being fetched."""
+        return len(self._serving) - self._loader.waiting
 
     def _look_around(self) -> None:
         was_s, self._clock_s = self._clock_s, time.time() - time.monotonic()
@@ -198,9 +209,10 @@ class Fetcher:
 
     async def _fetch(self, asked: ScheduledPage) -> None:
         result: Downloaded | Failed | Paused
-        sitemap = None
+        sitemap = loaded = None
         try:
-            result = await self.downloader.download(asked, self._written.get(asked.url, asked.url))
+            address = self._written.get(asked.url, asked.url)
+            result = (loaded := await self._loader.load(self.downloader, asked, address)).downloaded
             if asked.may_list and result.response.body and result.response.is_whole:
                 result, sitemap = await asyncio.to_thread(_with_sitemap, result)
         except (Failed, Paused) as problem:
@@ -217,11 +229,18 @@ class Fetcher:
         elif why := _unfit(page, result):
             self.pages.drop(page, why)
         else:
+            served = self._record(page, loaded.served) if loaded and loaded.served else None
             fetch = self._record(page, result)
+            if loaded and loaded.drawing:
+                timing.note_validators(page, None, {})
             self._schedule.put(page)
             if sitemap and isinstance(result, Downloaded):
                 for host in self.pages.add_from_sitemap(page, sitemap, result.response.is_private):
                     self._plan(host, 0.0)
+            if served:
+                await self._send(served)
+            if loaded and loaded.drawing:
+                fetch = await self._loader.keep(fetch, loaded)
             await self._send(fetch)
 
     def _record(self, page: ScheduledPage, result: Downloaded | Failed) -> Fetch:

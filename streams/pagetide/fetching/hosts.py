@@ -4,11 +4,13 @@ A host is a URL's name with its port, unless that is the scheme's own. A page th
 list is *discovered*: it comes from a sitemap, a visit or a redirect.
 """
 
+import re
 from collections.abc import Iterable
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 from pagetide.model.errors import BadInput
 from pagetide.model.urls import canonical_url
+from pagetide.sites.template import site_of
 
 _NAT64 = ip_network("64:ff9b::/96")
 
@@ -24,6 +26,24 @@ def host_of(url: str) -> str:
 
 def origin_of(url: str) -> str:
     return "/".join(url.split("/", 3)[:3])
+
+
+def domain_of(url: str) -> str:
+    """What cookies and frames are shared within: the site, on any port.
+
+    >>> domain_of("https://shop.example.co.uk/a"), domain_of("http://127.0.0.1:8000/")
+    ('example.co.uk', '127.0.0.1')
+    """
+    return without_port(site_of(f"{origin_of(url)}/"))
+
+
+def without_port(host: str) -> str:
+    return re.sub(r":\d+$", "", host)
+
+
+def with_route(document: str, url: str) -> str:
+    """`document` with the fragment of `url`."""
+    return document + "".join(url.partition("#")[1:])
 
 
 def is_public(address: str) -> bool:

@@ -5,6 +5,7 @@ import os
 import socket
 import ssl
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from importlib.metadata import version
 from ipaddress import ip_address
@@ -96,7 +97,7 @@ class Client:
         resolver: AbstractResolver | None = None,
         is_public: Callable[[str], bool] = hosts.is_public,
     ) -> None:
-        self._is_public = is_public
+        self.user_agent, self._is_public = user_agent, is_public
         self._resolver = resolver or aiohttp.ThreadedResolver()
         self._guard = _PublicResolver(self._resolver, is_public)
         # Two pools, so that a guarded request never reuses a connection to a private address.
@@ -149,6 +150,17 @@ class Client:
                 await _body(answer, request.may_list) if 200 <= answer.status < 300 else (b"", True)
             )
             return Response(answer.status, answer.headers, body, is_whole, is_private)
+
+    async def addresses(self, name: str, is_proxied: bool, public_only: bool) -> list[str]:
+        """Those that a connection to `name` may be made to. Raises Forbidden, or OSError."""
+        if public_only and await self._is_known_private(name, is_proxied):
+            raise Forbidden(f"{name} has a private address")
+        with suppress(ValueError):
+            return [str(ip_address(name))]
+        if is_proxied:
+            return []
+        resolver = self._guard if public_only else self._resolver
+        return [each["host"] for each in await resolver.resolve(name, 0, socket.AF_UNSPEC)]
 
     async def _is_known_private(self, name: str, is_proxied: bool) -> bool:
         """An address needs no resolver, and a proxy has its own, so both are checked here."""

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 from ada_url import URL
 
+from pagetide.fetching.hosts import with_route
 from pagetide.fetching.sitemaps import read_sitemap, unzipped
 from pagetide.model.errors import BadInput
 from pagetide.model.limits import MAX_LABEL_LENGTH
@@ -97,7 +98,7 @@ def page_url(text: str) -> str:
 def address_of(text: str) -> str:
     """With its session and tracking parameters, which the server may need."""
     scheme = "" if _SCHEME.match(text) else f"{page_url(text).partition(':')[0]}://"
-    return str(URL(scheme + text).href).partition("#")[0]
+    return with_route(str(URL(scheme + text).href).partition("#")[0], page_url(text))
 
 
 def _is_unnamed(bare: str) -> bool:

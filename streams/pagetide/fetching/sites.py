@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
 
 from msgspec import Struct
 
-from pagetide.fetching.hosts import host_of, host_pattern, patterns_for
+from pagetide.fetching.hosts import host_of, host_pattern, patterns_for, without_port
+from pagetide.fetching.logins.cookie_files import CookieFile, read_cookie_file
+from pagetide.fetching.logins.steps import LoginStep, checked_selector, read_steps
 from pagetide.local.settings_files import read_settings, several
 from pagetide.model.times import parse_duration
 from pagetide.model.toml_tables import BadField
@@ -19,15 +21,23 @@ _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _LOOPBACK = re.compile(r"(?:localhost|127(?:\.\d+){3}|\[::1\])(?::\d+)?")
 
+Render = Literal["auto", "always", "never"]
+
 
 class SiteOptions(NamedTuple):
-    """`delay_s` is the rest between two requests. `proxy` is "" for none."""
+    """`delay_s` is the rest between two requests. `proxy` is "" for none. `cookies` says whether
+    they are kept, or gives those to begin with. `skip_requests` are patterns of URLs."""
 
     delay_s: float = 1.0
     timeout_s: float = 30.0
     proxy: str | None = None
     headers: Mapping[str, str] = {}
     robots: bool = True
+    cookies: bool | CookieFile = True
+    render: Render = "auto"
+    wait_for: str | None = None
+    skip_requests: tuple[str, ...] = ()
+    steps: tuple[LoginStep, ...] = ()
 
 
 class _SiteTable(Struct, forbid_unknown_fields=True):
@@ -37,6 +47,11 @@ class _SiteTable(Struct, forbid_unknown_fields=True):
     delay: str | float | None = None
     timeout: str | float | None = None
     robots: bool = True
+    cookies: bool | str = True
+    render: bool | str | None = None
+    wait_for: str | None = None
+    skip_requests: str | list[str] = []
+    steps: list[dict[str, object]] = []
 
 
 def checked_proxy(proxy: str) -> str:
@@ -59,6 +74,13 @@ class Sites:
         self._by_pattern: dict[str, SiteOptions] = {}
         if file:
             read_settings(file, "site", _SiteTable, self._add)
+
+    @property
+    def files(self) -> list[Path]:
+        """All that were read."""
+        given = (site.cookies for site in self._by_pattern.values())
+        cookies = {each.path for each in given if isinstance(each, CookieFile)}
+        return [self.file, *cookies] if self.file else []
 
     def of(self, host: str) -> SiteOptions:
         return next(filter(None, map(self._by_pattern.get, _patterns(host))), self.default)
@@ -95,17 +117,62 @@ class Sites:
                 site = site._replace(timeout_s=parse_duration(str(table.timeout)))
                 if not site.timeout_s:
                     raise ValueError("must be above 0")
+            field = "wait_for"
+            wait_for = None if table.wait_for is None else checked_selector(table.wait_for)
+            field = "steps"
+            site = site._replace(wait_for=wait_for, steps=read_steps(table.steps))
+            field = "skip_requests"
+            site = site._replace(skip_requests=_url_patterns(several(table.skip_requests)))
+            field = "render"
+            site = site._replace(render=_render(table.render, site))
             field = "host"
-            for pattern in map(host_pattern, several(table.host)):
+            patterns = [*map(host_pattern, several(table.host))]
+            field = "cookies"
+            site = site._replace(cookies=self._cookies(table.cookies, patterns))
+            field = "host"
+            for pattern in patterns:
                 if self._by_pattern.setdefault(pattern, site) is not site:
                     raise ValueError(f"an earlier site has {pattern} too")
         except ValueError as error:
             raise BadField(field, str(error)) from None
 
+    def _cookies(self, given: bool | str, patterns: list[str]) -> bool | CookieFile:
+        if isinstance(given, bool):
+            return given
+        assert self.file
+        found = read_cookie_file(self.file.parent / Path(given).expanduser())
+        if not any(found.has_any_for(without_port(each)) for each in patterns):
+            raise ValueError(f"{found.path} has no cookie for {', '.join(patterns)}")
+        return found
+
+
+def _render(given: bool | str | None, site: SiteOptions) -> Render:
+    """Steps, and something to wait for, are of use only in a browser."""
+    needs_browser = bool(site.steps or site.wait_for)
+    match given.strip().lower() if isinstance(given, str) else given:
+        case None:
+            return "always" if needs_browser and site.render != "never" else site.render
+        case True | "always":
+            return "always"
+        case "auto":
+            return "always" if site.steps else "auto"
+        case False | "never" if needs_browser:
+            raise ValueError("a site with steps or wait_for needs a browser")
+        case False | "never":
+            return "never"
+    raise ValueError('must be "auto", "always" or "never"')
+
+
+def _url_patterns(given: list[str]) -> tuple[str, ...]:
+    for pattern in given:
+        if not pattern.startswith(("*", "http://", "https://")):
+            raise ValueError(f"{pattern!r:.100} matches no URL; begin it with https:// or *")
+    return tuple(given)
+
 
 def _patterns(host: str) -> list[str]:
     """One without a port covers all ports."""
-    with_port, without = patterns_for(host), patterns_for(re.sub(r":\d+$", "", host))
+    with_port, without = patterns_for(host), patterns_for(without_port(host))
     return list(
         dict.fromkeys(each for pair in zip(with_port, without, strict=True) for each in pair)
     )

@@ -37,6 +37,18 @@ def locked(folder: Path, mode: int = 0o700) -> Iterator[None]:
         os.close(descriptor)
 
 
+def open_private_database(path: Path, *schemas: str) -> sqlite3.Connection:
+    """One that only its owner can read. SQLite gives its other files the same mode."""
+    try:
+        path.touch(0o600)
+        path.chmod(0o600)
+    except OSError as error:
+        raise FolderProblem(f"can't write {path}: {error.strerror}") from None
+    db = open_database(path, *schemas)
+    db.execute("PRAGMA secure_delete = FAST")
+    return db
+
+
 def open_database(path: Path, *schemas: str) -> sqlite3.Connection:
     """`schemas` has the statements that make each format of the one before. A commit survives a
     kill; a power cut may undo the last ones."""

@@ -89,8 +89,9 @@ def to_fields(event: Event) -> dict[str, Any]:
     if isinstance(event, Forget):
         fields["forget"] = True
     elif isinstance(event, Fetch):
-        if not event.truncated:
-            del fields["truncated"]
+        for flag in ("truncated", "rendered"):
+            if not fields[flag]:
+                del fields[flag]
         # The body goes last, so that a reader finds the URL and time in the first bytes.
         body = fields.pop("body")
         if isinstance(body, bytes):
@@ -120,9 +121,9 @@ def _fetch(fields: Mapping[str, Any]) -> Fetch:
         raise BadInput("missing_field", "a fetch with status 200 needs body or body_base64")
     content_type, category = _label(fields, "content_type"), _label(fields, "category")
     # Events had fields of their own with these names before they were read, so none is refused.
-    error, final_url = (
+    error, final_url, picture = (
         value[: limits.MAX_LABEL_LENGTH] if isinstance(value := fields.get(name), str) else None
-        for name in ("error", "final_url")
+        for name in ("error", "final_url", "picture")
     )
     return Fetch(
         url,
@@ -134,6 +135,8 @@ def _fetch(fields: Mapping[str, Any]) -> Fetch:
         category,
         error,
         final_url,
+        fields.get("rendered") is True,
+        picture,
     )
 
 

@@ -8,7 +8,9 @@ from msgspec import Struct
 
 class Fetch(Struct, frozen=True, gc=False):
     """One fetch of a page. `body` is text, or the bytes as served. Status 0 is a network error.
-    `error` says why a fetch failed, for the alert. `final_url` is where its redirects ended."""
+    `error` says why a fetch failed, for the alert. `final_url` is where its redirects ended.
+    `rendered` says that the body is the page as a browser drew it, and `picture` names its
+    screenshot among the fetcher's pictures."""
 
     url: str
     fetched_at: datetime
@@ -19,6 +21,8 @@ class Fetch(Struct, frozen=True, gc=False):
     category: str | None = None
     error: str | None = None
     final_url: str | None = None
+    rendered: bool = False
+    picture: str | None = None
 
 
 class Visit(Struct, frozen=True, gc=False):

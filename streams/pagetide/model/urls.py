@@ -20,13 +20,17 @@ _NOT_THE_PAGE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _SESSION_IN_PATH = re.compile(r";(?:jsessionid|phpsessid|sessionid)=[^/;]*", re.IGNORECASE)
+_ROUTE = re.compile(r"[/!]+[^/!?]")
 
 
 def canonical_url(url: str) -> str:
-    """The WHATWG form of `url` without fragment, credentials, tracking parameters or session ids.
+    """The WHATWG form of `url` without anchor, credentials, tracking parameters or session ids.
+    A fragment that begins with `/` or `!` is a script's route to another page, and stays.
 
     >>> canonical_url("HTTPS://me:pw@Example.org:443/a/../deals?utm_source=x&page=2#top")
     'https://example.org/deals?page=2'
+    >>> canonical_url("https://example.org/#/terms"), canonical_url("https://example.org/#/")
+    ('https://example.org/#/terms', 'https://example.org/')
     """
     if len(url) > MAX_URL_LENGTH or len(canonical := _canonical(url)) > MAX_URL_LENGTH:
         raise BadInput("too_large", f"url is longer than {MAX_URL_LENGTH} characters")
@@ -43,8 +47,14 @@ def _canonical(url: str) -> str:
         raise BadInput("bad_url", f"url must be an absolute http or https URL, not {url!r:.100}")
     if parsed.username or parsed.password:
         parsed.username = parsed.password = ""
-    address, _, query = parsed.href.partition("#")[0].partition("?")
+    document, _, fragment = parsed.href.partition("#")
+    address, _, query = document.partition("?")
     if ";" in address and (bare := _SESSION_IN_PATH.sub("", address)) != address:
         address = URL(bare).href  # what is left may be a dot segment
+    route = f"#{_with_query(*fragment.partition('?')[::2])}" if _ROUTE.match(fragment) else ""
+    return _with_query(address, query) + route
+
+
+def _with_query(address: str, query: str) -> str:
     kept = "&".join(part for part in query.split("&") if part and not _NOT_THE_PAGE.fullmatch(part))
     return f"{address}?{kept}" if kept else address

@@ -6,17 +6,20 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import AsyncExitStack, closing, suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from xxhash import xxh3_64_hexdigest
 
+from pagetide.fetching.browser.loader import PageLoader
+from pagetide.fetching.browser.options import BrowserOptions, NoBrowser
 from pagetide.fetching.fetcher import Fetcher, FetchOptions
 from pagetide.fetching.hosts import Scope, host_of
 from pagetide.fetching.http import Client
 from pagetide.fetching.list_edits import ListEdits
 from pagetide.fetching.lists import PageList, address_of, is_file, page_url, read_list
+from pagetide.fetching.logins.cookies import CookieStore
 from pagetide.fetching.schedule import Schedule
 from pagetide.fetching.sites import Sites
 from pagetide.local.folders import FolderProblem
@@ -27,6 +30,8 @@ from pagetide.model.names import counted
 from pagetide.model.profiles import RecrawlHint
 from pagetide.model.times import MINUTE, spell_duration
 from pagetide.model.urls import canonical_url
+from pagetide.pictures.store import Pictures
+from pagetide.services.picture_upkeep import PictureUpkeep
 from pagetide.services.pipeline import Owns, Pipeline
 from pagetide.services.running import in_thread, when_changed
 
@@ -43,13 +48,16 @@ T = TypeVar("T")
 
 
 class FetchPlan(NamedTuple):
-    """`listing` is what `arguments` held at the start."""
+    """`listing` is what `arguments` held at the start. `pictures` are kept for `keep_s`."""
 
     arguments: Sequence[str]
     listing: PageList
     options: FetchOptions
     sites: Sites
     user_agent: str
+    browser: BrowserOptions = BrowserOptions()
+    pictures: Pictures | None = None
+    keep_s: float = 0.0
 
 
 class FetchPart:
@@ -62,6 +70,7 @@ class FetchPart:
         self._plan, self._pipeline, self._folder = plan, pipeline, folder
         self.on_count: Callable[[int], None] = lambda count: None
         self._counts: Counter[str] = Counter()
+        self._upkeep = PictureUpkeep(plan.pictures, plan.keep_s)
         self._work = ""
         self._listed: dict[str, str | None] = {}
         self._written: dict[str, str] = {}
@@ -113,12 +122,20 @@ class FetchPart:
 
     async def run(self) -> None:
         plan, self._loop = self._plan, asyncio.get_running_loop()
-        with ExitStack() as stack:
+        async with AsyncExitStack() as stack:
             schedule = stack.enter_context(closing(Schedule(self._folder / "schedule.sqlite")))
             self._schedule = schedule
             stack.callback(self._has_stopped.set)
-            async with Client(plan.user_agent) as client, asyncio.TaskGroup() as tasks:
-                self._fetcher = Fetcher(plan.options, plan.sites, schedule, client, self._send)
+            cookies = stack.enter_context(closing(CookieStore(self._folder / "cookies.sqlite")))
+            client = await stack.enter_async_context(Client(plan.user_agent))
+            pictures = plan.pictures if plan.keep_s else None
+            self._loader = loader = PageLoader(client, plan.browser, self._folder, pictures)
+            stack.push_async_callback(loader.aclose)
+            await self._try_browser()
+            async with asyncio.TaskGroup() as tasks:
+                self._fetcher = Fetcher(
+                    plan.options, plan.sites, schedule, client, cookies, loader, self._send
+                )
                 self._fetcher.set_share(lambda host: False)
                 self._use_list(plan.listing)
                 self._has_started.set()
@@ -126,14 +143,23 @@ class FetchPart:
                 tasks.create_task(when_changed(files, self._read_list, self._use_list))
                 if plan.sites.file:
                     tasks.create_task(
-                        when_changed([plan.sites.file], self._read_sites, self._use_sites)
+                        when_changed(self._site_files, self._read_sites, self._use_sites)
                     )
+                tasks.create_task(self._upkeep.run())
                 tasks.create_task(self._keep_up())
                 tasks.create_task(self._share())
                 tasks.create_task(self._follow_hints(has_read := asyncio.Event()))
                 with suppress(TimeoutError):
                     await asyncio.wait_for(has_read.wait(), _HEAD_START_S)
                 await self._fetcher.run()
+
+    async def _try_browser(self) -> None:
+        """Where all pages need it, its failure ends the start. A remote one may yet come up."""
+        if self._plan.sites.default.render == "always" and not self._plan.browser.is_remote:
+            try:
+                await self._loader.start_browser()
+            except NoBrowser as problem:
+                raise ViewProblem(f"--render always: {problem}") from None
 
     def _read_list(self) -> PageList:
         return read_list(self._plan.arguments)
@@ -170,6 +196,9 @@ class FetchPart:
         else:
             log.info("The list has %s now: %d added, %d removed", pages, added, removed)
 
+    def _site_files(self) -> list[Path]:
+        return self._fetcher.downloader.sites.files
+
     def _read_sites(self) -> Sites:
         return Sites(self._plan.sites.default, self._plan.sites.file)
 
@@ -193,7 +222,8 @@ class FetchPart:
             size = f", {len(fetch.body):,} bytes{', cut short' * fetch.truncated}" * bool(
                 fetch.body
             )
-            log.log(level, "%s: %s", fetch.url, fetch.error or f"status {fetch.status}{size}")
+            how = f"status {fetch.status}{size}{', rendered' * fetch.rendered}"
+            log.log(level, "%s: %s", fetch.url, fetch.error or how)
         await asyncio.to_thread(self._pipeline.send, fetch)
 
     async def _keep_up(self) -> None:
@@ -224,6 +254,9 @@ class FetchPart:
             for message in messages:
                 if message.value is None:
                     self._fetcher.hear(message.url, None)
+                    # An old tombstone is read again at each start, and the page may be back.
+                    self._loader.forget(message.url, at := message.sent_at or time.time())
+                    self._upkeep.forget(message.url, at)
                 elif isinstance(hint := decode("recrawl", message.value), RecrawlHint):
                     with suppress(BadInput):
                         self._fetcher.hear(canonical_url(hint.url), hint)

@@ -14,6 +14,7 @@ from pagetide.delivery.routes import Deliverable, Route, read_routes
 from pagetide.local.reading import OutputReader
 from pagetide.local.watched import WatchedFile
 from pagetide.model.names import counted
+from pagetide.pictures.store import Pictures
 from pagetide.services.pipeline import OpenReader
 from pagetide.services.running import in_thread
 
@@ -29,6 +30,7 @@ class NotifyPlan(NamedTuple):
     of_file: Sequence[Route] = ()
     file: Path | None = None
     dashboard: str | None = None
+    pictures: Pictures | None = None
 
     @property
     def routes(self) -> list[Route]:
@@ -51,7 +53,9 @@ class NotifyPart:
         self._file = WatchedFile(plan.file, was_read_at_start=True) if plan.file else None
         self._faults: list[Exception] = []
         self._queues = Queues(folder / FILE)
-        self._notifier = Notifier(self._queues, plan.dashboard, heed, self._faults.append)
+        self._notifier = Notifier(
+            self._queues, plan.dashboard, heed, self._faults.append, plan.pictures
+        )
         self._reader = read(["alerts", "notices"], self._queues.places(), from_end)
         self._notifier.take([], self._reader.places())
 

@@ -75,19 +75,26 @@ async def in_thread(work: Callable[[threading.Event], T]) -> T:
         raise
 
 
-def when_changed(paths: Iterable[Path], read: Callable[[], T], use: Callable[[T], None]) -> Part:
-    """Read files again whenever they differ from now. After a ValueError all stays as it was."""
-    files = [WatchedFile(path, was_read_at_start=True) for path in paths]
+def when_changed(
+    paths: Iterable[Path] | Callable[[], Iterable[Path]],
+    read: Callable[[], T],
+    use: Callable[[T], None],
+) -> Part:
+    """Read files again whenever they differ from now. After a ValueError all stays as it was.
+    `paths` is a function where one of the files names others."""
+    named = paths if callable(paths) else list(paths).copy
+    files = {path: WatchedFile(path, was_read_at_start=True) for path in named()}
 
     async def follow() -> NoReturn:
         while True:
             await asyncio.sleep(_LOOK_S)
-            if [file for file in files if file.has_changed()]:
+            if [file for file in files.values() if file.has_changed()]:
                 try:
                     found = await asyncio.to_thread(read)
                 except ValueError as error:
                     log.error("%s. What it said before stays in force", error)
                 else:
                     use(found)
+                    files.update({path: WatchedFile(path) for path in named() if path not in files})
 
     return follow()

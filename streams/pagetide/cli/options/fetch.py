@@ -6,14 +6,16 @@ import click
 
 from pagetide.cli.options.common import Command, duration, option_group
 from pagetide.cli.progress import printable
+from pagetide.fetching.browser.options import BrowserOptions, checked_browser, has_playwright
 from pagetide.fetching.fetcher import FetchOptions
 from pagetide.fetching.hosts import host_pattern
 from pagetide.fetching.http import USER_AGENT
 from pagetide.fetching.lists import read_list
-from pagetide.fetching.sites import SiteOptions, Sites, checked_proxy
+from pagetide.fetching.sites import Render, SiteOptions, Sites, checked_proxy
+from pagetide.model.limits import MIB
 from pagetide.services.fetch_part import FetchPlan
 
-_OPTIONS, _SITE = FetchOptions(), SiteOptions()
+_OPTIONS, _SITE, _BROWSER = FetchOptions(), SiteOptions(), BrowserOptions()
 
 
 def _plan(
@@ -26,6 +28,11 @@ def _plan(
     proxy: str | None,
     sites: Path | None,
     user_agent: str,
+    render: Render,
+    browser: str | None,
+    no_browser_sandbox: bool,
+    browser_pages: int,
+    browser_memory: int,
 ) -> FetchPlan:
     given = click.get_current_context().params
     if not (every > 0 and timeout > 0):
@@ -33,15 +40,21 @@ def _plan(
     if not (user_agent.isascii() and user_agent.isprintable()):
         raise ValueError("--user-agent must be printable ASCII")
     try:
-        site = SiteOptions(delay, timeout, proxy and checked_proxy(proxy))
+        site = SiteOptions(delay, timeout, proxy and checked_proxy(proxy), render=render)
     except ValueError as error:
         raise ValueError(f"--proxy {error}") from None
     try:
+        if browser and not has_playwright():
+            raise ValueError("needs pagetide's extra [browser]")
+        where = checked_browser(browser) if browser else None
+    except ValueError as error:
+        raise ValueError(printable(f"--browser {error}")) from None
+    browsing = BrowserOptions(where, not no_browser_sandbox, browser_pages, browser_memory * MIB)
+    try:
         hosts = tuple(host_pattern(each) for text in allow for each in text.split(","))
         options = FetchOptions(every, hosts, max_discovered, concurrency, given["recrawl_budget"])
-        return FetchPlan(
-            given["pages"], read_list(given["pages"]), options, Sites(site, sites), user_agent
-        )
+        listing = read_list(given["pages"])
+        return FetchPlan(given["pages"], listing, options, Sites(site, sites), user_agent, browsing)
     except ValueError as error:
         raise ValueError(printable(str(error))) from None
 
@@ -72,9 +85,34 @@ _options = option_group(
         "--proxy": {"metavar": "URL", "help": "For all sites.  [default: https_proxy, http_proxy]"},
         "--sites": {
             "type": click.Path(exists=True, dir_okay=False, path_type=Path),
-            "help": "A TOML file with headers, a proxy or a delay for each site.",
+            "help": "A TOML file with headers, a login, a proxy or a delay for each site.",
         },
         "--user-agent": {"default": USER_AGENT, "help": "Add how to reach you."},
+        "--render": {
+            "type": click.Choice(["auto", "always", "never"]),
+            "default": _SITE.render,
+            "help": "Which pages a browser draws. auto: those that are served with no content.",
+        },
+        "--browser": {
+            "metavar": "PATH|URL",
+            "help": "An executable, or a remote one's address.  [default: Playwright's or the "
+            "system's Chromium]",
+        },
+        "--no-browser-sandbox": {
+            "is_flag": True,
+            "help": "Run the browser without its sandbox, as root or in a container.",
+        },
+        "--browser-pages": {
+            "type": click.IntRange(1, 100),
+            "default": _BROWSER.pages,
+            "help": "Pages that are open in the browser at a time.",
+        },
+        "--browser-memory": {
+            "type": click.IntRange(256),
+            "default": _BROWSER.memory // MIB,
+            "metavar": "MIB",
+            "help": "The most memory that a page may take.",
+        },
     },
 )
 

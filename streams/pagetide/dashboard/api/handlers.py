@@ -15,21 +15,23 @@ from pagetide.dashboard.mirror.updater import MirrorUpdater
 from pagetide.dashboard.parameters import Query
 from pagetide.dashboard.queries.base import NotFound
 from pagetide.dashboard.responses import json_response, refusal
+from pagetide.dashboard.shapes import Jpeg
 from pagetide.local.reading import ViewProblem
 from pagetide.model.errors import BadInput
+from pagetide.pictures.store import PictureProblem
 
 
 def api_routes(follower: MirrorUpdater, actions: Actions) -> list[web.RouteDef]:
     async def respond(request: web.Request, answer: Callable[[], object]) -> web.Response:
         was_loading = not follower.loaded.is_set()
         try:
-            return await asyncio.to_thread(lambda: json_response(answer()))
+            return await asyncio.to_thread(lambda: _response(answer()))
         except BadInput as error:
             return refusal(request, 400, error.message)
         except NotFound as error:
             yet = " yet: the records are still being read" * was_loading
             return refusal(request, 404, f"{error}{yet}")
-        except ViewProblem as error:
+        except (PictureProblem, ViewProblem) as error:
             return refusal(request, 503, str(error))
 
     def read(route: ApiRoute, query: Query) -> object:
@@ -67,3 +69,9 @@ def api_routes(follower: MirrorUpdater, actions: Actions) -> list[web.RouteDef]:
         return json_response(openapi([each for each in WRITES if not actions.why_not(each.name)]))
 
     return [*map(reading, READS), *map(writing, WRITES), web.get("/api/openapi.json", describe)]
+
+
+def _response(answer: object) -> web.Response:
+    if isinstance(answer, Jpeg):
+        return web.Response(body=answer, content_type="image/jpeg")
+    return json_response(answer)

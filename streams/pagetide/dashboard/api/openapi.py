@@ -6,13 +6,14 @@ from typing import Any
 import msgspec
 
 from pagetide.dashboard.api.routes import READS, WRITES, ApiRoute, unless_none
-from pagetide.dashboard.shapes import Problem
+from pagetide.dashboard.shapes import Jpeg, Problem
 
 _REFERENCE = "#/components/schemas/{name}"
+_IMAGE = {"description": "The image.", "content": {"image/jpeg": {}}}
 _PROBLEMS = {
     "400": "A parameter is missing, unknown or wrong.",
     "401": "The server has a token, and the request does not.",
-    "404": "There is no such page, alert, notice or version.",
+    "404": "There is no such page, alert, notice, version or picture.",
 }
 _WRITE_PROBLEMS = {
     "403": "Writes are off, or the request comes from another site.",
@@ -24,16 +25,19 @@ _WRITE_PROBLEMS = {
 def openapi(writes: list[ApiRoute]) -> dict[str, Any]:
     """Of all reads, and of the `writes` that are on."""
     routes = [*READS, *writes]
-    kinds = [Problem, *(route.answer for route in routes), *(route.query for route in writes)]
+    answers = (route.answer for route in routes if route.answer is not Jpeg)
+    kinds = [Problem, *answers, *(route.query for route in writes)]
     schemas, components = msgspec.json.schema_components(kinds, ref_template=_REFERENCE)
     schema_of = dict(zip(kinds, schemas, strict=True))
 
     def operation(route: ApiRoute) -> dict[str, Any]:
         problems = _PROBLEMS | (_WRITE_PROBLEMS if route in WRITES else {})
+        is_image = route.answer is Jpeg
+        answer = _IMAGE if is_image else _content("The answer.", schema_of[route.answer])
         common = {
             "operationId": route.name,
             "summary": re.sub(r"\s+", " ", route.description),
-            "responses": {"200": _content("The answer.", schema_of[route.answer])}
+            "responses": {"200": answer}
             | {status: _content(why, schema_of[Problem]) for status, why in problems.items()},
         }
         if route in WRITES:

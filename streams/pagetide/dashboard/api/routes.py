@@ -10,6 +10,7 @@ from pagetide.dashboard.parameters import Query
 from pagetide.dashboard.queries.history import HistoryQueries
 from pagetide.dashboard.queries.inbox import InboxQueries
 from pagetide.dashboard.queries.pages import PageQueries
+from pagetide.dashboard.queries.pictures import PictureQueries
 from pagetide.dashboard.queries.source import SourceQueries
 
 
@@ -32,7 +33,7 @@ def _routes_of(*owners: type) -> list[ApiRoute]:
     ]
 
 
-READS = _routes_of(SourceQueries, PageQueries, InboxQueries, HistoryQueries)
+READS = _routes_of(SourceQueries, PageQueries, InboxQueries, HistoryQueries, PictureQueries)
 WRITES = _routes_of(Writes)
 
 

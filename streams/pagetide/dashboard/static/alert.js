@@ -19,6 +19,7 @@ import {
   trail,
   when,
 } from "./parts.js";
+import { changePicture, screenshots } from "./pictures.js";
 import { markOpened } from "./seen.js";
 
 const { el, fill } = plain;
@@ -58,9 +59,12 @@ export async function alertView(main) {
     el("p.small"),
   ];
   const caveat = rule && "A rule that always alerts, or has a condition, still will.";
+  const [picture, one] = [changePicture(alert), { url, limit: 1 }];
   const page = loader({
-    ask: () => Promise.all([getIfAny("page", { url }), getIfAny("versions", { url, limit: 1 })]),
-    show([profile, kept]) {
+    ask: () =>
+      Promise.all([getIfAny("page", { url }), getIfAny("versions", one), screenshots(url)]),
+    show([profile, kept, pictures]) {
+      if (pictures > 1 && alert.elements.length) picture.load();
       feedback.update(profile);
       const to = alert.fetched_at;
       refill(versions, kept?.total > 1 && link("history", { url, to }, "See both versions whole"));
@@ -84,6 +88,7 @@ export async function alertView(main) {
       alert.gathered > 1 && ["Gathered from", count(alert.gathered, "fetch")],
     ]),
     card("Why it fired", null, el("p", alert.reason)),
+    picture.node,
     page.problem,
     alertItems(alert, feedback),
     whatChanged(alert, (each) => feedback.control(each, "noise", team, caveat), versions, howTo),

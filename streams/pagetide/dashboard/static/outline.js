@@ -30,7 +30,8 @@ export const legend = () =>
     [...TINTS.map(([name]) => name), "never"].map((name) => el(`li.${name}`, name)),
   );
 
-function pace(block) {
+/** Its tint, and its rate in words. */
+export function pace(block) {
   const interval = block.mean_interval_s;
   const whose = block.has_list_rate ? "list: " : "";
   if (interval !== null)

@@ -32,6 +32,13 @@ export const facts = (pairs) =>
     pairs.filter(Boolean).map(([name, value]) => el("div", el("dt", name), el("dd", value))),
   );
 
+export function svg(name, attributes, ...children) {
+  const node = document.createElementNS("http://www.w3.org/2000/svg", name);
+  for (const [key, value] of Object.entries(attributes)) node.setAttribute(key, value);
+  node.append(...children);
+  return node;
+}
+
 export function card(title, lead, ...children) {
   return el(
     "section.card",

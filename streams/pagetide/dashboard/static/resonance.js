@@ -1,13 +1,14 @@
 // The resonance view: a control that keeps only what changes near one interval.
 import { address } from "./address.js";
 import { get, getIfAny, server } from "./api.js";
-import { toggle } from "./controls.js";
+import { choice, toggle } from "./controls.js";
 import { copying } from "./copying.js";
 import { loader } from "./loading.js";
 import { legend, outlineOf } from "./outline.js";
 import { button, card, count, empty } from "./parts.js";
+import { screenshots, shadedPicture } from "./pictures.js";
 
-const { MINUTE, DAY, el, fill, number, duration } = plain;
+const { MINUTE, DAY, el, fill, number, duration, time } = plain;
 // The slider counts doublings from one day, so that its steps land on 6 h, 12 h, 24 h and 2 days.
 const STEP = 0.25;
 const toSlider = (seconds) => Math.round(Math.log2(seconds / DAY) / STEP) * STEP;
@@ -19,6 +20,11 @@ const BASES = {
   elements: "typical here; no audience yet",
   chosen: "your choice",
 };
+const LOOKS = [
+  ["", "Picture, by resonance"],
+  ["rate", "Picture, by change rate"],
+  ["text", "Text"],
+];
 
 export function resonance(url) {
   const chosen = () => {
@@ -26,7 +32,7 @@ export function resonance(url) {
     return seconds >= 1 && seconds <= 1e9 ? seconds : null;
   };
   let [outline, selection, painted] = [null, null, null];
-  let [figures, figuresOf] = [[], null];
+  let [figures, figuresOf, placed] = [[], null, null];
   const slider = el("input", {
     id: "interval",
     type: "range",
@@ -42,7 +48,11 @@ export function resonance(url) {
   const reset = button("Reset", start, { class: "quiet" });
   const fixed = toggle("Keep what is slower or fixed", "fixed", change);
   const muted = toggle("Keep muted", "muted", change);
-  const hide = toggle("Hide the rest", "hide", (changes) => (address.set(changes), paint()));
+  const repaint = (changes) => (address.set(changes), paint());
+  const hide = toggle("Hide the rest", "hide", repaint);
+  const looks = choice("Show", "look", repaint, LOOKS);
+  const taken = el("span.soft.small.total");
+  const lookRow = el("div.controls", looks, taken);
   const sheet = el("div.sheet", { tabindex: 0, role: "group", "aria-label": "The page’s content" });
   const copies = copying();
   const none = empty("No content yet: the page has had no good fetch with text in it.");
@@ -59,14 +69,28 @@ export function resonance(url) {
     const keeps = new Set(kept);
     const left = near.filter((n) => !keeps.has(n)).length;
     tally.textContent = `${number(kept.length)} of ${number(blocks.length)} kept${left ? `, ${number(left)} muted` : ""}`;
-    const drawn = `${outline.as_of} ${hide.box.checked} ${kept} ${selection.values}`;
+    const look = placed ? address.get("look") : "text";
+    const isPicture = look !== "text";
+    [lookRow.hidden, hide.hidden] = [!placed, isPicture];
+    // By rate, each block has its tint, whatever the slider says.
+    filter.hidden = tally.hidden = look === "rate";
+    taken.textContent = isPicture ? `As of ${time(placed.at)}` : "";
+    sheet.classList.toggle("pictured", isPicture);
+    const drawn = `${outline.as_of} ${look} ${hide.box.checked} ${kept} ${selection.values}`;
     if (painted === (painted = drawn)) return;
+    if (isPicture) {
+      fill(sheet, shadedPicture(outline, placed, look === "rate" ? null : keeps));
+      return;
+    }
     fill(
       sheet,
       outlineOf(outline, keeps, hide.box.checked, figures),
       omitted > 0 && el("p.fold", `The outline leaves out the last ${count(omitted, "element")}`),
     );
   }
+
+  const boxesOf = async () =>
+    (await screenshots(url)) > 0 ? get("boxes", { url }).catch(() => null) : null;
 
   async function ask(query) {
     const answer = await getIfAny("selection", query);
@@ -76,7 +100,9 @@ export function resonance(url) {
     if (newest.as_of !== answer.as_of) return ask(query);
     const { revision } = server.status;
     const values = revision === figuresOf ? figures : await get("figures", { url });
-    [outline, figures, figuresOf] = [newest, values, revision];
+    const boxes = newest === outline ? placed : await boxesOf();
+    if (boxes && boxes.as_of !== newest.as_of) return ask(query);
+    [outline, figures, figuresOf, placed] = [newest, values, revision, boxes];
     return { ...answer, values: figures.map((figure) => figure.values.at(-1)) };
   }
 
@@ -115,9 +141,8 @@ export function resonance(url) {
     return load();
   }
 
-  const body = el(
+  const filter = el(
     "div",
-    { hidden: true },
     el(
       "div.dial",
       el("label", { for: "interval" }, "Keep what changes about every "),
@@ -129,10 +154,16 @@ export function resonance(url) {
     ),
     slider,
     el("div.controls", fixed, muted, hide),
+  );
+  const body = el(
+    "div",
+    { hidden: true },
+    lookRow,
+    filter,
     el("div.controls", legend(), tally),
     sheet,
     copies.node,
   );
-  const lead = "The page in reading order, tinted by how often each part changes.";
+  const lead = "The page, tinted by how often each part changes.";
   return { node: card("Resonance", lead, none, body, problem), load };
 }

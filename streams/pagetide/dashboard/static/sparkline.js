@@ -1,15 +1,10 @@
 // A figure's values over time, small enough to stand beside it.
+import { svg } from "./parts.js";
+
 const { el, time } = plain;
 const [WIDTH, HEIGHT, MARGIN] = [96, 22, 3];
 const MOST_LISTED = 12;
 const exactly = (value) => value.toLocaleString("en", { maximumFractionDigits: 6 });
-
-function svg(name, attributes, ...children) {
-  const node = document.createElementNS("http://www.w3.org/2000/svg", name);
-  for (const [key, value] of Object.entries(attributes)) node.setAttribute(key, value);
-  node.append(...children);
-  return node;
-}
 
 /** `values` are pairs of a time and a number. Each holds until the next, and the last to `until`. */
 export function sparkline(values, until) {

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 from xxhash import xxh3_64_intdigest
 
 from pagetide.alerts import wording
@@ -16,6 +16,7 @@ from pagetide.engine.state.schema import HEAD, URL, Head
 from pagetide.model.events import Fetch
 from pagetide.model.records import Alert, Change, Comparison, ItemRecord
 from pagetide.page.body import Body
+from pagetide.page.media import format_of
 from pagetide.sites.reports import RuleFault, SiteReport
 
 _PACES_KEPT = 16
@@ -54,11 +55,15 @@ def apply_fetch(page: Page, fetch: Fetch, now: float) -> FetchOutput:
     _count_arrival(head, fetch, at, digest)
 
     # 2. Read it, only as far as it takes to tell what it is, and in the way its baseline was read.
+    # A served page and a rendered one can't be compared, so after a switch it is read as a first.
+    is_other_form = _is_other_form(head, fetch)
+    is_switched = is_other_form and _holds_html(page, head)
     comparable = body
-    if head.baseline:
+    if head.baseline and not is_switched:
         comparable = body.as_read_by(head.baseline.parser, selectors.earlier(page, head))
     as_it_is = any(rule.alert == "always" and not rule.has_condition for rule in page.rules)
-    screened = screen(fetch, comparable, head, page.content, body, as_it_is)
+    known = replace(head, baseline=None) if is_switched else head
+    screened = screen(fetch, comparable, known, page.content, body, as_it_is)
 
     # 3. Take in a good one. A new version goes through the stages in versions.py.
     redirect, tried = "", dict[RuleFault, bool]()
@@ -69,12 +74,16 @@ def apply_fetch(page: Page, fetch: Fetch, now: float) -> FetchOutput:
         result = FetchResult(baselines.probe(comparable, head.baseline))
     else:
         before = selectors.matching(page, head)
-        result = baselines.take(page, head, comparable, screened, at)
+        taken = Screened("unchanged") if is_switched else screened
+        result = baselines.take(page, head, comparable, taken, at)
         result = alerting.with_follow_ups(page, head, result, at)
         head.soft_error = None
         if fetch.status != 304:
-            if comparable is not body:
+            if is_switched:
+                result = result._replace(comparison=Comparison(kind="invisible"))
+            if comparable is not body or is_switched:
                 result = baselines.read_again(page, head, body, result)
+            head.is_rendered ^= is_other_form
             result, tried = selectors.with_scopes(page, head, body, result, before)
         redirect = alerting.note_destination(head, fetch)
     change = _record(fetch, digest, head, screened, result)
@@ -91,6 +100,18 @@ def apply_fetch(page: Page, fetch: Fetch, now: float) -> FetchOutput:
     items = item_records(page, head, change, result.items) if is_good else []
     reports = [*filter(None, [report]), *selectors.reports(change, tried)]
     return FetchOutput(change, alerts, reports, items)
+
+
+def _is_other_form(head: Head, fetch: Fetch) -> bool:
+    """Only HTML has two. Any other body is compared as ever, whichever form the baseline has."""
+    if fetch.rendered == head.is_rendered or fetch.status == 304:
+        return False
+    return format_of(fetch.content_type, fetch.body) in ("html", "xhtml")
+
+
+def _holds_html(page: Page, head: Head) -> bool:
+    """A shell may have been read as the JSON in its scripts."""
+    return head.baseline is not None and page.content().snapshot.media in ("html", "json")
 
 
 def _count_arrival(head: Head, fetch: Fetch, at: float, digest: int) -> None:

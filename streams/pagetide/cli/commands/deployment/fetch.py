@@ -5,12 +5,14 @@ from pathlib import Path
 
 import click
 
-from pagetide.cli.options.common import option
+from pagetide.cli.options.common import duration, option
 from pagetide.cli.options.fetch import fetch_options
 from pagetide.cli.options.kafka import kafka_options
+from pagetide.cli.options.pictures import pictures_option
 from pagetide.cli.options.service import as_service, data_option, run, verbose_option
 from pagetide.kafka.config import KafkaConfig
 from pagetide.local.folders import locked
+from pagetide.pictures.store import Pictures
 from pagetide.services.fetch_part import FetchPart, FetchPlan
 from pagetide.services.on_kafka import KafkaPipeline
 
@@ -22,13 +24,17 @@ from pagetide.services.on_kafka import KafkaPipeline
     type=click.FloatRange(0, min_open=True),
     help="Fetches a day for all pages, as on the workers.  [default: twice what --every needs]",
 )
-@data_option("fetch", "this fetcher's schedule")
+@pictures_option("Keep screenshots of rendered pages here")
+@option("--keep-versions", **duration("90d", "Keep pictures for this long, as on the workers."))
+@data_option("fetch", "this fetcher's schedule and cookies")
 @verbose_option
 @kafka_options
 def command(
     pages: tuple[str, ...],
     fetch_plan: FetchPlan,
     recrawl_budget: float | None,
+    pictures: Pictures | None,
+    keep_versions: float,
     data: Path,
     verbose: bool,
     kafka: KafkaConfig,
@@ -40,5 +46,6 @@ def command(
     """
     if not pages and not fetch_plan.options.allow:
         raise click.UsageError("give a FILE or URL, or --allow to fetch the pages that are visited")
+    fetch_plan = fetch_plan._replace(pictures=pictures, keep_s=keep_versions)
     with as_service(verbose), locked(data), closing(KafkaPipeline(kafka)) as pipeline:
         run([pipeline.run(), FetchPart(fetch_plan, pipeline, data).run()])

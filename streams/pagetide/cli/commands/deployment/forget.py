@@ -1,9 +1,12 @@
 """`pagetide forget`"""
 
+import time
+
 import click
 
 from pagetide.cli.options.common import option
 from pagetide.cli.options.kafka import kafka_options
+from pagetide.cli.options.pictures import pictures_option
 from pagetide.kafka.client.producer import Producer
 from pagetide.kafka.config import KafkaConfig
 from pagetide.kafka.reading import TopicReader, require_topics
@@ -11,6 +14,7 @@ from pagetide.kafka.topics import FETCHES
 from pagetide.model.codec import checked
 from pagetide.model.errors import BadInput
 from pagetide.model.events import Forget
+from pagetide.pictures.store import PictureProblem, Pictures
 
 
 @click.command()
@@ -18,9 +22,14 @@ from pagetide.model.events import Forget
 # No variable: one left in the environment would change what is erased.
 @click.option("--visitor", help="Erase only this visitor: from the pages named, or from all.")
 @option("--hash-key", help="The key that the producer hashed visitor ids with, if it did.")
+@pictures_option("Erase the screenshots here too, with no fetcher running")
 @kafka_options
 def command(
-    urls: tuple[str, ...], visitor: str | None, hash_key: str | None, kafka: KafkaConfig
+    urls: tuple[str, ...],
+    visitor: str | None,
+    hash_key: str | None,
+    pictures: Pictures | None,
+    kafka: KafkaConfig,
 ) -> None:
     """Erase all that the workers keep of a page, or of one visitor.
 
@@ -40,6 +49,12 @@ def command(
     pages = f"{len(orders):,} page{'s' * (len(orders) != 1)}"
     what = pages if visitor is None else f"the visitor on {pages}"
     click.echo(f"Told the workers to forget {what}.", err=True)
+    try:
+        for order in orders:
+            if pictures and visitor is None:
+                pictures.erase(order.url, time.time())
+    except PictureProblem as problem:
+        raise click.ClickException(str(problem)) from None
 
 
 def _known_pages(kafka: KafkaConfig) -> list[str]:

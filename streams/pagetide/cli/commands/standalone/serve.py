@@ -11,6 +11,7 @@ from click.core import ParameterSource
 
 from pagetide.cli.options.common import option
 from pagetide.cli.options.dashboard import checked_token
+from pagetide.cli.options.pictures import pictures_option
 from pagetide.cli.options.service import as_service, data_option, run
 from pagetide.cli.options.view import origin_of, origin_options
 from pagetide.dashboard.actions import Actions
@@ -19,6 +20,7 @@ from pagetide.delivery.queues import backlogs
 from pagetide.kafka.config import KafkaConfig
 from pagetide.local.folders import FolderProblem, locked
 from pagetide.local.listening import listen
+from pagetide.pictures.store import Pictures
 from pagetide.services.deployment import send_feedback
 
 log = logging.getLogger(__name__)
@@ -36,6 +38,7 @@ log = logging.getLogger(__name__)
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="The --data folder of `notify`, to show the receivers that are failing.",
 )
+@pictures_option()
 @option(
     "--keep",
     type=click.IntRange(1),
@@ -51,6 +54,7 @@ def command(
     allow_writes: bool,
     data: Path,
     deliveries: Path | None,
+    pictures: Pictures | None,
     keep: int,
 ) -> None:
     """Serve the dashboard and the query API.
@@ -67,7 +71,9 @@ def command(
         origin = origin_of(folder, kafka)
         token = checked_token(token, host, allow_writes)
         listener = listen(host, port)
-        actions = Actions(partial(send_feedback, kafka) if allow_writes else None)
+        actions = Actions(
+            partial(send_feedback, kafka) if allow_writes else None, pictures=pictures
+        )
         if deliveries:
             actions = actions._replace(receivers=partial(backlogs, deliveries))
         copy = None if folder else _claim(data, stack)

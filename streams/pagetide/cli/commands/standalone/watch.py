@@ -20,6 +20,7 @@ from pagetide.cli.options.fetch import fetch_options
 from pagetide.cli.options.inputs import input_options
 from pagetide.cli.options.kafka import kafka_options
 from pagetide.cli.options.notify import notify_options, send_samples, test_option
+from pagetide.cli.options.pictures import pictures_option
 from pagetide.cli.options.service import as_service, data_option, run, verbose_option
 from pagetide.collecting.app import CollectOptions
 from pagetide.dashboard.actions import Actions
@@ -35,6 +36,7 @@ from pagetide.local.streams import LossyStream
 from pagetide.model.records import Alert
 from pagetide.model.settings import Settings
 from pagetide.model.times import DAY
+from pagetide.pictures.store import Pictures, can_keep_pictures
 from pagetide.services.deployment import kafka_origin, send_feedback
 from pagetide.services.fetch_part import FetchPart, FetchPlan
 from pagetide.services.in_process import LocalPipeline
@@ -58,6 +60,7 @@ _ENGINE_OPTIONS = (
 @notify_options
 @test_option
 @data_option("watch", "the state, the schedule and undelivered alerts")
+@pictures_option("Keep screenshots here, and not in --data")
 @option("--host", default="127.0.0.1", help="The address for the dashboard and for visits.")
 @option(
     "--port",
@@ -78,6 +81,7 @@ def command(
     notify_plan: NotifyPlan,
     test: bool,
     data: Path,
+    pictures: Pictures | None,
     host: str,
     port: int | None,
     token: str | None,
@@ -100,11 +104,15 @@ def command(
     if not pages:
         raise click.UsageError("give a URL, or a FILE with one on each line")
     is_local = not _uses_deployment()
+    pictures = pictures or (Pictures(data / "pictures") if can_keep_pictures() else None)
+    fetch_plan = fetch_plan._replace(pictures=pictures, keep_s=settings.keep_versions_s)
     with as_service(verbose), locked(data):
         token = checked_token(token, host, writes=True)
         listener = _dashboard_listener(host, port)
         visits = listen(host, collect_port, "--collect-port") if collecting.origins else None
-        notify_plan = notify_plan._replace(dashboard=notify_plan.dashboard or address_of(listener))
+        notify_plan = notify_plan._replace(
+            dashboard=notify_plan.dashboard or address_of(listener), pictures=pictures
+        )
         with closing(
             LocalPipeline(data, settings) if is_local else KafkaPipeline(kafka)
         ) as pipeline:
@@ -130,7 +138,7 @@ def command(
                 origin = kafka_origin(kafka)
                 actions = Actions(partial(send_feedback, kafka), fetching)
             actions = actions._replace(
-                troubles=fetching.troubles, receivers=partial(backlogs, data)
+                troubles=fetching.troubles, receivers=partial(backlogs, data), pictures=pictures
             )
             # The engine's own store has all that a copy would.
             serving = Serving(

@@ -1,0 +1,1 @@
+"""Screenshots of rendered pages: keeping them, finding elements on them, and marking a change."""
