@@ -27,7 +27,8 @@ def test_the_body_is_what_a_reader_sees(rig):
     <p class=d-none>No by a class<p class=invisible>No by visibility<p class=opacity-0>No by opacity
     <div style="height: 0; overflow: hidden">No by height</div>
     <div class=invisible>No here <b class=visible>Yes inside</b></div>
-    <p hidden style="display: block !important">Yes in spite of it<p class=new>Yes generated<i class=icon></i>
+    <p hidden style="display: block !important">Yes in spite of it
+    <p class=new>Yes generated<i class=icon></i>
     <p class=was>€80<p><input id=typed value=No>
     <div id=closed></div><script>closed_ = document.getElementById("closed")
       .attachShadow({{mode: "closed"}}).innerHTML = "<p>Yes in a shadow"</script>

@@ -22,7 +22,6 @@ from pagetide.fetching.download import Downloaded, Downloader
 from pagetide.fetching.hosts import host_of
 from pagetide.fetching.http import Client
 from pagetide.fetching.schedule import ScheduledPage
-from pagetide.fetching.timing import MOST_CONDITIONALS
 from pagetide.model.events import Fetch
 from pagetide.pictures.store import PictureProblem, Pictures
 
@@ -31,8 +30,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-# Looking for a shell takes a parse, so a page that the engine can read is looked at only so often.
-_LOOK_EVERY = 10
+# Looking for a shell takes a parse, so a page that the engine can read is seldom looked at again.
+_LOOK_EVERY = 100
 
 
 class Loaded(NamedTuple):
@@ -56,6 +55,8 @@ class PageLoader:
         self._tabs, self.waiting = asyncio.Semaphore(options.pages), 0
         self._has_playwright, self._problem = has_playwright(), ""
         self._started: Renderer | None = None
+        # Hashes of the pages that were found to be no shells.
+        self._plain: set[int] = set()
 
     async def start_browser(self) -> None:
         """Raises NoBrowser."""
@@ -77,8 +78,8 @@ class PageLoader:
         download = partial(downloader.download, whole if is_wanted else page, url, cookies)
         served = await download()
         if not is_wanted:
-            is_due = site.render == "auto" and self._has_playwright and _is_due_a_look(page)
-            if not (is_due and await _is_shell(served)):
+            is_due = site.render == "auto" and self._has_playwright
+            if not (is_due and await self._is_shell(page, served)):
                 return Loaded(served)
             memory = replace(memory, is_shell=True)
         if not needs_tab(served.response, site):
@@ -131,6 +132,19 @@ class PageLoader:
     def forget(self, url: str, before: float) -> None:
         self._memories.forget(url, before)
 
+    async def _is_shell(self, page: ScheduledPage, served: Downloaded) -> bool:
+        """A page is not confirmed while it is new, or failing."""
+        key, body = hash(page.url), served.response.body
+        if page.fetches % _LOOK_EVERY == 0 or not page.is_confirmed:
+            self._plain.discard(key)
+        if key in self._plain or not body:
+            return False
+        has_script = b"<script" in body or b"<SCRIPT" in body
+        if has_script and is_html(served.response) and (await _read(served)).is_slight:
+            return True
+        self._plain.add(key)
+        return False
+
     def _renderer(self) -> "Renderer":
         if not self._has_playwright:
             raise NoBrowser(f"there is no browser: {HOW_TO_GET_ONE}")
@@ -148,17 +162,6 @@ class PageLoader:
             finally:
                 self.waiting -= 1
             yield
-
-
-def _is_due_a_look(page: ScheduledPage) -> bool:
-    """It is not confirmed while it is new, or failing."""
-    is_tenth = page.fetches % _LOOK_EVERY == 0 or page.conditionals >= MOST_CONDITIONALS
-    return is_tenth or not page.is_confirmed
-
-
-async def _is_shell(served: Downloaded) -> bool:
-    has_script = b"<script" in served.response.body or b"<SCRIPT" in served.response.body
-    return has_script and is_html(served.response) and (await _read(served)).is_slight
 
 
 async def _read(served: Downloaded) -> Reading:

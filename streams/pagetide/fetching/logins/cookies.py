@@ -95,7 +95,8 @@ class Cookies:
             head["Set-Cookie"] = line
         jar = _jar(login.cookies)
         jar.extract_cookies(cast(HTTPResponse, addinfourl(BytesIO(), head, url)), UrlRequest(url))
-        self._change(url, login, login.cookies, [_kept(each, url) for each in jar])
+        if {*(now := [_kept(each, url) for each in jar])} != {*login.cookies}:
+            self._change(url, login, login.cookies, now)
 
     def take_from_browser(
         self,
