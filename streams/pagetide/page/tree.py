@@ -4,15 +4,13 @@ import json
 import re
 from array import array
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
-from itertools import compress, repeat
 from math import inf
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pagetide.model.budget import Budget
 from pagetide.model.limits import MAX_PATH_LENGTH
@@ -93,32 +91,36 @@ class Tree:
         self.budget.spend(steps * _STEP_WORK)
 
     @kept_with_snapshot
-    def _by_parent(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    def _by_parent(self) -> tuple[list[int], list[int]]:
+        """The nodes sorted by their parents, and where the children of each begin."""
         parents = np.frombuffer(array("i", self.page.parents), np.intc)
-        order = parents.argsort(kind="stable")
-        return order, parents[order].searchsorted(np.arange(len(parents) + 1))
+        bounds = np.bincount(parents + 1, minlength=len(parents) + 1).cumsum()
+        return parents.argsort(kind="stable").tolist(), bounds.tolist()
 
     @kept_with_snapshot
     def headings(self) -> list[int]:
         """The blocks that are headings of any rank."""
-        traits = self.page.traits
-        maybe = compress(range(len(traits)), map(str.startswith, traits, repeat("h")))
+        traits, texts = self.page.traits, self.page.texts
+        return [b for b in self.with_traits("h") if traits[b][:2] in HEADINGS and texts[b]]
+
+    def with_traits(self, start: str) -> list[int]:
+        """The blocks whose traits begin so."""
         return [
-            block for block in maybe if traits[block][:2] in HEADINGS and self.page.texts[block]
+            block
+            for block, traits in enumerate(self.page.traits)
+            if traits and traits[0] == start[0] and traits.startswith(start)
         ]
 
     def kind(self, node: int) -> str:
         """A tag and its first class. Later classes tend to be states, such as "new" or "odd"."""
-        return (
-            f"{self.page.tags[node]}.{self.page.labels[node].partition('.')[2].partition(' ')[0]}"
-        )
+        return _kind(self.page.tags[node], self.page.labels[node])
 
     def children(self, parent: int) -> list[int]:
         """The list is shared."""
-        if parent not in self._all_children:
+        if (children := self._all_children.get(parent)) is None:
             order, bounds = self._by_parent
-            self._all_children[parent] = order[bounds[parent] : bounds[parent + 1]].tolist()
-        return self._all_children[parent]
+            children = self._all_children[parent] = order[bounds[parent] : bounds[parent + 1]]
+        return children
 
     def children_by(self, parent: int, *, kind: bool) -> dict[str, list[int]]:
         """By their kind, or by their tag alone."""
@@ -147,8 +149,9 @@ class Tree:
         """The element that a block stands for: the block-level one that holds nothing else, or
         failing that the innermost that holds all its text."""
         page = self.page
-        node = self.common(page.firsts[block], page.lasts[block])
-        if page.media != "html" or not page.texts[block] or page.is_fact(block):
+        if (node := page.firsts[block]) != page.lasts[block]:
+            node = self.common(node, page.lasts[block])
+        if page.media != "html" or not page.texts[block] or block >= page.stops[BODY]:
             return node
         while node > BODY and page.tags[node] not in BLOCK_TAGS:
             parent = page.parents[node]
@@ -213,23 +216,43 @@ class Tree:
             path = self._paths[node] = (path + self._step(node))[:MAX_PATH_LENGTH]
         return path
 
+    def paths(self, nodes: list[int]) -> list[str]:
+        """As `path`, and far quicker for the owners of many blocks."""
+        page, known = self.page, self._paths
+        if page.media not in _ROOTS or not nodes:
+            return list(map(self.path, nodes))
+        root, starts, stops, end = _ROOTS[page.media], page.starts, page.stops, page.stops[BODY]
+        places = list(zip(page.parents, page.tags, strict=True))
+        alike, seen = Counter(places), dict[tuple[int, str], int]()
+        for node in range(BODY + 1, max(nodes) + 1):
+            parent, tag = place = places[node]
+            index = seen[place] = seen.get(place, -1) + 1
+            if starts[node] < stops[node] <= end:
+                step = _step(root, tag, index, index > 0 or alike[place] > 1)
+                known[node] = (known.get(parent, root) + step)[:MAX_PATH_LENGTH]
+        return [known.get(node) or self.path(node) for node in nodes]
+
     def _step(self, node: int) -> str:
         tag, root = self.page.tags[node], _ROOTS[self.page.media]
         if root == "$" and tag != ITEM:
-            return _json_member(tag)
+            return _step(root, tag, 0, False)
         alike = self.children_by(self.page.parents[node], kind=False)[tag]
-        index = bisect_left(alike, node)
-        if root == "$":
-            return f"[{index}]"
-        if not root:
-            return f"/{tag}[{index + 1}]" if len(alike) > 1 else f"/{tag}"
-        return _css_step(tag) + (f":nth-of-type({index + 1})" if len(alike) > 1 else "")
+        return _step(root, tag, bisect_left(alike, node), len(alike) > 1)
 
 
-@lru_cache(maxsize=512)
-def _css_step(tag: str) -> str:
-    return " > " + _NEEDS_ESCAPE.sub(lambda match: f"\\{ord(match[0]):x} ", tag)
+@lru_cache(maxsize=4096)
+def _kind(tag: str, label: str) -> str:
+    return f"{tag}.{label.partition('.')[2].partition(' ')[0]}"
 
 
-def _json_member(tag: str) -> str:
-    return tag if _PLAIN_KEY.fullmatch(tag) else f"[{json.dumps(tag[1:], ensure_ascii=False)}]"
+@lru_cache(maxsize=8192)
+def _step(root: str, tag: str, index: int, has_peers: bool) -> str:
+    """The part of a path for the child with this index among those of its tag."""
+    if root == "$" and tag == ITEM:
+        return f"[{index}]"
+    if root == "$":
+        return tag if _PLAIN_KEY.fullmatch(tag) else f"[{json.dumps(tag[1:], ensure_ascii=False)}]"
+    if not root:
+        return f"/{tag}[{index + 1}]" if has_peers else f"/{tag}"
+    name = _NEEDS_ESCAPE.sub(lambda match: f"\\{ord(match[0]):x} ", tag)
+    return f" > {name}:nth-of-type({index + 1})" if has_peers else f" > {name}"
