@@ -1,5 +1,5 @@
-# One broker, two workers and the dashboard, on this machine's loopback only. The fetcher, the
-# notifier and the collector each have a profile.
+# One broker, two workers and the dashboard, on this machine's loopback only. The fetcher, its
+# browser, the notifier and the collector each have a profile.
 #
 #   PAGETIDE_TOKEN=... PAGETIDE_VISITOR_KEY=... docker compose up --build --scale worker=4
 name: pagetide
@@ -79,10 +79,12 @@ services:
     command: serve --host 0.0.0.0 --port 8080 --data /var/lib/pagetide
     volumes:
       - /var/lib/pagetide
+      - pictures:/var/lib/pictures:ro
     ports:
       - 127.0.0.1:8080:8080
     environment:
       PAGETIDE_BOOTSTRAP: kafka:19092
+      PAGETIDE_PICTURES: /var/lib/pictures
       # It does not start without one.
       PAGETIDE_TOKEN:
 
@@ -93,13 +95,38 @@ services:
     volumes:
       - ./config:/etc/pagetide:ro
       - /var/lib/pagetide
+      - pictures:/var/lib/pictures
+    networks: [default, browser]
     environment:
       PAGETIDE_BOOTSTRAP: kafka:19092
       PAGETIDE_ALLOW:
+      # With the profile `browser`: ws://browser:3000/
+      PAGETIDE_BROWSER:
       PAGETIDE_EVERY:
+      PAGETIDE_KEEP_VERSIONS:
+      PAGETIDE_PICTURES: /var/lib/pictures
       PAGETIDE_RECRAWL_BUDGET:
+      PAGETIDE_RENDER:
       PAGETIDE_SITES:
       PAGETIDE_USER_AGENT:
+
+  # It runs without Chromium's sandbox, so it gets no privilege, and no way out but the fetcher.
+  browser:
+    profiles: [browser]
+    build:
+      context: .
+      dockerfile: infra/Dockerfile
+      target: browser
+    command: --host 0.0.0.0 --port 3000 --allowed-hosts browser:3000
+    init: true
+    restart: unless-stopped
+    networks: [browser]
+    cap_drop: [ALL]
+    security_opt: [no-new-privileges:true]
+    read_only: true
+    tmpfs: [/tmp]
+    mem_limit: 3g
+    pids_limit: 2048
 
   notify:
     <<: *client
@@ -108,10 +135,12 @@ services:
     volumes:
       - ./config:/etc/pagetide:ro
       - deliveries:/var/lib/pagetide
+      - pictures:/var/lib/pictures:ro
     environment:
       PAGETIDE_BOOTSTRAP: kafka:19092
       PAGETIDE_DASHBOARD_URL: ${PAGETIDE_DASHBOARD_URL:-http://127.0.0.1:8080}
       PAGETIDE_NOTIFY:
+      PAGETIDE_PICTURES: /var/lib/pictures
       PAGETIDE_ROUTES:
       PAGETIDE_WEBHOOK:
       PAGETIDE_WEBHOOK_SECRET:
@@ -128,6 +157,11 @@ services:
       PAGETIDE_ORIGIN:
       PAGETIDE_PROXIES:
 
+networks:
+  browser:
+    internal: true
+
 volumes:
   deliveries:
+  pictures:
   topics:

@@ -43,6 +43,8 @@ def serve(addresses: "multiprocessing.Queue[str]") -> None:
         shop.answers["/api/goods"] = shop.data(
             lambda: [goods[0] | {"price": next(prices)}, *goods[1:]]
         )
+        shop.answers["/api/good"] = shop.data(lambda: [goods[0] | {"price": next(prices)}])
+        shop.answers["/short"] = REACT.replace("/api/goods", "/api/good")
         shop.answers["/plain"] = 200, {"Set-Cookie": "seen=1"}, _PLAIN
         addresses.put(shop.url)
         time.sleep(24 * 3600)
@@ -130,15 +132,18 @@ def plain(site: str) -> None:
 
 
 def memory(site: str) -> None:
-    samples = []
+    samples: list[list[float]] = [[] for _ in range(LONG_RUN // WINDOW)]
     with fetcher() as rig:
-        for _ in range(LONG_RUN):
-            assert rig.fetch(f"{site}/").rendered
+        for n in range(LONG_RUN):
+            assert rig.fetch(f"{site}/short").rendered
             rig.fetches.clear()
-            samples.append(summed(lambda process: process.memory_full_info().pss) / 2**20)
-    windows = (samples[n : n + WINDOW] for n in range(0, LONG_RUN, WINDOW))
+            if n % 10 == 5:
+                samples[n // WINDOW].append(
+                    summed(lambda each: each.memory_full_info().pss) / 2**20
+                )
+                print(n, round(samples[n // WINDOW][-1]), end="\r", file=sys.stderr)
     print(f"MiB of all processes over {LONG_RUN:,} fetches, median and most of each {WINDOW}:")
-    print(", ".join(f"{median(window):.0f} ({max(window):.0f})" for window in windows))
+    print(", ".join(f"{median(window):.0f} ({max(window):.0f})" for window in samples))
 
 
 def spin() -> None:

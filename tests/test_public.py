@@ -34,9 +34,12 @@ def test_an_alerts_element_keeps_its_released_positions():
 
 
 def test_the_manuals_sites_and_routes_are_valid(tmp_path, monkeypatch):
-    for name in ("SHOP_TOKEN", "PAGER_SECRET", "SALES_SLACK_URL"):
+    for name in ("SHOP_TOKEN", "PORTAL_PASSWORD", "PAGER_SECRET", "SALES_SLACK_URL"):
         monkeypatch.setenv(name, "json://chat.example")
     for page in ("fetching.md", "notify.md"):
         (tmp_path / page).write_text(*doc_blocks(page, "toml"))
+    (tmp_path / "browser.md").write_text("".join(doc_blocks("browser.md", "toml")))
+    (tmp_path / "intranet-cookies.txt").write_text("intranet.example.org\tFALSE\t/\tTRUE\t0\ta\tb")
+    assert len(Sites(SiteOptions(), tmp_path / "browser.md").of("portal.example.org").steps) == 5
     assert Sites(SiteOptions(), tmp_path / "fetching.md").of("de.shop.example.org").delay_s == 5
     assert [route.digest_s for route in read_routes(tmp_path / "notify.md")] == [None, None, 86400]

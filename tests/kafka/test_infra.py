@@ -59,12 +59,19 @@ def test_the_docs_list_the_metrics():
 SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
 
 
-@pytest.mark.parametrize("service", [name for name in SERVICES if "build" in SERVICES[name]])
+@pytest.mark.parametrize("service", sorted(SERVICES.keys() - {"browser", "kafka"}))
 def test_compose_passes_only_options_that_exist(service):
     name, *arguments = shlex.split(SERVICES[service]["command"])
     command = main.get_command(None, name)
     command.make_context(name, arguments)
     assert set(SERVICES[service]["environment"]) <= {option.envvar for option in command.params}
+
+
+def test_composes_browser_can_reach_only_the_fetcher():
+    networks = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["networks"]
+    beside = {name for name, each in SERVICES.items() if "browser" in each.get("networks", ())}
+    assert (SERVICES["browser"]["networks"], beside) == (["browser"], {"browser", "fetch"})
+    assert networks["browser"]["internal"]
 
 
 def test_compose_publishes_on_loopback_only():

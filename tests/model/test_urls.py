@@ -12,6 +12,9 @@ from pagetide import BadInput, canonical_url
     [
         ("HTTP://Example.ORG", "http://example.org/"),
         ("https://example.org:443/a/./b/../c#x", "https://example.org/a/c"),
+        ("https://example.org/?utm_x=1#/a?b=1&gclid=2", "https://example.org/#/a?b=1"),
+        ("https://example.org/#!terms", "https://example.org/#!terms"),
+        ("https://example.org/#!/?utm_x=1", "https://example.org/"),
         ("https://me:secret@example.org/", "https://example.org/"),
         ("https://bücher.example/ä b", "https://xn--bcher-kva.example/%C3%A4%20b"),
         ("https://example.org/?b=2&UTM_Source=x&a=1&gclid=9", "https://example.org/?b=2&a=1"),
@@ -36,6 +39,8 @@ PIECES = [
     "?",
     "&",
     "#",
+    "#/",
+    "!",
     "=",
     ";",
     ".",

@@ -55,6 +55,7 @@ export function resonance(url) {
   const lookRow = el("div.controls", looks, taken);
   const sheet = el("div.sheet", { tabindex: 0, role: "group", "aria-label": "The page’s content" });
   const copies = copying();
+  const copyRow = el("div", copies.node);
   const none = empty("No content yet: the page has had no good fetch with text in it.");
   none.hidden = true;
 
@@ -73,7 +74,7 @@ export function resonance(url) {
     const isPicture = look !== "text";
     [lookRow.hidden, hide.hidden] = [!placed, isPicture];
     // By rate, each block has its tint, whatever the slider says.
-    filter.hidden = tally.hidden = look === "rate";
+    filter.hidden = tally.hidden = copyRow.hidden = look === "rate";
     taken.textContent = isPicture ? `As of ${time(placed.at)}` : "";
     sheet.classList.toggle("pictured", isPicture);
     const drawn = `${outline.as_of} ${look} ${hide.box.checked} ${kept} ${selection.values}`;
@@ -162,7 +163,7 @@ export function resonance(url) {
     filter,
     el("div.controls", legend(), tally),
     sheet,
-    copies.node,
+    copyRow,
   );
   const lead = "The page, tinted by how often each part changes.";
   return { node: card("Resonance", lead, none, body, problem), load };
