@@ -1,18 +1,21 @@
 """`watch` and a deployment with a browser: from an edit to its picture."""
 
+import json
 import os
 import stat
 from io import BytesIO
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
+from confluent_kafka import Producer
 from PIL import Image
 
 from pagetide.kafka.topics import ensure_topics
+from pagetide.pictures.store import Pictures, Screenshot
 from tests.support.apps import REACT, VUE, Shop
 from tests.support.browser import fits
 from tests.support.kafka import read_topic
-from tests.support.programs import json_lines, pagetide, require
+from tests.support.programs import pagetide, require
 from tests.support.servers import Mailbox, Running, Web
 from tests.support.views import Watching
 
@@ -83,13 +86,28 @@ def test_a_deployments_event_names_its_picture_and_forgetting_erases_it(tmp_path
         url, options = f"{shop.url}/#/prices", ("--pictures", pictures, "--no-browser-sandbox")
         with Running(tmp_path, "fetch", url, *options, "--data", tmp_path, kafka=kafka) as fetch:
             fetch.wait_until(lambda: ", rendered" in fetch.said(), "it is rendered")
-    (event,) = json_lines(
-        b"\n".join(each.value() for each in read_topic(kafka, "fetches")).decode()
-    )
-    assert (event["url"], event["rendered"]) == (url, True)
-    assert Image.open(pictures / event["picture"]).size == (1280, 800)
+            (event,) = (json.loads(each.value()) for each in read_topic(kafka, "fetches"))
+            assert (event["url"], event["rendered"]) == (url, True)
+            assert Image.open(pictures / event["picture"]).size == (1280, 800)
+            # As a worker writes it for a page that it forgets.
+            producer = Producer({"bootstrap.servers": kafka.bootstrap})
+            producer.produce(kafka.topic("recrawl"), None, url)
+            producer.flush()
+            fetch.wait_until(lambda: not any(pictures.iterdir()), "the fetcher erases it")
+    Pictures(pictures).put(url, 0, Screenshot(b"", b""))
     pagetide("forget", url, "--pictures", pictures, kafka=kafka)
     assert list(pictures.iterdir()) == []
+
+
+def test_a_new_export_of_cookies_is_read_while_it_runs(tmp_path):
+    export = "127.0.0.1\tFALSE\t/\tFALSE\t0\tsession\t{}".format
+    (cookies := tmp_path / "cookies.txt").write_text(export("old"))
+    (sites := tmp_path / "sites.toml").write_text('[[site]]\nhost = "*"\ncookies = "cookies.txt"')
+    with Web({"/": "<p>Open"}) as web, Watching(tmp_path, web.url, "--sites", sites) as watch:
+        watch.wait_until(lambda: "/" in web.paths(), "it is fetched")
+        cookies.write_text(export("new"))
+        watch.wait_until(lambda: web.asked[-1].headers["Cookie"] == "session=new", "it is sent")
+    assert web.asked[1].headers["Cookie"] == "session=old"
 
 
 def test_with_no_browser_the_alert_says_how_to_get_one(tmp_path):

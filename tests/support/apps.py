@@ -144,6 +144,17 @@ def texts(fetch):
     return Body(fetch.body, fetch.content_type).snapshot.texts
 
 
+def errors_of(rig, sites, more=None):
+    """Fetches pages at once, each from a site of its own, for which `sites` has the settings."""
+    with ExitStack() as stack:
+        webs = [stack.enter_context(Web({"/": page} | (more or {}))) for page in sites]
+        tables = zip(webs, sites.values(), strict=True)
+        rig.configure("".join(f'[[site]]\nhost = "{web.host}"\n{keys}\n' for web, keys in tables))
+        rig.fetch(*(urls := [f"{web.url}/" for web in webs]))
+    errors = {each.url: each.error for each in rig.fetches}
+    return [errors[url] for url in urls]
+
+
 def watch_edits(rig, quiet_rounds, with_swagger=False):
     """Edits a site of each kind twice, with fetches between. Gives each one's alerts by round."""
     pages = [REACT, VUE, LIT, *[SWAGGER] * with_swagger]

@@ -6,7 +6,7 @@ import pytest
 
 from pagetide import Alert, Engine, Fetch
 from tests.support.apps import INTRO
-from tests.support.views import START
+from tests.support.views import START, analyzed, fetch, read_folder
 
 SERVED = f"<h1>Fares</h1>{INTRO}<p>A day costs €5<p class=d-none>Sold out"
 DRAWN = f"<h1>Fares</h1>{INTRO}<p>A day costs €{{}}<ul><li>Drawn by a script<li>And this too</ul>"
@@ -27,6 +27,12 @@ def told(*fetches):
 def test_a_switch_raises_no_alert_and_the_next_change_does(served):
     drawn = [(DRAWN.format(price), True) for price in (5, 5, 6)]
     assert told((served, False), *drawn, (served, False), (served, False)) == [["A day costs €6"]]
+
+
+def test_a_file_of_events_says_which_were_rendered(tmp_path):
+    url = "https://example.org/"
+    out = analyzed(tmp_path, [fetch(url, 0, SERVED), fetch(url, 1, DRAWN, rendered=True)])
+    assert [change["kind"] for change in read_folder(out, "changes")] == ["new", "invisible"]
 
 
 @pytest.mark.parametrize(

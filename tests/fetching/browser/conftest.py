@@ -1,6 +1,6 @@
 import pytest
 
-from pagetide.fetching.browser import settling
+from pagetide.fetching.browser import settling, tab
 from pagetide.fetching.sites import SiteOptions
 from pagetide.pictures.store import Pictures
 from tests.fetching.rig import BROWSER, PUBLIC, Rig
@@ -30,6 +30,8 @@ def shared_rig(tmp_path_factory):
 def rig(shared_rig, monkeypatch):
     """The fetcher with a browser, and an engine. The browser may ask for no name of its own."""
     monkeypatch.setattr(settling, "_STILL_IN_DOUBT", 1)
+    # So that a short timeout names the same cause on a busy machine.
+    monkeypatch.setattr(tab, "_GRACE_S", 60)
     shared_rig.configure("")
     yield shared_rig
     assert [name for name in shared_rig.resolver.asked if not name.endswith(".test")] == []

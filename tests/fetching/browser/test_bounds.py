@@ -16,7 +16,7 @@ import pytest
 from pagetide.devtools.processes import LOOPBACK, free_port
 from pagetide.fetching.browser import process, tab
 from tests.fetching.rig import BROWSER, PUBLIC, Rig
-from tests.support.apps import INTRO, JSON, texts
+from tests.support.apps import INTRO, JSON, errors_of, texts
 from tests.support.kafka import wait_until
 from tests.support.programs import require
 from tests.support.servers import Web, is_listening
@@ -141,7 +141,8 @@ def test_what_a_websocket_brings_is_waited_for_through_a_proxys_tunnel(rig):
     assert heads[0][0] == b"CONNECT far.test:80 HTTP/1.1\r\n"
 
 
-def test_a_page_that_loops_allocates_or_opens_dialogs_harms_no_other(rig):
+def test_a_page_that_loops_allocates_or_opens_dialogs_harms_no_other(rig, monkeypatch):
+    monkeypatch.setattr(tab, "_GRACE_S", 0)
     hoard = "const all = []; for (let n = 0; n < 60; n++) all.push(new Uint8Array(5e7).fill(1))"
     cases = {
         "for (;;);": ("3s", "its scripts were still busy after 3 s"),
@@ -150,16 +151,8 @@ def test_a_page_that_loops_allocates_or_opens_dialogs_harms_no_other(rig):
         "alert(1); confirm(2); prompt(3); print(); onbeforeunload = () => 4": ("60s", None),
         "": ("60s", None),
     }
-    with ExitStack() as stack:
-        webs = [stack.enter_context(Web({"/": drawn(script)})) for script in cases]
-        sites = (
-            f'[[site]]\nhost = "{web.host}"\ntimeout = "{timeout}"\n'
-            for web, (timeout, _) in zip(webs, cases.values(), strict=True)
-        )
-        rig.configure("".join(sites))
-        rig.fetch(*(f"{web.url}/" for web in webs))
-    errors = {each.url: each.error for each in rig.fetches}
-    assert [errors[f"{web.url}/"] for web in webs] == [why for _, why in cases.values()]
+    sites = {drawn(script): f'timeout = "{timeout}"' for script, (timeout, _) in cases.items()}
+    assert errors_of(rig, sites) == [why for _, why in cases.values()]
 
 
 def browsers():
@@ -210,7 +203,7 @@ def test_a_remote_browser_goes_through_the_fetcher_too(tmp_path, kind):
         server = stack.enter_context(
             subprocess.Popen(command, start_new_session=True, stderr=subprocess.DEVNULL)
         )
-        stack.callback(os.killpg, server.pid, signal.SIGTERM)
+        stack.callback(os.killpg, server.pid, signal.SIGKILL)
         wait_until(lambda: is_listening(port), "the browser listens")
         inner = stack.enter_context(Web())
         answers = {"/": f"<body><script src=/app.js></script><img src={inner.url}/image>"}

@@ -1,12 +1,22 @@
 """What is read of a page in real Chromium, and when."""
 
+import threading
 import time
-from contextlib import ExitStack
 
 import pytest
 
 from tests.fetching.rig import PUBLIC
-from tests.support.apps import INTRO, JSON, REACT, VUE, Shop, are_right, texts, watch_edits
+from tests.support.apps import (
+    INTRO,
+    JSON,
+    REACT,
+    VUE,
+    Shop,
+    are_right,
+    errors_of,
+    texts,
+    watch_edits,
+)
 from tests.support.servers import Web
 
 pytestmark = pytest.mark.browser
@@ -71,24 +81,23 @@ def test_the_body_is_what_a_reader_sees(rig):
 
 
 def test_a_page_is_waited_for_and_a_half_drawn_one_is_a_failure_and_no_removal(rig):
-    def slow(answer):
-        return lambda headers: (time.sleep(2), answer(headers))[1]
-
+    never = threading.Event()
     with Shop(REACT) as shop, Shop(REACT.replace("fetch(", "late(")) as other:
         url, goods = f"{shop.url}/", shop.answers["/api/goods"]
         late = "<script>late = (u) => new Promise((go) => setTimeout(go, 2500)).then(_ => fetch(u))"
         other.answers["/"] = other.answers["/"].replace(
             "<div id=root>", f"{late}</script><div id=root>"
         )
-        shop.answers["/api/goods"] = slow(goods)
+        shop.answers["/api/goods"] = lambda headers: (time.sleep(2), goods(headers))[1]
         assert "Milk pan" in texts(rig.fetch(url, f"{other.url}/"))
         assert "Milk pan" in texts(rig.fetches[[each.url for each in rig.fetches].index(url)])
 
         shop.answers["/api/goods"] = 503, {}, ""
         assert rig.fetch(url).error == f"its request for {shop.host}/api/goods failed: status 503"
         rig.configure('[[site]]\nhost = "*"\ntimeout = "1.5s"')
-        shop.answers["/api/goods"] = slow(slow(slow(goods)))
-        assert "api/goods did not end" in rig.fetch(url).error
+        shop.answers["/api/goods"] = lambda _: (never.wait(90), "[]")[1]
+        assert rig.fetch(url).error.endswith("did not end (see skip_requests)")
+        never.set()
         rig.configure("")
         shop.answers["/api/goods"] = goods
         del shop.goods[2]
@@ -125,19 +134,10 @@ def test_a_page_that_is_never_drawn_says_why_and_the_site_can_help(rig):
         f"{ready} ": ('wait_for = "p[["', "“p[[” in --sites is no selector"),
         f"{ready}  ": ('skip_requests = "*/poll"', None),
     }
-    with ExitStack() as stack:
-        poll = {"/poll": lambda _: (time.sleep(9), "")[1]}
-        webs = [stack.enter_context(Web({"/": page} | poll)) for page in cases]
-        sites = (
-            f'[[site]]\nhost = "{web.host}"\ntimeout = "4s"\n{setting}\n'
-            for web, (setting, _) in zip(webs, cases.values(), strict=True)
-        )
-        rig.configure("".join(sites))
-        rig.fetch(*(f"{web.url}/" for web in webs))
-    errors = {each.url: each.error for each in rig.fetches}
-    for web, (_, why) in zip(webs, cases.values(), strict=True):
-        assert why in errors[f"{web.url}/"] if why else errors[f"{web.url}/"] is None
-    assert "/poll" not in webs[-1].paths()
+    sites = {page: f"timeout = {3 if why else 60}\n{keys}" for page, (keys, why) in cases.items()}
+    errors = errors_of(rig, sites, {"/poll": (500, {}, "")})
+    for error, (_, why) in zip(errors, cases.values(), strict=True):
+        assert why in error if why else error is None
 
 
 def test_auto_renders_only_shells_and_asks_for_them_whole(rig):

@@ -65,7 +65,7 @@ def test_an_export_is_taken_in_once_and_again_when_it_changes(tmp_path):
     [
         "\ufeff.Shop.test\ttrue\t/\tTRUE\t4102444800\tid\ta=b c\r\n",
         "  shop.test   TRUE  /  TRUE  4102444800.5  id  a=b c  ",
-        ".shop.test\tTRUE\t/\tTRUE\t4102444800000\tid\ta=b c",
+        ".shop.test\tTRUE\t/\tTRUE\t4102444800000\tid\ta=b c\nshop.test\tTRUE\t/\tTRUE\t0\t\tbare",
     ],
 )
 def test_an_export_is_read_as_tools_and_people_write_it(tmp_path, text):

@@ -21,7 +21,7 @@ _ARGUMENT = {"boxName": BOX_ATTRIBUTE, "mostCharacters": MAX_BODY_BYTES}
 _HAND_UP = "(element, inner) => { element[Symbol.for('pagetide')] = inner; }"
 
 
-class Capture(msgspec.Struct, dict=True):
+class DrawnPage(msgspec.Struct, dict=True):
     """What capture.js gives. `roots` are the attributes of `html` and `body`."""
 
     head: str
@@ -56,11 +56,11 @@ def script(name: str) -> str:
     return files(__package__).joinpath(f"{name}.js").read_text("utf-8").rstrip().removesuffix(";")
 
 
-async def capture(top: Frame) -> Capture:
+async def capture(top: Frame) -> DrawnPage:
     """Raises Failed, or Playwright's Error if the page has gone on to another."""
     found = await _captured(top, _DEEPEST_FRAME)
     try:
-        whole = msgspec.convert(found, Capture | None)
+        whole = msgspec.convert(found, DrawnPage | None)
     except msgspec.ValidationError:
         raise Failed("its scripts keep it from being read") from None
     if whole is None or len(whole.with_boxes) > MAX_BODY_BYTES:

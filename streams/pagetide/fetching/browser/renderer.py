@@ -13,7 +13,7 @@ from pagetide.fetching.browser.capture import CONTENT_TYPE
 from pagetide.fetching.browser.memory import Drawing, PageMemory
 from pagetide.fetching.browser.options import BrowserOptions
 from pagetide.fetching.browser.pool import BrowserPool
-from pagetide.fetching.browser.settling import Settled, settle
+from pagetide.fetching.browser.settling import SettledPage, settle
 from pagetide.fetching.browser.shells import needs_tab
 from pagetide.fetching.browser.tab import Errand, Tab, open_tab
 from pagetide.fetching.download import Downloaded
@@ -75,11 +75,11 @@ class Renderer:
 
     async def _draw(
         self, tab: Tab, errand: Errand, served: Downloaded, download: Download, memory: PageMemory
-    ) -> Settled | Downloaded:
+    ) -> SettledPage | Downloaded:
         async def has_wall() -> bool:
             return bool(await due_steps(tab))
 
-        async def show() -> Settled | None:
+        async def show() -> SettledPage | None:
             await tab.bounded(tab.show(served, with_route(served.final_url, errand.url)))
             return await tab.bounded(settle(tab, memory.precedent, has_wall))
 
@@ -127,7 +127,7 @@ async def _rest(tab: Tab) -> None:
 
 
 async def _result(
-    tab: Tab, served: Downloaded, found: Settled, memory: PageMemory, wants_picture: bool
+    tab: Tab, served: Downloaded, found: SettledPage, memory: PageMemory, wants_picture: bool
 ) -> tuple[Downloaded, Drawing]:
     capture, status, shot = found.capture, tab.traffic.status, None
     if not tab.page.url.startswith("http"):

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from playwright.async_api import Error
 
 from pagetide.fetching.browser.acting import find
-from pagetide.fetching.browser.capture import Capture, capture, script
+from pagetide.fetching.browser.capture import DrawnPage, capture, script
 from pagetide.fetching.browser.doubts import Doubts, Precedent
 from pagetide.fetching.browser.tab import DEPTH, Tab
 from pagetide.fetching.http import Failed
@@ -27,14 +27,14 @@ _LOOK_S, _LOOKS = 0.02, 50
 _BLANK = "it stayed blank"
 
 
-class Settled(NamedTuple):
-    capture: Capture
+class SettledPage(NamedTuple):
+    capture: DrawnPage
     precedent: Precedent
 
 
 async def settle(
     tab: Tab, last: Precedent | None, has_wall: Callable[[], Awaitable[bool]]
-) -> Settled | None:
+) -> SettledPage | None:
     """None if it shows what the site's steps are for. Raises Failed."""
     traffic, timeout_s = tab.traffic, tab.site.timeout_s
     previous, events, still = None, -1, 0
@@ -73,7 +73,7 @@ async def settle(
         reading = await asyncio.to_thread(getattr, now, "reading")
         doubts = Doubts(last, now.shown, traffic.finished, reading.is_slight, is_vouched)
         if traffic.status >= 400 or (reading.is_gate and not any(map(doubts.counts, troubles))):
-            return Settled(now, doubts.precedent(troubles))
+            return SettledPage(now, doubts.precedent(troubles))
         counted = [each for each in troubles if doubts.counts(each)]
         if counted and counted[0].cause and (is_late or still >= _STILL_IN_DOUBT):
             raise Failed(str(counted[0]))
@@ -85,6 +85,6 @@ async def settle(
             "it is still growing (see wait_for)": is_growing and not is_vouched,
         }
         if (sign := next((text for text, holds in signs.items() if holds), None)) is None:
-            return Settled(now, doubts.precedent(troubles))
+            return SettledPage(now, doubts.precedent(troubles))
         if tab.spent_s > timeout_s:
             raise Failed(f"it was not drawn in {spell_duration(timeout_s)}: {sign}")

@@ -18,7 +18,7 @@ _LINE = re.compile(
     re.IGNORECASE,
 )
 # Later times are in milliseconds.
-_LATEST_S = 10**11
+_LATEST_S = 10**12
 
 
 class KeptCookie(Struct, frozen=True):
@@ -68,6 +68,8 @@ def _cookies(text: str) -> tuple[KeptCookie, ...]:
         line = line.strip()
         if not line or (line.startswith("#") and not line.startswith(_HTTP_ONLY)):
             continue
+        if line.split("\t")[5:6] == [""]:
+            continue  # it has no name, and its value must not be taken for one
         found = _LINE.fullmatch(line.removeprefix(_HTTP_ONLY))
         if not found or not f"{found[6]}{found[7]}".isprintable():
             raise ValueError(
@@ -85,7 +87,7 @@ def _cookies(text: str) -> tuple[KeptCookie, ...]:
                 path,
                 name,
                 value,
-                (seconds // 1000 if seconds > _LATEST_S * 10 else seconds) or None,
+                (seconds // 1000 if seconds > _LATEST_S else seconds) or None,
                 is_secure.upper() == "TRUE",
                 line.startswith(_HTTP_ONLY),
             )
