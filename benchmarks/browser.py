@@ -80,9 +80,11 @@ def measured(visit: Callable[[], object]) -> tuple[float, float]:
 
 @contextmanager
 def fetcher(*urls: str, **options: object) -> Iterator[Rig]:
-    with TemporaryDirectory() as name:
-        with Rig(Path(name), urls, pictures=Pictures(Path(name, "pictures")), **options) as rig:
-            yield rig
+    with (
+        TemporaryDirectory() as name,
+        Rig(Path(name), urls, pictures=Pictures(Path(name, "pictures")), **options) as rig,
+    ):
+        yield rig
 
 
 def bare(url: str) -> tuple[float, float]:

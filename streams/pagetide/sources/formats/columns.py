@@ -31,6 +31,7 @@ _NAMES = {
     "truncated": "truncated istruncated",
     "category": "category",
     "error": "error",
+    "rendered": "rendered",
     "forget": "forget",
     "visitor": """visitor visitorid userpseudoid anonymousid distinctid cookieid
         userid user clientid uid customerid deviceid sessionid""",

@@ -106,7 +106,7 @@ def row_to_event(row: dict[str, Any], options: ReadOptions, clock: Clock) -> Eve
 def checked_row(row: dict[str, Any], url: object, time_field: str, time: datetime) -> Event:
     fields = {**row, "url": url, "fetched_at": None, time_field: time}
     if time_field == "fetched_at":
-        fields["truncated"] = _flag(row.get("truncated"))
+        fields |= {name: _flag(row.get(name)) for name in ("truncated", "rendered")}
         status = row.get("status")
         if isinstance(status, str) and (number := _STATUS.fullmatch(status.strip())):
             fields["status"] = float(number[1].replace(",", "."))
