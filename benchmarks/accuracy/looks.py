@@ -28,6 +28,7 @@ _BLINDED = [
 ]
 _CACHED = [
     text_edits._split,
+    text_edits._may_hold_values,
     links.document_address,
     links.without_tokens,
     landmarks.markup_of,

@@ -66,7 +66,7 @@ def changelog(rig: Rig, sample: Sequence[Fetch]) -> Iterator[str]:
         batch, size, whole = commit()
         shard.settle(now)
         _, more, more_whole = commit()
-        (verdict,) = batch.counts
+        (verdict,) = (name for name in batch.counts if not name.startswith("gate_"))
         name = "unchanged or invisible" if verdict in ("unchanged", "invisible") else verdict
         sizes.setdefault(name, []).append((size + more, whole + more_whole))
     for verdict, found in sorted(sizes.items()):

@@ -219,9 +219,12 @@ class Shard:
         return "feedback"
 
     def _fetch(self, id_: bytes, fetch: Fetch, now: float) -> str:
-        change, alerts, reports, items = apply_fetch(page := self._page(id_, fetch.url), fetch, now)
+        page = self._page(id_, fetch.url)
+        change, alerts, reports, items, gate = apply_fetch(page, fetch, now)
         if change is None:
             return "copy"
+        if gate:
+            self._counts[f"gate_{gate}"] += 1
         if self._settings.keep_versions_s:
             self._outbox.send_versions(archive.keep(page, change))
         self._outbox.send("changes", fetch.url, change, len(change.elements))

@@ -58,8 +58,10 @@ def health_alerts(
 
 def note_destination(head: Head, fetch: Fetch) -> str:
     """After a good fetch: a sentence, if its redirects end elsewhere than they did."""
+    if not fetch.final_url:
+        return ""
     try:
-        final_url = canonical_url(fetch.final_url or "")
+        final_url = canonical_url(fetch.final_url)
     except BadInput:
         return ""
     known, head.destination = (

@@ -10,7 +10,7 @@ from pagetide.alerts.drafts import record_id
 from pagetide.engine.fetch import alerting, baselines, cooldowns, selectors
 from pagetide.engine.fetch.baselines import FetchResult
 from pagetide.engine.fetch.item_records import item_records
-from pagetide.engine.fetch.screening import Screened, screen
+from pagetide.engine.fetch.screening import GateOutcome, Screened, screen
 from pagetide.engine.page import Page
 from pagetide.engine.state.schema import HEAD, URL, Head
 from pagetide.model.events import Fetch
@@ -30,6 +30,7 @@ class FetchOutput(NamedTuple):
     alerts: list[Alert] = []
     reports: list[SiteReport] = []
     items: list[ItemRecord] = []
+    gate: GateOutcome | None = None
 
 
 def apply_fetch(page: Page, fetch: Fetch, now: float) -> FetchOutput:
@@ -99,7 +100,7 @@ def apply_fetch(page: Page, fetch: Fetch, now: float) -> FetchOutput:
     is_good = screened.kind not in ("failed", "gone", "probe")
     items = item_records(page, head, change, result.items) if is_good else []
     reports = [*filter(None, [report]), *selectors.reports(change, tried)]
-    return FetchOutput(change, alerts, reports, items)
+    return FetchOutput(change, alerts, reports, items, screened.gate)
 
 
 def _is_other_form(head: Head, fetch: Fetch) -> bool:
