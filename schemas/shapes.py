@@ -55,6 +55,7 @@ _EVENT_FIELDS: dict[str, Schema] = {
     "final_url": {"description": "Where its redirects ended, as text. Any other value is ignored."},
     "rendered": {"description": "True if a browser drew the body. Any other value is ignored."},
     "picture": {"description": "The name of its screenshot, as text. Any other value is ignored."},
+    "watch": {"description": "The page's settings, as an object. Any other value is ignored."},
     "visitor": _LABEL | {"type": ["string", "integer"], "minLength": 1},
     "referrer": _TEXT,
     "user_agent": _TEXT,

@@ -17,6 +17,7 @@ from pagetide.fetching.http import Client
 from pagetide.fetching.logins.cookies import CookieStore
 from pagetide.fetching.schedule import Schedule
 from pagetide.fetching.sites import SiteOptions, Sites
+from pagetide.fetching.watches.watch import PLAIN
 from tests.support.kafka import wait_until
 
 # Tests reach nothing but loopback, so one of its addresses plays the public internet.
@@ -48,7 +49,8 @@ class Rig:
             options.pop("pictures", None),
         )
         self.fetches, self.records, self.hints, self.engine = [], [], hints, Engine()
-        self._folder, self._urls, self.resolver = folder, urls, StubResolver(names or {})
+        self._urls = urls if isinstance(urls, dict) else dict.fromkeys(urls, PLAIN)
+        self._folder, self.resolver = folder, StubResolver(names or {})
         self._sites = Sites(site or SiteOptions(delay_s=0, timeout_s=20, proxy=""), sites)
         self._options = FetchOptions(**options)
         self._started = threading.Event()
@@ -82,7 +84,7 @@ class Rig:
             return next((each for each in self.fetches[before:][::-1] if each.url == url), None)
 
         def begin():
-            self._urls = dict.fromkeys([*self._urls, *urls])
+            self._urls = dict.fromkeys(urls, PLAIN) | self._urls
             self.fetcher.set_listed(self._urls)
             for page in map(self._schedule.page, self._urls):
                 page.due = time.time() if page.url in urls else math.inf
@@ -114,7 +116,7 @@ class Rig:
                     self._options, self._sites, schedule, client, cookies, loader, self._send
                 )
                 self._schedule = schedule
-                self.fetcher.set_listed(dict.fromkeys(self._urls))
+                self.fetcher.set_listed(self._urls)
                 self._started.set()
                 await self.fetcher.run()
 

@@ -10,6 +10,7 @@ from pagetide import Alert
 from pagetide.devtools.processes import free_port
 from pagetide.fetching.sites import SiteOptions, Sites
 from pagetide.fetching.timing import HintAllowance
+from pagetide.fetching.watches.watch import Watch
 from pagetide.model.limits import MAX_BODY_BYTES
 from pagetide.model.profiles import RecrawlHint
 from tests.fetching.rig import Rig
@@ -142,7 +143,7 @@ def test_the_schedule_goes_on_after_a_restart_and_follows_the_list(tmp_path):
             (first,) = rig.wait(1)
         with Rig(tmp_path, [a, b]) as rig:
             rig.wait(1)
-            rig.call(rig.fetcher.set_listed, {b: None, c: "news"})
+            rig.call(rig.fetcher.set_listed, {b: Watch(), c: Watch(category="news")})
             rig.call(rig.fetcher.hear, a, hint(first, 0.01))
             assert [(f.url, f.category) for f in rig.wait(2)] == [(b, None), (c, "news")]
             time.sleep(0.2)

@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from pagetide.fetching.lists import is_file, read_list
+from pagetide.fetching.watches.lists import is_file, read_list
 
 A, B = "https://example.org/a?x=1,2", "https://shop.example/caf%C3%A9"
 SITEMAP = f"""<?xml version="1.0" encoding="UTF-8"?><!-- made today -->

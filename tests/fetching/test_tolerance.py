@@ -8,8 +8,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from pagetide.fetching.lists import read_list
 from pagetide.fetching.sites import SiteOptions, Sites
+from pagetide.fetching.watches.lists import read_list
 from pagetide.model.errors import BadInput
 from pagetide.model.times import DAY
 from pagetide.sources.formats.payloads import decode_payload

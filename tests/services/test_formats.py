@@ -13,7 +13,7 @@ import pytest
 from pagetide import Fetch, Settings, to_json
 from pagetide.delivery.queues import QueuedRecord, Queues
 from pagetide.engine.shard import Shard
-from pagetide.fetching.schedule import Schedule
+from pagetide.fetching.schedule import LISTED, Schedule, ScheduledPage
 from pagetide.model.outputs import encode_record
 from pagetide.services.local_store import LocalStore
 from tests.support.servers import Running, Web
@@ -47,7 +47,7 @@ def write_watched(data):
         entry = QueuedRecord(0, "alerts", encode_record(batch.outputs[-1].record), "127.0.0.1:9")
         queues.add([("a receiver", entry)], {}, {"local alerts notices": len(batch.outputs)}, now)
     with closing(Schedule(data / "schedule.sqlite")) as schedule:
-        schedule.set_listed({URL: None}, now)
+        schedule.put(ScheduledPage(URL, "127.0.0.1:9", LISTED, now, may_list=True))
 
 
 @pytest.fixture(params=range(1, LATEST + 1))

@@ -10,9 +10,11 @@ from xxhash import xxh3_128_hexdigest
 from pagetide.alerts import wording
 from pagetide.alerts.finding import Finding, rank
 from pagetide.alerts.headlines import headline
+from pagetide.alerts.summaries import printable
 from pagetide.describe.items import MOST_FIELDS
-from pagetide.model.records import Alert, AlertType, Change, ItemChange, Label
+from pagetide.model.records import Alert, AlertType, Change, ItemChange, Label, Notice
 from pagetide.page.text import clip
+from pagetide.rules.watches import WatchSettings
 
 _HEALTH_SCORES: dict[AlertType, float] = {"failing": 0.7, "gone": 0.9, "recovered": 0.3}
 
@@ -26,11 +28,20 @@ class FetchReference(Struct, array_like=True, frozen=True):
     seq: int
     title: str | None
     label: Label | None
+    name: str | None = None
+    tags: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, change: Change, title: str | None) -> "FetchReference":
+    def of(cls, change: Change, title: str | None, watch: WatchSettings) -> "FetchReference":
         title = title and clip(title, wording.LONGEST_TITLE)
-        return cls(change.id, change.url, change.fetched_at, change.seq or 0, title, change.label)
+        fetch = change.id, change.url, change.fetched_at, change.seq or 0
+        return cls(*fetch, title, change.label, watch.name, watch.tags)
+
+    def notice(self, id_: str, type_: str, site: str, summary: str) -> Notice:
+        """One about this page alone."""
+        notice = Notice(id_, type_, site, self.fetched_at, printable(summary), 1, [self.url])
+        notice.name, notice.tags = self.name, [*self.tags]
+        return notice
 
     def alert(self, type_: AlertType, key: str, summary: str, score: float, reason: str) -> Alert:
         """`key` is that of the rule, whose name may be empty."""
@@ -47,6 +58,8 @@ class FetchReference(Struct, array_like=True, frozen=True):
             rule or None,
             self.title,
             team=team or None,
+            name=self.name,
+            tags=[*self.tags],
         )
 
 

@@ -42,20 +42,32 @@ def stayed(noise: str, fetches: int, seconds: float) -> str:
 def fault(type_: str, rule: str, detail: str) -> str:
     if type_ == "read_as_text":
         return printable(f"it is compared as lines of text, because {detail}")
+    if type_ == "watch_invalid":
+        return printable(f"a setting of its watch is left out: {detail}")
     if type_ == "rule_unmatched":
-        return printable(
-            f"the selector {quoted(detail)} of the rule “{rule}” no longer finds anything"
-        )
+        return printable(f"the {_selector(rule, detail)} no longer finds anything")
     what = "selector" if detail.startswith("$") else "text"
-    return printable(
-        f"the {what} {quoted(detail)} of the rule “{rule}” takes too long to search for"
-    )
+    whose = f"the rule “{rule}”" if rule else "“only”"
+    return printable(f"the {what} {quoted(detail)} of {whose} takes too long to search for")
 
 
 def never_matched(rule: str, selector: str) -> str:
-    return printable(
-        f"The selector {quoted(selector)} of the rule “{rule}” has never found anything"
-    )
+    return printable(f"The {_selector(rule, selector)} has never found anything")
+
+
+def _selector(rule: str, selector: str) -> str:
+    if not rule:
+        return f"whole page is watched, because the selector {quoted(selector)} of “only”"
+    return f"selector {quoted(selector)} of the rule “{rule}”"
+
+
+def page_news(is_added: bool, title: str, words: str) -> str:
+    """
+    >>> page_news(True, "Fares", "From 1 May")
+    'New page “Fares”: From 1 May'
+    """
+    head = f"{'New page' if is_added else 'Page removed'} {quoted(title)}"
+    return f"{head}: {words}" if words else head
 
 
 def unread(why: str) -> str:
@@ -110,15 +122,19 @@ def reason(
 
 
 def health(
-    type_: AlertType, change: Change, fetches: int, shown: str, sign: str
+    type_: AlertType, change: Change, fetches: int, shown: str, sign: str, has_worked: bool
 ) -> tuple[str, str]:
     """The summary and the reason. `fetches` in a row have shown this state, and `shown` is what a
     soft error says in place of the page."""
     held = f" It was flapping, and has now stayed so for {fetches} fetches." if fetches > 1 else ""
     if type_ == "recovered":
         return "The page works again", f"A fetch succeeded after the page had failed.{held}"
+    check = "It has never answered with a page, so check its address."
     if type_ == "gone":
-        return f"The page is gone (status {change.status})", f"The server no longer has it.{held}"
+        reason = f"The server no longer has it.{held}" if has_worked else check
+        return f"The page is gone (status {change.status})", reason
+    if not has_worked and change.reason in ("network_error", "error_status"):
+        return f"The page is failing: {change.cause}", check
     says = f" It says {printable(quoted(shown))}." if shown else ""
     advice = f" {_SIGNS[sign][1]} {_AS_IT_IS}" if sign else ""
     reason = f"Its changes can't be seen until it works again.{says}{held}{advice}"

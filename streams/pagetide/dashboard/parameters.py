@@ -36,6 +36,7 @@ class PagesQuery(Paging, kw_only=True):
     class_: RevisitClass | None = field(default=None, name="class")
     intent: Intent | None = None
     health: Health | None = None
+    tag: str | None = None
 
 
 class PageQuery(Query, kw_only=True):
@@ -50,6 +51,15 @@ class SelectionQuery(PageQuery, kw_only=True):
         None
     )
     muted: Annotated[bool, Meta(description="Keep muted elements too.")] = False
+
+
+class ElementQuery(PageQuery, kw_only=True):
+    """Any of the fields that a record has for an element."""
+
+    path: str | None = None
+    element_id: int | None = None
+    item: int | None = None
+    field: str | None = None
 
 
 class ItemsQuery(Paging, kw_only=True):
@@ -70,6 +80,8 @@ class InboxFilter(Query, kw_only=True):
     type: str | None = None
     rule: str | None = None
     team: Annotated[str, Meta(description="Empty for those with no team.")] | None = None
+    name: Annotated[str, Meta(description="That of the page's watch.")] | None = None
+    tag: str | None = None
     q: Words = ""
     since: Time | None = None
     until: Time | None = None

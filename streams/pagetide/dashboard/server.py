@@ -31,7 +31,7 @@ _TYPES = {
     ".html": "text/html",
 }
 # The browser builds these from the API.
-_VIEWS = ("/", "/page", "/alert", "/notice", "/history")
+_VIEWS = ("/", "/pages", "/page", "/alert", "/notice", "/history")
 # A small folder is whole at the first request, and a large one is served while it is read.
 _HEAD_START_S = 3.0
 # Room for the longest URL with each character escaped.

@@ -63,7 +63,8 @@ class Status(Struct):
 
 class PageRow(Struct):
     """The main figures of a page's profile. `changes` counts the visible ones, and `interval_s` is
-    the time watched over that. `watched` is null where this server fetches nothing."""
+    the time watched over that. `watched` is null where this server fetches nothing. `name` and
+    `tags` are those of its watch. One that awaits its first fetch has no `health`."""
 
     url: str
     title: str | None
@@ -82,6 +83,9 @@ class PageRow(Struct):
     changes: int
     interval_s: float | None
     watched: bool | None = None
+    name: str | None = None
+    tags: list[str] = []
+    paused: bool = False
 
 
 class Selection(Struct):
@@ -103,8 +107,29 @@ class Selection(Struct):
     rule: str | None
 
 
-class Jpeg(bytes):
-    """An answer that is an image, and no JSON."""
+class NamedElement(Struct):
+    """How a rule finds one element: by its `selector`, or in a text by the expression `text`.
+    `rule` is TOML that always alerts on it."""
+
+    name: str
+    selector: str | None
+    text: str | None
+    rule: str
+    has_figure: bool
+
+
+class Raw(bytes):
+    """An answer that is no JSON."""
+
+    media_type: str
+
+
+class Jpeg(Raw):
+    media_type = "image/jpeg"
+
+
+class Atom(Raw):
+    media_type = "application/atom+xml"
 
 
 class BlockBoxes(Struct):
@@ -161,13 +186,18 @@ class Entry(Struct):
     site: str | None
     rule: str | None
     team: str | None
+    name: str | None = None
+    tags: list[str] = []
 
 
 class Neighbours(Struct):
-    """The entries on either side of one, among those that match."""
+    """The entries on either side of one, among the `total` that match. It is their `position`th,
+    or null if it does not match itself."""
 
     newer: Entry | None
     older: Entry | None
+    position: int | None
+    total: int
 
 
 class Filters(Struct):
@@ -176,6 +206,8 @@ class Filters(Struct):
     types: list[str]
     teams: list[str]
     rules: list[str]
+    names: list[str]
+    tags: list[str]
 
 
 class Figure(Struct):

@@ -10,19 +10,12 @@ from pagetide.delivery.receivers import Receiver, Webhook, services
 from pagetide.kafka.client.filters import UrlPatterns
 from pagetide.local.settings_files import read_settings, several
 from pagetide.model.names import composed
-from pagetide.model.records import Alert, AlertType, Notice
+from pagetide.model.records import NOTICE_TYPES, Alert, AlertType, Notice
 from pagetide.model.times import parse_duration
 from pagetide.model.toml_tables import BadField
 
 Deliverable = Alert | Notice
-_TYPES = (
-    *get_args(AlertType),
-    "site_change",
-    "rule_unmatched",
-    "rule_too_slow",
-    "element_muted",
-    "read_as_text",
-)
+_TYPES = (*get_args(AlertType), *NOTICE_TYPES)
 DEFAULT_WAIT_S = 5.0
 
 

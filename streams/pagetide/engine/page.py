@@ -12,9 +12,11 @@ from pagetide.engine.state.schema import (
     CONTENT,
     COUNTS,
     FOLLOW_UPS,
+    HEAD,
     MARKS,
     SITE_MARKS,
     TREND,
+    WATCH,
     Content,
     Head,
     page_id,
@@ -24,6 +26,7 @@ from pagetide.model.settings import Settings
 from pagetide.rules.feedback import FeedbackMark
 from pagetide.rules.index import RuleIndex
 from pagetide.rules.rule import Rule
+from pagetide.rules.watches import WatchSettings, settings_of
 from pagetide.sites.template import site_of
 
 
@@ -47,8 +50,22 @@ class Page:
         return self._statistics.current
 
     @cached_property
+    def watch(self) -> WatchSettings:
+        head = self.records.get(HEAD, self.id)
+        return settings_of(self.stored_watch(head))
+
+    def stored_watch(self, head: Head | None) -> bytes:
+        return (self.records.get(WATCH, self.id) or b"") if head and head.has_watch else b""
+
+    @cached_property
     def rules(self) -> Sequence[Rule]:
-        return self._rule_index.covering(self.url)
+        rules = self._rule_index.covering(self.url)
+        # Two rules with one key would share one alert.
+        taken = {rule.key for rule in rules} if self.watch.rules else ()
+        return rules + [
+            own._replace(name=f"{own.name} of the watch") if own.key in taken else own
+            for own in self.watch.rules
+        ]
 
     @cached_property
     def selectors(self) -> list[str]:

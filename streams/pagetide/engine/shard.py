@@ -220,7 +220,7 @@ class Shard:
 
     def _fetch(self, id_: bytes, fetch: Fetch, now: float) -> str:
         page = self._page(id_, fetch.url)
-        change, alerts, reports, items, gate = apply_fetch(page, fetch, now)
+        change, alerts, reports, items, gate, notices = apply_fetch(page, fetch, now)
         if change is None:
             return "copy"
         if gate:
@@ -231,6 +231,8 @@ class Shard:
         for item in items:
             self._outbox.send("items", fetch.url, item, len(item.fields))
         self._outbox.send_alerts(alerts)
+        for notice in notices:
+            self._outbox.send("notices", notice.site, notice)
         for report in reports:
             self._outbox.send_report(report)
         return change.kind

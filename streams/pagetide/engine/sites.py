@@ -22,7 +22,6 @@ from pagetide.engine.state.schema import (
     SiteRecord,
     page_id,
 )
-from pagetide.model.records import Notice
 from pagetide.sites import site_changes
 from pagetide.sites.muting import MOST_SLOTS, Muting, notice_of
 from pagetide.sites.reports import OutsideEdit, Sighting, SiteReport, ToldEdit, Tried
@@ -118,8 +117,8 @@ class SiteStage:
         fetch, fault, site = tried.fetch, tried.fault, site_of(tried.fetch.url)
         if not tried.has_matched:
             id_, summary = record_id(name), wording.never_matched(fault.rule, fault.detail)
-            notice = Notice(id_, fault.type, site, fetch.fetched_at, summary, 1, [fetch.url])
-            notice.rule, notice.team = fault.rule, fault.team
+            notice = fetch.notice(id_, fault.type, site, summary)
+            notice.rule, notice.team = fault.rule or None, fault.team
             self._outbox.send("notices", site, notice)
 
     def _mute(self, site: SiteRecord, muting: Muting) -> SiteRecord:

@@ -3,6 +3,7 @@
 import asyncio
 import string
 import time
+from copy import copy
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -16,6 +17,7 @@ from pagetide.fetching.schedule import Schedule, ScheduledPage
 from pagetide.fetching.sites import Sites
 from pagetide.fetching.timing import conditions
 from pagetide.fetching.turns import Turns
+from pagetide.fetching.watches.watch import Watch
 from pagetide.model.limits import MAX_URL_LENGTH
 from pagetide.model.times import HOUR, MINUTE, retry_after_s
 
@@ -63,6 +65,14 @@ class Downloader:
         self._pause_s: dict[str, float] = {}
         # The hosts that ask for a longer rest than ours.
         self.crawl_delays: dict[str, float] = {}
+
+    def for_watch(self, host: str, watch: Watch) -> "Downloader":
+        """It shares all but the settings for that host."""
+        if not (watch.headers or watch.render):
+            return self
+        own = copy(self)
+        own.sites = self.sites.with_own(host, watch.headers, watch.render)
+        return own
 
     def cookies(self) -> Cookies:
         """For one fetch."""

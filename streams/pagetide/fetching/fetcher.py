@@ -11,20 +11,25 @@ import time
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from math import inf
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from pagetide.fetching import timing
 from pagetide.fetching.browser.loader import PageLoader
 from pagetide.fetching.download import Downloaded, Downloader, NotFollowed
+from pagetide.fetching.hosts import host_of
 from pagetide.fetching.http import Client, Failed, Forbidden
 from pagetide.fetching.logins.cookies import CookieStore
 from pagetide.fetching.overdue import overdue
 from pagetide.fetching.pages import Pages
 from pagetide.fetching.robots import RobotsUnavailable
-from pagetide.fetching.schedule import HINTED, Schedule, ScheduledPage
+from pagetide.fetching.schedule import HINTED, LISTED, Schedule, ScheduledPage
 from pagetide.fetching.sitemaps import Sitemap, read_sitemap, unzipped
 from pagetide.fetching.sites import Sites
 from pagetide.fetching.turns import Paused
+from pagetide.fetching.watches import sections
+from pagetide.fetching.watches.watch import PLAIN, Watch
 from pagetide.model.events import Fetch
 from pagetide.model.limits import MAX_BODY_BYTES, MAX_LABEL_LENGTH
 from pagetide.model.names import counted
@@ -38,6 +43,9 @@ _COMMIT_S = 0.5
 _TASKS_PER_REQUEST = 3
 # A cut download is compared by its title only, so one that stays cut must be told as a failure.
 _MOST_CUTS = 2
+_GONE = (404, 410)
+# By then the engine has told that a page is gone, however it flaps.
+_MOST_MISSES = 12
 _MOST_WARNINGS = 10
 # Looking for overdue pages reads them all.
 _LOOK_S, _LOOK_PAGE_S = 1.0, 0.0001
@@ -68,7 +76,7 @@ class Fetcher:
         send: Callable[[Fetch], Awaitable[None]],
     ) -> None:
         self._options, self._schedule, self._send = options, schedule, send
-        self.pages = Pages(schedule, options.allow, options.max_discovered)
+        self.pages = Pages(schedule, options.allow, options.max_discovered, options.every_s)
         self.downloader = Downloader(
             client, sites, schedule, cookies, options.every_s, options.concurrency
         )
@@ -81,18 +89,21 @@ class Fetcher:
         self._serving: set[str] = set()
         self._wake = asyncio.Event()
         self._written: Mapping[str, str] = {}
-        # Why pages are overdue. Other threads may read it.
+        # Why pages are overdue or left out. Other threads may read it.
         self.warnings: dict[tuple[str, str], str] = {}
         self._looked_at, self._clock_s = -inf, time.time() - time.monotonic()
         self._rewind()
         schedule.cap_intervals(options.every_s)
 
     def set_listed(
-        self, listed: Mapping[str, str | None], written: Mapping[str, str] = {}
+        self,
+        listed: Mapping[str, Watch],
+        written: Mapping[str, str] = {},
+        edited: Mapping[str, Mapping[str, Any]] = {},
     ) -> tuple[int, int]:
         """`written` has the addresses to ask for, where those are not the pages' URLs."""
         self._written = written
-        changes = self.pages.set_listed(listed)
+        changes = self.pages.set_listed(listed, edited)
         self.downloader.scope = self.pages.scope
         self._schedule.commit()
         self._looked_at = -inf
@@ -102,7 +113,7 @@ class Fetcher:
     def set_share(self, owns: Callable[[str], bool]) -> None:
         """From now on, fetch from these hosts only."""
         self._owns, self._heap, self._due = owns, [], {}
-        for host, due, _ in self._schedule.hosts():
+        for host, due, _, _ in self._schedule.loads(self._options.every_s):
             if owns(host):
                 self._plan(host, due)
 
@@ -126,10 +137,11 @@ class Fetcher:
             if self._owns(page.host):
                 self._plan(page.host, page.due)
 
-    def retry(self, url: str) -> None:
-        """Its event was lost."""
+    def hasten(self, url: str, within_s: float) -> None:
+        """Fetch it whole by then, also if it is paused."""
         if page := self._schedule.page(url):
-            page.due = min(page.due, time.time() + MINUTE)
+            page.due = min(page.due, time.time() + within_s)
+            page.conditionals = timing.MOST_CONDITIONALS
             self._schedule.put(page)
             self._plan(page.host, page.due)
 
@@ -168,13 +180,16 @@ class Fetcher:
         if time.monotonic() - self._looked_at < max(_LOOK_S, self.pages.count * _LOOK_PAGE_S):
             return
         self._looked_at = time.monotonic()
-        hosts = [each for each in self._schedule.hosts() if self._owns(each[0])]
-        found = dict(overdue(hosts, self.downloader, self._options.every_s, time.time()))
+        loads = self._schedule.loads(self._options.every_s)
+        found = dict(
+            overdue([e for e in loads if self._owns(e.host)], self.downloader, time.time())
+        )
+        found |= {(root, "full"): why for root, why in self.pages.full.items()}
         new = [text for key, text in found.items() if key not in self.warnings]
         for text in new[:_MOST_WARNINGS]:
             log.warning("%s", text[0].upper() + text[1:])
         if more := len(new[_MOST_WARNINGS:]):
-            log.warning("Pages are overdue on %s", counted(more, "more host"))
+            log.warning("There are %s", counted(more, "more such warning"))
         self.warnings = found
 
     def _rewind(self, has_stepped: bool = False) -> None:
@@ -209,12 +224,19 @@ class Fetcher:
 
     async def _fetch(self, asked: ScheduledPage) -> None:
         result: Downloaded | Failed | Paused
-        sitemap = loaded = None
+        sitemap = loaded = links = None
+        watch, root = self.pages.watch_of(asked), self.pages.root_of(asked)
+        if watch.crawl and asked.crawled != sections.settings_hash(watch):
+            asked.is_confirmed = False
         try:
             address = self._written.get(asked.url, asked.url)
-            result = (loaded := await self._loader.load(self.downloader, asked, address)).downloaded
-            if asked.may_list and result.response.body and result.response.is_whole:
-                result, sitemap = await asyncio.to_thread(_with_sitemap, result)
+            downloader = self.downloader.for_watch(host_of(root or asked.url), watch)
+            result = (loaded := await self._loader.load(downloader, asked, address)).downloaded
+            if result.response.body and result.response.is_whole:
+                if asked.may_list:
+                    result, sitemap = await asyncio.to_thread(_with_sitemap, result)
+                if watch.crawl and not sitemap and (asked.depth or asked.source == LISTED):
+                    links = await asyncio.to_thread(_links, result, watch, asked.depth)
         except (Failed, Paused) as problem:
             result = problem
         except Exception as error:
@@ -226,22 +248,50 @@ class Fetcher:
         if isinstance(result, Paused):
             page.due = result.until
             self._schedule.put(page)
-        elif why := _unfit(page, result):
+            return
+        if why := _unfit(page, result):
             self.pages.drop(page, why)
-        else:
-            served = self._record(page, loaded.served) if loaded and loaded.served else None
-            fetch = self._record(page, result)
-            if loaded and loaded.drawing:
-                timing.note_validators(page, None, {})
-            self._schedule.put(page)
-            if sitemap and isinstance(result, Downloaded):
-                for host in self.pages.add_from_sitemap(page, sitemap, result.response.is_private):
-                    self._plan(host, 0.0)
-            if served:
-                await self._send(served)
-            if loaded and loaded.drawing:
-                fetch = await self._loader.keep(fetch, loaded)
-            await self._send(fetch)
+            return
+        served = self._record(page, loaded.served) if loaded and loaded.served else None
+        fetch = self._record(page, result)
+        if loaded and loaded.drawing:
+            timing.note_validators(page, None, {})
+        settings, section = self._settings(page, fetch, bool(sitemap)), self.pages.section_of(page)
+        page.misses = page.misses + 1 if fetch.status in _GONE else 0
+        self._schedule.put(page)
+        if isinstance(result, Downloaded) and (sitemap or links is not None):
+            is_private = result.response.is_private
+            for host in (
+                self.pages.add_from_sitemap(page, sitemap, is_private)
+                if sitemap
+                else self.pages.add_linked(page, links or [], is_private)
+            ):
+                self._plan(host, 0.0)
+        if page.is_removed or (page.depth and page.misses >= _MOST_MISSES):
+            self.pages.drop(page, "it has left its section")
+        if section and page.misses == page.fetches:
+            return  # a broken link, or one to a page that is still to be published
+        if served:
+            await self._send(replace(served, watch=settings))
+        if loaded and loaded.drawing:
+            fetch = await self._loader.keep(fetch, loaded)
+        await self._send(replace(fetch, watch=settings))
+
+    def _settings(
+        self, page: ScheduledPage, fetch: Fetch, is_sitemap: bool
+    ) -> dict[str, Any] | None:
+        """Those that the engine is to have, or None to leave them as they are."""
+        watch = self.pages.watch_of(page)
+        if page.source == HINTED and watch is PLAIN:
+            return None
+        if watch.crawl and page.may_list and fetch.status == 304:
+            return None
+        if watch.crawl and is_sitemap:
+            # What comes into it and goes is told page by page.
+            return Watch(watch.name, watch.tags, rule=[{"alert": "never"}]).for_engine()
+        place = {"section": self.pages.section_of(page), "added": page.is_added}
+        place |= {"removed": page.is_removed}
+        return watch.for_engine() | {k: v for k, v in place.items() if v and place["section"]}
 
     def _record(self, page: ScheduledPage, result: Downloaded | Failed) -> Fetch:
         """Bring the page up to date, and give the event."""
@@ -295,11 +345,22 @@ def _with_sitemap(found: Downloaded) -> tuple[Downloaded, Sitemap | None]:
     return found, sitemap
 
 
+def _links(found: Downloaded, watch: Watch, depth: int) -> list[str] | None:
+    """None if it is no version of the page."""
+    if found.response.status != 200:
+        return None
+    media = found.response.headers.get("Content-Type")
+    if depth >= watch.depth:
+        return []
+    links = sections.linked_pages(watch, found.final_url, found.response.body, media)
+    return [link for link in links if link != found.final_url]
+
+
 def _unfit(page: ScheduledPage, result: Downloaded | Failed) -> str | None:
     """Why a page that was discovered, and has never been fetched, is not one to watch."""
     if page.fetches:
         return None
     if isinstance(result, Forbidden):
         return str(result)
-    is_gone = isinstance(result, Downloaded) and result.response.status in (404, 410)
+    is_gone = isinstance(result, Downloaded) and result.response.status in _GONE
     return "it does not exist" if is_gone and page.source == HINTED else None

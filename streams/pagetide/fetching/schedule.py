@@ -1,15 +1,16 @@
 """The fetcher's stored state: its pages and when each is due, hosts' pauses, and robots files."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator
+from math import inf
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from pagetide.fetching.hosts import host_of
 from pagetide.local.folders import open_database
 
-# A page's `source` is one of these, or the URL of the sitemap that lists it.
+# A page's `source` is one of these, or the URL of the sitemap or the crawl that has found it.
 LISTED, HINTED = "list", "hint"
 
 _SCHEMA = """
@@ -24,6 +25,16 @@ CREATE TABLE dropped (url TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE pauses (host TEXT PRIMARY KEY, until REAL) WITHOUT ROWID;
 CREATE TABLE robots (origin TEXT PRIMARY KEY, fetched_at REAL, text TEXT)
 """
+_FORMAT_2 = "; ".join(
+    f"ALTER TABLE pages ADD COLUMN {column}"
+    for column in (
+        "every_s REAL",
+        *(
+            f"{name} INT DEFAULT 0"
+            for name in ("depth", "crawled", "is_added", "is_removed", "misses")
+        ),
+    )
+)
 
 
 class ScheduledPage(Struct, gc=False):
@@ -33,6 +44,11 @@ class ScheduledPage(Struct, gc=False):
     `etag` and `modified` are the validators that `final_url` has given since `validated_at`. They
     are sent only once the engine `is_confirmed` to hold that version. `conditionals` counts the
     304s since the last whole answer.
+
+    `every_s` is its watch's own interval, and infinite while that is paused. In a section, `depth`
+    counts the links that lead to it, and `crawled` is a hash of the settings that its own were read
+    with. It `is_added` if it came after the first round, and `is_removed` once its sitemap lacks
+    it. `misses` counts its fetches in a row that found it gone.
     """
 
     url: str
@@ -52,6 +68,21 @@ class ScheduledPage(Struct, gc=False):
     validated_at: float = 0.0
     is_confirmed: bool = False
     conditionals: int = 0
+    every_s: float | None = None
+    depth: int = 0
+    crawled: int = 0
+    is_added: bool = False
+    is_removed: bool = False
+    misses: int = 0
+
+
+class HostLoad(NamedTuple):
+    """When its first page is `due`, how many `pages` it has, and their mean interval."""
+
+    host: str
+    due: float
+    pages: int
+    every_s: float
 
 
 # By name, so that the order of the fields is no part of the format.
@@ -64,7 +95,7 @@ class Schedule:
     """A page that was removed is remembered as dropped, so that its hint does not bring it back."""
 
     def __init__(self, path: Path) -> None:
-        self._db = open_database(path, _SCHEMA)
+        self._db = open_database(path, _SCHEMA, _FORMAT_2)
 
     def commit(self) -> None:
         self._db.commit()
@@ -85,9 +116,14 @@ class Schedule:
     def first_new_of_a_sitemap(self, host: str) -> ScheduledPage | None:
         return self._one("host = ? AND NOT fetches AND source LIKE 'http%'", host)
 
-    def hosts(self) -> list[tuple[str, float, int]]:
-        """Each with the time at which its first page is due, and the number of its pages."""
-        return self._db.execute("SELECT host, min(due), count(*) FROM pages GROUP BY 1").fetchall()
+    def hosts(self) -> list[str]:
+        return [host for (host,) in self._db.execute("SELECT DISTINCT host FROM pages")]
+
+    def loads(self, every_s: float) -> list[HostLoad]:
+        """Of the pages that are to be fetched. `every_s` is for those with none of their own."""
+        mean = "count(*) / max(sum(1.0 / coalesce(every_s, ?)), 1e-12)"
+        query = f"SELECT host, min(due), count(*), {mean} FROM pages WHERE due < ? GROUP BY 1"
+        return [HostLoad(*row) for row in self._db.execute(query, (every_s, inf))]
 
     def count(self, source: str | None = None) -> int:
         where = "WHERE source = ?" if source else "WHERE ? IS NULL"
@@ -101,19 +137,25 @@ class Schedule:
         query = "SELECT url FROM pages WHERE host = ? AND source != ?"
         return [url for (url,) in self._db.execute(query, (host, LISTED))]
 
-    def set_listed(self, pages: Mapping[str, str | None], now: float) -> tuple[int, int]:
-        """Gives the numbers of pages added and removed."""
-        rows = self._db.execute("SELECT url, category FROM pages WHERE source = ?", (LISTED,))
-        were = dict(rows)
-        for url, category in pages.items():
-            if url not in were or were[url] != category:
-                page = (self.page(url) if url in were else None) or ScheduledPage(
-                    url, host_of(url), "", now
-                )
-                page.source, page.category, page.may_list = LISTED, category, True
-                self.put(page)
-        self.remove(gone := were.keys() - pages.keys())
-        return len(pages) - len(were) + len(gone), len(gone)
+    def under(self, source: str) -> Iterator[ScheduledPage]:
+        """The pages that it has found, and those that they have."""
+        for page in filter(None, map(self.page, sorted(self.urls_of(source)))):
+            yield page
+            yield from self.under(page.url) if page.may_list else ()
+
+    def count_under(self, source: str) -> int:
+        """Without the sitemaps among them."""
+        sources = "SELECT ?1 UNION SELECT url FROM pages WHERE source = ?1 AND may_list"
+        query = f"SELECT count(*) FROM pages WHERE source IN ({sources}) AND NOT may_list"
+        return int(self._db.execute(query, (source,)).fetchone()[0])
+
+    def sources(self) -> set[str]:
+        return {source for (source,) in self._db.execute("SELECT DISTINCT source FROM pages")}
+
+    def listed(self) -> dict[str, tuple[str | None, float | None]]:
+        """Each with its category and its own interval."""
+        query = "SELECT url, category, every_s FROM pages WHERE source = ?"
+        return {row[0]: row[1:] for row in self._db.execute(query, (LISTED,))}
 
     def remove(self, urls: Iterable[str]) -> None:
         """With the pages that they list."""
@@ -135,7 +177,7 @@ class Schedule:
         """For a start with a shorter --every than the last."""
         self._db.execute(
             "UPDATE pages SET due = min(due, fetched_at + ?1), latest_due = fetched_at + ?1 "
-            "WHERE fetches AND max(due, latest_due) > fetched_at + ?1",
+            "WHERE fetches AND every_s IS NULL AND max(due, latest_due) > fetched_at + ?1",
             (every_s,),
         )
 
@@ -143,11 +185,12 @@ class Schedule:
         """Make the pages due that were fetched in the future, by a clock that has been set back."""
         update = "UPDATE pages SET due = ?1, latest_due = ?1, fetched_at = ?1, validated_at = ?1"
         ahead = "fetched_at > ?1 + 1 OR (NOT fetches AND due > ?1 + 1)"
-        return self._db.execute(f"{update}, is_confirmed = 0 WHERE {ahead}", (now,)).rowcount
+        statement = f"{update}, is_confirmed = 0 WHERE ({ahead}) AND due < ?2"
+        return self._db.execute(statement, (now, inf)).rowcount
 
     def doubt_sitemaps(self, conditionals: int) -> None:
         """Have each sitemap's next fetch be a whole one."""
-        sitemaps = "url IN (SELECT DISTINCT source FROM pages) OR (may_list AND source != ?)"
+        sitemaps = "url IN (SELECT source FROM pages WHERE NOT depth) OR (may_list AND source != ?)"
         self._db.execute(
             f"UPDATE pages SET conditionals = ? WHERE {sitemaps}", (conditionals, LISTED)
         )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from copy import copy
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -10,7 +11,7 @@ from urllib.request import getproxies_environment, proxy_bypass_environment  # t
 
 from msgspec import Struct
 
-from pagetide.fetching.hosts import host_of, host_pattern, patterns_for, without_port
+from pagetide.fetching.hosts import Scope, host_of, host_pattern, patterns_for, without_port
 from pagetide.fetching.logins.cookie_files import CookieFile, read_cookie_file
 from pagetide.fetching.logins.steps import LoginStep, checked_selector, read_steps
 from pagetide.local.settings_files import read_settings, several
@@ -66,12 +67,33 @@ def checked_proxy(proxy: str) -> str:
     return proxy
 
 
+def checked_headers(headers: object) -> dict[str, str]:
+    if not isinstance(headers, dict) or not all(isinstance(v, str) for v in headers.values()):
+        raise ValueError('must be a table of texts, such as { Accept-Language = "de" }')
+    for name, value in headers.items():
+        if not _HEADER_NAME.fullmatch(name) or _CONTROL.search(value):
+            raise ValueError(f"{name!r:.60} has a character that a header can't hold")
+    return headers
+
+
+def checked_render(given: object) -> Render:
+    match given.strip().lower() if isinstance(given, str) else given:
+        case True | "always":
+            return "always"
+        case False | "never":
+            return "never"
+        case "auto":
+            return "auto"
+    raise ValueError('must be "auto", "always" or "never"')
+
+
 class Sites:
     """Raises ValueError for a mistake in `file`."""
 
     def __init__(self, default: SiteOptions, file: Path | None = None) -> None:
         self.default, self.file = default, file
         self._by_pattern: dict[str, SiteOptions] = {}
+        self._own: tuple[Scope, SiteOptions] | None = None
         if file:
             read_settings(file, "site", _SiteTable, self._add)
 
@@ -82,7 +104,17 @@ class Sites:
         cookies = {each.path for each in given if isinstance(each, CookieFile)}
         return [self.file, *cookies] if self.file else []
 
+    def with_own(self, host: str, headers: Mapping[str, str], render: Render | None) -> "Sites":
+        """For the fetches of one watch, whose settings outrank its host's."""
+        sites, site, names = copy(self), self.of(host), {name.lower() for name in headers}
+        kept = {name: value for name, value in site.headers.items() if name.lower() not in names}
+        own = site._replace(headers=kept | dict(headers), render=render or site.render)
+        sites._own = Scope([host]), own
+        return sites
+
     def of(self, host: str) -> SiteOptions:
+        if self._own and self._own[0].includes(host):
+            return self._own[1]
         return next(filter(None, map(self._by_pattern.get, _patterns(host))), self.default)
 
     def unused(self, hosts: Iterable[str]) -> list[str]:
@@ -103,9 +135,7 @@ class Sites:
     def _add(self, table: _SiteTable) -> None:
         site, field = self.default._replace(headers=table.headers, robots=table.robots), "headers"
         try:
-            for name, value in table.headers.items():
-                if not _HEADER_NAME.fullmatch(name) or _CONTROL.search(value):
-                    raise ValueError(f"{name!r:.60} has a character that a header can't hold")
+            checked_headers(table.headers)
             if table.proxy is not None:
                 field = "proxy"
                 site = site._replace(proxy=checked_proxy(table.proxy))
@@ -149,18 +179,11 @@ class Sites:
 def _render(given: bool | str | None, site: SiteOptions) -> Render:
     """Steps, and something to wait for, are of use only in a browser."""
     needs_browser = bool(site.steps or site.wait_for)
-    match given.strip().lower() if isinstance(given, str) else given:
-        case None:
-            return "always" if needs_browser and site.render != "never" else site.render
-        case True | "always":
-            return "always"
-        case "auto":
-            return "always" if site.steps else "auto"
-        case False | "never" if needs_browser:
-            raise ValueError("a site with steps or wait_for needs a browser")
-        case False | "never":
-            return "never"
-    raise ValueError('must be "auto", "always" or "never"')
+    if given is None:
+        return "always" if needs_browser and site.render != "never" else site.render
+    if (render := checked_render(given)) == "never" and needs_browser:
+        raise ValueError("a site with steps or wait_for needs a browser")
+    return "always" if render == "auto" and site.steps else render
 
 
 def _url_patterns(given: list[str]) -> tuple[str, ...]:

@@ -6,7 +6,9 @@ lost, or have looked like an error page. So validators are sent only after a rec
 a good fetch of that version.
 """
 
+import time
 from collections.abc import Mapping
+from math import inf
 
 from pagetide.fetching.schedule import ScheduledPage
 from pagetide.model.profiles import RecrawlHint
@@ -32,7 +34,16 @@ def longest_interval_s(fetches: int, every_s: float) -> float:
 
 def note_fetch(page: ScheduledPage, at: float, every_s: float) -> None:
     page.fetches, page.fetched_at = page.fetches + 1, at
-    page.due = page.latest_due = at + longest_interval_s(page.fetches, every_s)
+    plan(page, every_s)
+
+
+def plan(page: ScheduledPage, every_s: float) -> None:
+    """From its last fetch. `every_s` is for a page with no interval of its own."""
+    if page.every_s == inf:
+        page.due = page.latest_due = inf
+    else:
+        interval_s = longest_interval_s(page.fetches, page.every_s or every_s)
+        page.due = page.latest_due = page.fetched_at + interval_s if page.fetches else time.time()
 
 
 def conditions(page: ScheduledPage, url: str) -> dict[str, str]:
@@ -82,7 +93,7 @@ class HintAllowance:
 
 def note_hint(page: ScheduledPage, hint: RecrawlHint, every_s: float, now: float) -> float | None:
     """Take in what a hint shows of the engine's state. Gives the time at which it would have the
-    page fetched, if it is about the page's latest fetch."""
+    page fetched, if it is about the latest fetch of a page with no interval of its own."""
     if hint.basis == "never_fetched":
         page.is_confirmed = False
         return None
@@ -96,4 +107,5 @@ def note_hint(page: ScheduledPage, hint: RecrawlHint, every_s: float, now: float
         note_validators(page, None, {})
     page.is_confirmed = hint.basis == "rate" and fetched_at >= page.validated_at - _ROUNDING_S
     is_current = fetched_at >= page.fetched_at - _ROUNDING_S
-    return min(wanted_at, page.latest_due) if is_current else None
+    is_free = is_current and not (page.every_s or page.is_removed)
+    return min(wanted_at, page.latest_due) if is_free else None

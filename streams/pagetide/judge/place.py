@@ -46,7 +46,8 @@ def place_features(
         features["picture"] = 1
     if change.kind in ("link", "picture", "alike_target") and in_busy_list:
         features["item_detail"] = 1
-    if change.is_title_suffix and not word_lists.PRICE.search(change.after):
+    is_suffix = change.is_title_suffix and block not in layout.chosen
+    if is_suffix and not word_lists.PRICE.search(change.after):
         return {"title_suffix": 1}, False
     if (
         layout.is_content(block)

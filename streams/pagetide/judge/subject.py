@@ -61,7 +61,7 @@ class PageSubject:
         """Whether a text of this length is a label that stands near the page's start or near a
         price, a sentence that opens the page, or much of the page."""
         layout = self._layout
-        if self._page.media != "html" or self._page.is_fact(block):
+        if self._page.media != "html" or self._page.is_fact(block) or block in layout.chosen:
             return True
         lead = self._leads[bisect_left(layout.content, block)]
         if length > LONGEST_LABEL:
@@ -118,7 +118,7 @@ class PageSubject:
         items, layout = self._items, self._layout
         if self._page.media != "html" or self._page.is_fact(block) or self.is_in_main_list(block):
             return False
-        if not (self.is_link(block) or self.is_in_teaser(block)):
+        if block in layout.chosen or not (self.is_link(block) or self.is_in_teaser(block)):
             return False
         if layout.is_content(block):
             item = items.owners[block]

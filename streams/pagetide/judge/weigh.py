@@ -153,13 +153,14 @@ def _codes_that_are_the_page(
 def _content_share(
     difference: Difference, history: History, changes: Iterable[ElementEdit], timing: Timing
 ) -> float:
-    """How much of the page's own content these edits are. A list that turns over counts whole."""
+    """How much of the page's own content these edits are. A list that turns over counts whole.
+    Of a page that a watch narrows, the content is that part."""
     blocks: set[int] = set()
     lists: set[int] = set()
     removed = 0
     for change in changes:
         layout, block = difference.side(change.lead)
-        if change.step and layout.is_content(block):
+        if change.step and (block in layout.chosen if layout.chosen else layout.is_content(block)):
             track = change.step.state
             if track.is_list and track.item_age_s <= 2 * BRIEF * timing.interval_s:
                 lists.add(change.step.track)
@@ -171,9 +172,10 @@ def _content_share(
         return 0.0
     new = difference.new
     if lists:
-        blocks.update(block for block in new.content if history.lists[block] in lists)
+        blocks.update(b for b in new.chosen or new.content if history.lists[b] in lists)
     texts = [new.page.texts[block] for block in blocks]
-    rest = new.content_length - sum(map(len, texts))
+    length = sum(len(new.page.texts[b]) for b in new.chosen) if new.chosen else new.content_length
+    rest = length - sum(map(len, texts))
     fast = max(sum(len(text) or _PICTURE_LENGTH for text in texts), removed)
     return round(fast / (fast + max(rest, 0)), 2)
 

@@ -38,7 +38,7 @@ def read_settings(path: Path, name: str, shape: type[S], build: Callable[[S], T]
 
     def check(table: dict[str, Any]) -> T:
         try:
-            given = {key: _expanded(key, value) for key, value in table.items()}
+            given = {key: expanded(key, value) for key, value in table.items()}
             return build(msgspec.convert(given, shape))
         except msgspec.ValidationError as error:
             found = _FIELD.search(str(error))
@@ -55,14 +55,16 @@ def several(value: str | list[str]) -> list[str]:
     return [value] if isinstance(value, str) else value
 
 
-def _expanded(key: str, value: object) -> object:
+def expanded(key: str, value: object) -> object:
+    """With the values of its `${NAME}` variables. Raises BadField."""
+
     def fill(variable: re.Match[str]) -> str:
         if not (found := os.environ.get(variable[1])):
             raise BadField(key, f"the variable {variable[1]} is not set")
         return found
 
     if isinstance(value, dict):
-        return {name: _expanded(key, item) for name, item in value.items()}
+        return {name: expanded(key, item) for name, item in value.items()}
     if isinstance(value, list):
-        return [_expanded(key, item) for item in value]
+        return [expanded(key, item) for item in value]
     return _VARIABLE.sub(fill, value) if isinstance(value, str) else value

@@ -137,6 +137,7 @@ def _fetch(fields: Mapping[str, Any]) -> Fetch:
         final_url,
         fields.get("rendered") is True,
         picture,
+        watch if isinstance(watch := fields.get("watch"), dict) else None,
     )
 
 

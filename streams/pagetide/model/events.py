@@ -1,7 +1,7 @@
 """The events that go in."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -10,7 +10,8 @@ class Fetch(Struct, frozen=True, gc=False):
     """One fetch of a page. `body` is text, or the bytes as served. Status 0 is a network error.
     `error` says why a fetch failed, for the alert. `final_url` is where its redirects ended.
     `rendered` says that the body is the page as a browser drew it, and `picture` names its
-    screenshot among the fetcher's pictures."""
+    screenshot among the fetcher's pictures. `watch` has the page's settings from this fetch on,
+    such as its name and tags; with None they stay as they were."""
 
     url: str
     fetched_at: datetime
@@ -23,6 +24,7 @@ class Fetch(Struct, frozen=True, gc=False):
     final_url: str | None = None
     rendered: bool = False
     picture: str | None = None
+    watch: dict[str, Any] | None = None
 
 
 class Visit(Struct, frozen=True, gc=False):

@@ -173,6 +173,9 @@ class Profile(Struct):
     feedback: list[GivenFeedback] = []
     # Why it is failing, in words.
     cause: str | None = None
+    # Those of its watch.
+    name: str | None = None
+    tags: list[str] = []
 
 
 class OutlineBlock(ElementProfile):
@@ -204,7 +207,8 @@ class OutlineItem(Struct, gc=False):
 
 
 class Outline(Struct):
-    """The page's blocks in reading order, with their rates. Long texts end in an ellipsis."""
+    """The page's blocks in reading order, with their rates. Long texts end in an ellipsis.
+    `ids` has the paths of elements that an id names alone, by that id."""
 
     url: str
     as_of: datetime
@@ -214,6 +218,7 @@ class Outline(Struct):
     v: int = 1
     items: list[OutlineItem] = []
     items_omitted: int = 0
+    ids: dict[str, str] = {}
 
 
 class RecrawlHint(Struct):

@@ -169,6 +169,7 @@ class Alert(Struct):
 
     `seq` is that of the fetch's change record. `gathered` counts the fetches whose changes the
     alert holds: more than one after a cooldown. `items` are those that its `elements` are in.
+    `name` and `tags` are those of the page's watch.
     """
 
     id: str
@@ -189,16 +190,33 @@ class Alert(Struct):
     team: str | None = None
     items: list[ItemChange] = []
     items_omitted: int = 0
+    name: str | None = None
+    tags: list[str] = []
+
+
+NOTICE_TYPES = (
+    "site_change",
+    "rule_unmatched",
+    "rule_too_slow",
+    "element_muted",
+    "read_as_text",
+    "page_added",
+    "page_removed",
+    "watch_invalid",
+)
 
 
 class Notice(Struct):
     """News that is no change to one page. Its `type` is `site_change`, for an edit to what a site's
     pages share outside their own content; `element_muted`, for what used to alert and is now taken
-    for noise; `rule_unmatched`, for a selector that finds nothing; `rule_too_slow`; or
-    `read_as_text`, for JSON or XML that is broken. Later releases may add types.
+    for noise; `rule_unmatched`, for a selector that finds nothing; `rule_too_slow`;
+    `read_as_text`, for JSON or XML that is broken; `page_added` and `page_removed`, for a page of a
+    crawled section; or `watch_invalid`. Later releases may add types.
 
     `pages` had shown it when the notice was sent, and `urls` are some of them. The earliest
     was fetched at `fetched_at`. Where a list or a field of one is muted, `items` has an example.
+    `tags` are those of all the pages' watches, and `name` is theirs if they have the same. A page
+    that came or went has its `title`, and its first words as the one element.
     """
 
     id: str
@@ -213,6 +231,9 @@ class Notice(Struct):
     team: str | None = None
     v: int = 1
     items: list[ItemChange] = []
+    name: str | None = None
+    tags: list[str] = []
+    title: str | None = None
 
 
 class Source(Struct, omit_defaults=True, frozen=True, gc=False):

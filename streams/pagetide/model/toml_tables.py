@@ -2,7 +2,8 @@
 
 import re
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
+from difflib import get_close_matches
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -22,6 +23,26 @@ class BadField(ValueError):
     def __init__(self, field: str | None, message: str) -> None:
         super().__init__(f"{field}: {message}" if field else message)
         self.field = field
+
+
+def checked_fields(
+    table: Mapping[str, Any], readers: Mapping[str, Callable[[Any], Any]]
+) -> dict[str, Any]:
+    """What each key's reader makes of its value. Raises BadField."""
+    fields = {}
+    for key, value in table.items():
+        if key not in readers:
+            raise BadField(key, f"unknown key; {advice_on(key, readers)}")
+        try:
+            fields[key] = readers[key](value)
+        except (ValueError, re.error, OverflowError, RecursionError) as error:
+            raise BadField(key, str(error)) from None
+    return fields
+
+
+def advice_on(unknown: str, known: Collection[str]) -> str:
+    close = get_close_matches(unknown.lower(), known, 1)
+    return f"did you mean {close[0]}?" if close else f"use {', '.join(known)}"
 
 
 def read_array(text: str, name: str, check: Callable[[dict[str, Any]], T]) -> list[T]:
@@ -58,5 +79,5 @@ def _loaded(text: str, lines: list[str]) -> dict[str, Any]:
 
 
 def _line_of(key: str, lines: list[str], start: int) -> int:
-    begins = re.compile(rf"[\s\[\"']*{re.escape(key)}\b")
+    begins = re.compile(rf"[\s\[\"']*(?:\w+\.)?{re.escape(key)}\b")
     return next((n for n in range(start, len(lines)) if begins.match(lines[n])), start) + 1

@@ -50,10 +50,15 @@ class Body:
         parser: int = PARSER_VERSION,
     ) -> None:
         self._content, self._content_type = content, content_type
-        self._selectors, self.parser = tuple(selectors), parser
-        self._paths = tuple(sorted(filter(is_json_path, self._selectors)))
+        self.parser = parser
+        self.select(selectors)
         self._raw = content.encode() if isinstance(content, str) else content
         self.digest = xxh3_64_intdigest(self._raw)
+
+    def select(self, selectors: Iterable[str]) -> None:
+        """Before it is read."""
+        self._selectors = tuple(selectors)
+        self._paths = tuple(sorted(filter(is_json_path, self._selectors)))
 
     def as_read_by(self, parser: int, paths: Iterable[str] | None = None) -> "Body":
         """`paths` are the JSONPaths of that time, if the page's rules have changed since."""

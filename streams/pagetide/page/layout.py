@@ -51,7 +51,13 @@ _UNMARKED = Region()
 
 
 class Layout(Tree):
+    # The blocks that a watch is narrowed to. They count as content wherever they stand.
+    chosen: frozenset[int] = frozenset()
+
     def region(self, block: int) -> Region:
+        return _UNMARKED if block in self.chosen else self._region(block)
+
+    def _region(self, block: int) -> Region:
         page = self.page
         if page.media != "html" or block >= page.stops[BODY]:
             return _UNMARKED
@@ -61,13 +67,14 @@ class Layout(Tree):
 
     def is_content(self, block: int) -> bool:
         page = self.page
-        if page.media != "html" or block >= page.stops[BODY]:
+        if page.media != "html" or block >= page.stops[BODY] or block in self.chosen:
             return True
-        return block in self._content_span and self.region(block).landmark is None
+        return block in self._content_span and self._region(block).landmark is None
 
     def may_be_shared(self, block: int) -> bool:
         """Whether the site's other pages may show it too: boilerplate, or the title."""
-        return self.page.traits[block] == "title" or not self.is_content(block)
+        is_title = self.page.traits[block] == "title" and block not in self.chosen
+        return is_title or not self.is_content(block)
 
     def is_in_landmark(self, node: int) -> bool:
         return self._regions[node].landmark is not None
@@ -109,7 +116,7 @@ class Layout(Tree):
             if start < stop and is_own[start] != (own := not self.is_in_landmark(node)):
                 is_own[start:stop] = bytes([own]) * (stop - start)
         for block in self._first_rank_headings:
-            is_own[block] = self.region(block).landmark is None
+            is_own[block] = self._region(block).landmark is None
         return list(compress(span, is_own[span.start : span.stop]))
 
     @kept_with_snapshot
@@ -235,14 +242,14 @@ class Layout(Tree):
         headings = [
             block
             for block in self._first_rank_headings
-            if outer.start <= block < stop and not self.region(block).landmark
+            if outer.start <= block < stop and not self._region(block).landmark
         ]
         above = [block for block in headings if block <= span.start]
         start = above[-1] if above else span.start
         # What stands over the heading of a page with no container of its own is not its content.
         if not above:
             first = headings[0] if headings else self._first_heading(range(start, stop))
-            over = (b for b in range(start, first) if not self.region(b).is_marked)
+            over = (b for b in range(start, first) if not self._region(b).is_marked)
             is_few = len(list(islice(over, _MENU_BLOCKS))) < _MENU_BLOCKS
             if is_few or self._own_weight(range(start, first)) < _MOST * whole:
                 start = max(self._item_start(first), start)
@@ -262,11 +269,11 @@ class Layout(Tree):
         frame = ("navigation", "header", "footer")
 
         def is_own(block: int) -> bool:
-            region = self.region(block)
+            region = self._region(block)
             return not region.landmark and region.name not in frame and self.page.texts[block] != ""
 
         def is_frame(block: int) -> bool:
-            return self.region(block).name in frame
+            return self._region(block).name in frame
 
         blocks = range(start, stop)
         first = next(filter(is_own, blocks), start)
@@ -284,7 +291,7 @@ class Layout(Tree):
 
     def _first_heading(self, blocks: range) -> int:
         """Of a page with no <h1>, if only a block or two come before it."""
-        own = (block for block in blocks if not self.region(block).is_marked)
+        own = (block for block in blocks if not self._region(block).is_marked)
         for block in islice(own, _MENU_BLOCKS):
             if self.page.traits[block].startswith(("h2", "h3")):
                 return block

@@ -65,6 +65,8 @@ class Snapshot(Struct, array_like=True, dict=True):
     unread: str | None = None
     # By node, the columns and rows of each table cell that spans several.
     spans: dict[int, tuple[int, int]] = {}
+    # By node, the ids that a person wrote, for naming it in a selector. Nothing compares them.
+    ids: dict[int, str] = {}
 
     @cached_property
     def keys(self) -> list[str]:

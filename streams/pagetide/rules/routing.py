@@ -35,6 +35,7 @@ class Router:
         self.rules, self.scopes, self.marks = rules, scopes, marks
         self.slow: dict[Rule, None] = {}
         self._difference, self._teams = difference, by_team(rules)
+        self._only = next((rule for rule in rules if rule.of_watch == "only"), None)
 
     @property
     def is_plain(self) -> bool:
@@ -51,19 +52,35 @@ class Router:
         return heard
 
     def fits(self, rule: Rule, edit: Edit) -> bool:
+        if rule.of_watch == "only":
+            return self._is_outside(edit)
         if rule.selector and not self._selects(rule, edit):
             return False
         return self.has_text(rule, edit)
 
     def has_text(self, rule: Rule, edit: Edit) -> bool:
+        """A watch's rule that has no selector looks no further than the watch does."""
+        if rule.of_watch == "rule" and not rule.selector and self._is_outside(edit):
+            return False
         if rule.text is None:
             return True
-        found = [rule.text.finds(text) for text in self._difference.texts(edit)]
+        texts = self._difference.texts(edit)
+        found = [rule.text.finds(text) for text in texts]
         if None in found:
             # Whichever way loses no change.
             self.slow[rule] = None
-            return any(found) or rule.alert != "never"
-        return any(found)
+        if rule.of_watch == "ignore":
+            # Other words in the place of an ignored text are news.
+            return any(found) and all(hit or not t for hit, t in zip(found, texts, strict=True))
+        return any(found) or (None in found and rule.alert != "never")
+
+    def _is_outside(self, edit: Edit) -> bool:
+        """Of the watch's `only`. Nothing is, in a version in which that finds no element."""
+        side = self.scopes.old if edit.new == NONE else self.scopes.new
+        if not self._only or side.keys().isdisjoint(self._only.selector):
+            return False
+        was_inside = selected(self._only, self.scopes.old, edit.old) == []
+        return not (was_inside or self._selects(self._only, edit))
 
     def _selects(self, rule: Rule, edit: Edit) -> bool:
         if edit.new == NONE:
@@ -74,7 +91,7 @@ class Router:
             return parts is not None
         # It found only some words of the block. To silence an edit, it must hold all of it.
         before, after = self._difference.texts(edit)
-        is_silencing = rule.alert == "never" or rule.has_condition
+        is_silencing = (rule.alert == "never" and rule.of_watch != "only") or rule.has_condition
         if edit.op != "changed" or before == after:
             return not is_silencing
         places = [(at := after.find(part), at + len(part)) for part in parts]
@@ -105,6 +122,12 @@ def selected(rule: Rule, scopes: Mapping[str, Scope], block: int) -> list[str] |
     return min(found, key=len, default=None)
 
 
+def chosen_blocks(rules: Sequence[Rule], scopes: Mapping[str, Scope]) -> frozenset[int]:
+    """Those that a watch's `only` finds."""
+    selectors = (each for rule in rules if rule.of_watch == "only" for each in rule.selector)
+    return frozenset(block for each in selectors for block in scopes.get(each, ()))
+
+
 def whole(rules: Sequence[Rule]) -> list[Rule]:
     """Who hears of a change to a file that has no elements."""
     return [
@@ -120,7 +143,7 @@ def possible_recipients(
     """Who may hear of an edit whose text is not searched. `found` has the selectors that find its
     block, and whether each finds all of it."""
     heard: set[Rule] = set()
-    for team, own in by_team(rules).items():
+    for team, own in by_team([rule for rule in rules if rule.of_watch != "only"]).items():
         maybe = [r for r in own if not r.selector or any(each in found for each in r.selector)]
         surely = [
             r for r in maybe if not (r.text or (r.selector and not any(map(found.get, r.selector))))
@@ -135,11 +158,18 @@ def ruling(
     rules: Sequence[Rule], text: str, block: int, scopes: Mapping[str, Scope]
 ) -> Rule | None:
     """The rule with no team that overrides the decision for the whole of a block, if any does."""
+
+    def covers(rule: Rule) -> bool:
+        if rule.of_watch == "only":
+            is_found = not scopes.keys().isdisjoint(rule.selector)
+            return is_found and selected(rule, scopes, block) is None
+        return not rule.selector or selected(rule, scopes, block) == []
+
     fitting = [
         rule
         for rule in by_team(rules)[None]
         if (rule.alert != "auto" or (rule.has_condition and (rule.selector or rule.text)))
-        and (not rule.selector or selected(rule, scopes, block) == [])
+        and covers(rule)
         and (rule.text is None or rule.text.finds(text))
     ]
     return min(fitting, key=lambda rule: rule.alert != "always" or rule.has_condition, default=None)

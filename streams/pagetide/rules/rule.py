@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from difflib import get_close_matches
 from math import isfinite
 from typing import Any, Literal, NamedTuple
 from urllib.parse import quote
@@ -14,9 +13,10 @@ import turbohtml
 from pagetide.model.errors import BadInput
 from pagetide.model.names import checked_name
 from pagetide.model.times import parse_duration
-from pagetide.model.toml_tables import BadField
+from pagetide.model.toml_tables import BadField, checked_fields
 from pagetide.model.urls import canonical_url
 from pagetide.page.readers.json_paths import compile_path, is_json_path
+from pagetide.page.readers.xpaths import compile_xpath, is_xpath
 from pagetide.page.snapshot import OWN_TEXT
 from pagetide.page.text import tidy
 from pagetide.rules.patterns import Pattern
@@ -35,17 +35,19 @@ class Amount(NamedTuple):
 
 
 class Rule(NamedTuple):
-    """One with no name stands for a team's alerts that no rule raised."""
+    """One with no name stands for a team's alerts that no rule raised. `of_watch` is the key of a
+    page's watch that it comes from. That of `only` is for all that its selector does not find."""
 
     name: str
     url: tuple[str, ...] = ("*",)
     alert: Literal["auto", "always", "never"] = "auto"
-    # The CSS selectors joined into one, those for own text into another, and each JSONPath.
+    # The CSS selectors joined into one, those for own text into another, and each path.
     selector: tuple[str, ...] = ()
     text: Pattern | None = None
     min_words: int = 0
     cooldown: float = 0.0
     team: str | None = None
+    of_watch: Literal["only", "ignore", "rule"] | None = None
     below: float | None = None
     above: float | None = None
     drops_by: Amount | None = None
@@ -62,7 +64,7 @@ class Rule(NamedTuple):
         return self[-len(_CONDITIONS) :] != (None,) * len(_CONDITIONS)
 
     def covers(self, url: str) -> bool:
-        return any(_matches(pattern, url) for pattern in self.url)
+        return any(matches(pattern, url) for pattern in self.url)
 
 
 def rule_key(name: str, team: str | None) -> str:
@@ -71,12 +73,7 @@ def rule_key(name: str, team: str | None) -> str:
 
 
 def checked_rule(table: Mapping[str, Any]) -> Rule:
-    fields = {}
-    for key, value in table.items():
-        try:
-            fields[key] = _field(key, value)
-        except (ValueError, re.error, OverflowError, RecursionError) as error:
-            raise BadField(key, str(error)) from None
+    fields = checked_fields(table, _READERS)
     if "name" not in fields:
         raise BadField(None, "the rule needs a name")
     rule = Rule(**fields)
@@ -90,16 +87,7 @@ def checked_rule(table: Mapping[str, Any]) -> Rule:
     return rule
 
 
-def _field(key: str, value: Any) -> Any:
-    if key not in _READERS:
-        close = get_close_matches(key.lower(), _READERS, 1)
-        raise ValueError(
-            f"unknown key; {f'did you mean {close[0]}?' if close else 'use ' + ', '.join(_READERS)}"
-        )
-    return _READERS[key](value)
-
-
-def _strings(value: Any) -> list[str]:
+def strings(value: Any) -> list[str]:
     values = value if isinstance(value, list) else [value]
     if not values or not all(isinstance(item, str) and item.strip() for item in values):
         raise ValueError("must be a string, or a list of them")
@@ -107,10 +95,10 @@ def _strings(value: Any) -> list[str]:
 
 
 def _urls(value: Any) -> tuple[str, ...]:
-    return tuple(map(_url, _strings(value)))
+    return tuple(map(url_pattern, strings(value)))
 
 
-def _url(pattern: str) -> str:
+def url_pattern(pattern: str) -> str:
     """As canonical URLs are spelled."""
     if not pattern.lower().startswith(("*", "http")):
         raise ValueError(f"{pattern!r} matches no URL; begin it with https:// or *")
@@ -130,12 +118,12 @@ def _alert(value: Any) -> Any:
     return word
 
 
-def _selector(value: Any) -> tuple[str, ...]:
-    selectors = _strings(value)
-    paths = [selector for selector in selectors if is_json_path(selector)]
+def checked_selector(value: Any) -> tuple[str, ...]:
+    selectors = strings(value)
+    paths = [selector for selector in selectors if is_json_path(selector) or is_xpath(selector)]
     for path in paths:
-        compile_path(path)
-    css = [selector for selector in selectors if not is_json_path(selector)]
+        (compile_path if is_json_path(path) else compile_xpath)(path)
+    css = [selector for selector in selectors if selector not in paths]
     own = [selector.removesuffix(OWN_TEXT) for selector in css if selector.endswith(OWN_TEXT)]
     if any("," in _BRACKETED.sub("", selector) for selector in own):
         raise ValueError(f"a selector with {OWN_TEXT} must be an item of the list by itself")
@@ -147,7 +135,7 @@ def _selector(value: Any) -> tuple[str, ...]:
     return (*joined, *paths)
 
 
-def _text(value: Any) -> Pattern:
+def checked_pattern(value: Any) -> Pattern:
     if not isinstance(value, str) or not value:
         raise ValueError("must be a regular expression")
     return Pattern(unicodedata.normalize("NFC", value))
@@ -187,8 +175,8 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "team": checked_name,
     "url": _urls,
     "alert": _alert,
-    "selector": _selector,
-    "text": _text,
+    "selector": checked_selector,
+    "text": checked_pattern,
     "min_words": _min_words,
     "cooldown": parse_duration,
     "below": _figure,
@@ -200,7 +188,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
 }
 
 
-def _matches(pattern: str, url: str) -> bool:
+def matches(pattern: str, url: str) -> bool:
     """Only * is special, because ? and brackets are common in URLs."""
     first, *rest = pattern.split("*")
     if not rest:

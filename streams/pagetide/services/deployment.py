@@ -7,7 +7,7 @@ from pagetide.kafka.client.producer import Producer
 from pagetide.kafka.config import KafkaConfig
 from pagetide.kafka.errors import KafkaProblem
 from pagetide.local.reading import OutputSource, ViewProblem
-from pagetide.model.events import Feedback
+from pagetide.model.events import Feedback, Forget
 from pagetide.services.on_kafka import KafkaReader
 
 # Someone is waiting for the answer.
@@ -20,7 +20,7 @@ def kafka_origin(config: KafkaConfig) -> OutputSource:
     return OutputSource(name, True, reader, survey.topic_ids, survey.stall, KafkaProblem)
 
 
-def send_feedback(config: KafkaConfig, feedback: Feedback) -> None:
+def send_feedback(config: KafkaConfig, feedback: Feedback | Forget) -> None:
     """Returns once Kafka holds it. Raises ViewProblem."""
     try:
         with Producer(config, timeout_s=_TIMEOUT_S) as producer:

@@ -10,36 +10,34 @@ from contextlib import AsyncExitStack, closing, suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from xxhash import xxh3_64_hexdigest
-
 from pagetide.fetching.browser.loader import PageLoader
 from pagetide.fetching.browser.options import BrowserOptions, NoBrowser
 from pagetide.fetching.fetcher import Fetcher, FetchOptions
-from pagetide.fetching.hosts import Scope, host_of
+from pagetide.fetching.hosts import Scope
 from pagetide.fetching.http import Client
-from pagetide.fetching.list_edits import ListEdits
-from pagetide.fetching.lists import PageList, address_of, is_file, page_url, read_list
 from pagetide.fetching.logins.cookies import CookieStore
 from pagetide.fetching.schedule import Schedule
 from pagetide.fetching.sites import Sites
+from pagetide.fetching.watches.lists import PageList, is_file, read_list
 from pagetide.local.folders import FolderProblem
 from pagetide.local.reading import OutputMessage, ViewProblem, decode
 from pagetide.model.errors import BadInput
 from pagetide.model.events import Fetch
 from pagetide.model.names import counted
 from pagetide.model.profiles import RecrawlHint
-from pagetide.model.times import MINUTE, spell_duration
+from pagetide.model.times import MINUTE
 from pagetide.model.urls import canonical_url
 from pagetide.pictures.store import Pictures
 from pagetide.services.picture_upkeep import PictureUpkeep
 from pagetide.services.pipeline import Owns, Pipeline
 from pagetide.services.running import in_thread, when_changed
+from pagetide.services.watch_list import RunningList
 
 log = logging.getLogger(__name__)
 
 # With more pages than this, fetches are summed up each minute and not told one by one.
 _FEW_PAGES = 50
-_MOST_PROBLEMS, _MOST_TROUBLES = 20, 3
+_MOST_TROUBLES = 3
 # Stored hints say what other fetchers have done, so they are read first, if that is quick.
 _HEAD_START_S = 15.0
 _LAST_WAIT_S = 10.0
@@ -61,58 +59,34 @@ class FetchPlan(NamedTuple):
 
 
 class FetchPart:
-    """`on_count` is told the number of pages, about once a second. `watched` and `set_watched`
-    are for other threads."""
+    """`on_count` is told the number of pages, about once a second. Its other public members but
+    `run` are for other threads."""
 
     def __init__(self, plan: FetchPlan, pipeline: Pipeline, folder: Path) -> None:
-        self._edits = ListEdits(folder)
+        self._list = RunningList(plan.listing, plan.options, folder)
         self._has_started, self._has_stopped = threading.Event(), threading.Event()
         self._plan, self._pipeline, self._folder = plan, pipeline, folder
         self.on_count: Callable[[int], None] = lambda count: None
         self._counts: Counter[str] = Counter()
         self._upkeep = PictureUpkeep(plan.pictures, plan.keep_s)
-        self._work = ""
-        self._listed: dict[str, str | None] = {}
-        self._written: dict[str, str] = {}
-        pages = self._edits.applied_to(plan.listing.pages)
-        self.scope = Scope([*plan.options.allow, *map(host_of, pages)])
+
+    @property
+    def scope(self) -> Scope:
+        return self._list.scope
 
     def troubles(self) -> list[str]:
-        """For other threads too."""
         found = list(self._fetcher.warnings.values()) if self._has_started.is_set() else []
         more = len(found[_MOST_TROUBLES:])
         return found[:_MOST_TROUBLES] + [
-            f"pages are overdue on {counted(more, 'more host')}"
+            f"the log has {counted(more, 'more such warning')}"
         ] * bool(more)
 
-    def watched(self, urls: Sequence[str]) -> set[str]:
-        return self._on_loop(lambda: {url for url in urls if self._schedule.page(url)})
-
-    def set_watched(self, text: str, is_watched: bool) -> str:
-        """Gives the canonical URL. Raises BadInput."""
-        try:
-            url = page_url(text.strip())
-        except ValueError as error:
-            raise BadInput("bad_url", str(error)) from None
-
-        def edit() -> None:
-            if is_watched:
-                self._edits.add(url, url in self._listed, address_of(text.strip()))
-            else:
-                self._edits.remove(url)
-            self._fetcher.pages.exclude(self._edits.removed)
-            self._apply_list()
-            log.info("%s was %s in the dashboard", url, "added" if is_watched else "removed")
-
-        self._on_loop(edit)
-        return url
-
-    def _on_loop(self, work: Callable[[], T]) -> T:
+    def with_list(self, work: Callable[[RunningList], T]) -> T:
         async def run() -> T:
             if self._has_stopped.is_set():
                 raise ViewProblem("the fetcher has stopped")
             try:
-                return work()
+                return work(self._list)
             except FolderProblem as problem:
                 raise ViewProblem(str(problem)) from None
 
@@ -137,7 +111,8 @@ class FetchPart:
                     plan.options, plan.sites, schedule, client, cookies, loader, self._send
                 )
                 self._fetcher.set_share(lambda host: False)
-                self._use_list(plan.listing)
+                self._list.start(self._fetcher, schedule)
+                self._warn_of_unused_sites()
                 self._has_started.set()
                 files = [Path(argument) for argument in plan.arguments if is_file(argument)]
                 tasks.create_task(when_changed(files, self._read_list, self._use_list))
@@ -165,36 +140,8 @@ class FetchPart:
         return read_list(self._plan.arguments)
 
     def _use_list(self, listing: PageList) -> None:
-        for problem in listing.problems[:_MOST_PROBLEMS]:
-            log.warning("Left out: %s", problem)
-        if (more := len(listing.problems) - _MOST_PROBLEMS) > 0:
-            log.warning("Left out: %s", counted(more, "more line"))
-        if self._work:
-            # Whoever puts a page on the list wants it watched, whatever was clicked before.
-            self._edits.restore(listing.pages.keys() - self._listed.keys())
-        self._listed, self._written = listing.pages, listing.written
-        if left_out := sorted(self._edits.removed & self._listed.keys()):
-            log.warning(
-                "Left out: %s removed in the dashboard, such as %s",
-                counted(len(left_out), "listed page"),
-                left_out[0],
-            )
-        self._fetcher.pages.exclude(self._edits.removed)
-        self._apply_list()
-
-    def _apply_list(self) -> None:
-        is_first, options = not self._work, self._plan.options
-        listed = self._edits.applied_to(self._listed)
-        added, removed = self._fetcher.set_listed(listed, self._edits.written | self._written)
+        self._list.use(listing)
         self._warn_of_unused_sites()
-        self.scope = self._fetcher.pages.scope
-        # Only fetchers with the same list may share, or a page could fall to one that lacks it.
-        self._work = xxh3_64_hexdigest("\n".join(sorted([*listed, *options.allow])).encode())
-        pages, every = counted(len(listed), "page"), spell_duration(options.every_s)
-        if is_first:
-            log.info("Watching %s, each at least every %s", pages, every)
-        else:
-            log.info("The list has %s now: %d added, %d removed", pages, added, removed)
 
     def _site_files(self) -> list[Path]:
         return self._fetcher.downloader.sites.files
@@ -210,7 +157,7 @@ class FetchPart:
     def _warn_of_unused_sites(self) -> None:
         """One for a host that --allow has may be meant for a redirect."""
         sites, allowed = self._fetcher.downloader.sites, Scope(self._plan.options.allow)
-        unused = sites.unused(host for host, _, _ in self._schedule.hosts()) if sites.file else []
+        unused = sites.unused(self._schedule.hosts()) if sites.file else []
         for pattern in (each for each in unused if not allowed.includes(each)):
             log.warning("%s: the site %s matches no listed host", sites.file, pattern)
 
@@ -232,7 +179,7 @@ class FetchPart:
             self.on_count(count := self._fetcher.pages.count)
             await asyncio.sleep(1)
             for url in self._pipeline.take_lost():
-                self._fetcher.retry(url)
+                self._fetcher.hasten(url, MINUTE)
             if time.monotonic() - told_at >= MINUTE:
                 if count > _FEW_PAGES and self._counts:
                     fetches = counted(self._counts.total(), "fetch", "fetches")
@@ -245,7 +192,7 @@ class FetchPart:
         def tell(owns: Owns) -> None:
             loop.call_soon_threadsafe(self._fetcher.set_share, owns)
 
-        await in_thread(lambda stop: self._pipeline.share(lambda: self._work, tell, stop))
+        await in_thread(lambda stop: self._pipeline.share(lambda: self._list.work, tell, stop))
 
     async def _follow_hints(self, has_read: asyncio.Event) -> None:
         loop = asyncio.get_running_loop()

@@ -9,7 +9,7 @@ from msgspec import Struct
 from pagetide.alerts.drafts import FetchReference, record_id
 from pagetide.alerts.findings import Findings, JudgedEdit
 from pagetide.alerts.named_items import alert_items
-from pagetide.alerts.summaries import more, phrase, printable
+from pagetide.alerts.summaries import more, phrase
 from pagetide.model.records import ElementChange, ItemChange, Notice
 
 MOST_SLOTS = 256
@@ -47,14 +47,7 @@ def notice_of(muting: Muting, site: str, known: list[int]) -> Notice | None:
     fetch, first = muting.fetch, news[0].element
     where = f"the pages of {site}" if news[0].slot else fetch.url
     summary = f"Now muted on {where} ({first.noise}): {phrase(first)}{more(len(news) - 1)}"
-    return Notice(
-        record_id(fetch.id, "element_muted"),
-        "element_muted",
-        site,
-        fetch.fetched_at,
-        printable(summary),
-        1,
-        [fetch.url],
-        [each.element for each in news],
-        items=[item for each in news for item in each.items],
-    )
+    notice = fetch.notice(record_id(fetch.id, "element_muted"), "element_muted", site, summary)
+    notice.elements = [each.element for each in news]
+    notice.items = [item for each in news for item in each.items]
+    return notice

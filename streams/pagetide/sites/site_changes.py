@@ -30,6 +30,7 @@ MOST_URLS = 20
 _MOST_QUORUM = 10
 _MOST_HELD = 20
 _MOST_EDITS = 200
+_MOST_TAGS = 1000
 _LONGEST_HOLD_S = DAY
 _LONGEST_GATHERING_S = HOUR
 
@@ -58,7 +59,7 @@ class HeldAlerts(Struct, array_like=True, frozen=True):
 
 class SiteChange(Struct, array_like=True, frozen=True):
     """It was made after `after` and by `until`. `awaited` are the sampled pages that share it and
-    have not reported it, and `reported` those that have."""
+    have not reported it, and `reported` those that have. `name` and `tags` are as in a notice."""
 
     after: float
     until: float
@@ -72,6 +73,8 @@ class SiteChange(Struct, array_like=True, frozen=True):
     reported: list[bytes] = []
     held: list[HeldAlerts] = []
     fault: RuleFault | None = None
+    name: str | None = None
+    tags: list[str] = []
 
     @classmethod
     def of(cls, sighting: Sighting, now: float) -> "SiteChange":
@@ -133,6 +136,8 @@ def join(
         awaited=sorted(set(expected).difference(reported)),
         reported=reported,
         held=[*change.held, held],
+        name=sighting.fetch.name if sighting.fetch.name == change.name or not change.urls else None,
+        tags=sorted({*change.tags, *sighting.fetch.tags})[:_MOST_TAGS],
     )
     return release(joined, now)
 
@@ -163,6 +168,7 @@ def tell(change: SiteChange, site: str) -> tuple[SiteChange, Notice]:
         notice = Notice(
             id_, "site_change", site, change.fetched_at, summary, pages, change.urls, elements
         )
+    notice.name, notice.tags = change.name, change.tags
     told = {key: replace(edit, element=None, is_told=True) for key, edit in news.items()}
     return replace(change, confirmed=0.0, edits=change.edits | told), notice
 

@@ -10,8 +10,8 @@ from pagetide.fetching.browser.options import BrowserOptions, checked_browser, h
 from pagetide.fetching.fetcher import FetchOptions
 from pagetide.fetching.hosts import host_pattern
 from pagetide.fetching.http import USER_AGENT
-from pagetide.fetching.lists import read_list
 from pagetide.fetching.sites import Render, SiteOptions, Sites, checked_proxy
+from pagetide.fetching.watches.lists import read_list
 from pagetide.model.limits import MIB
 from pagetide.services.fetch_part import FetchPlan
 

@@ -15,7 +15,7 @@ from pagetide.dashboard.mirror.updater import MirrorUpdater
 from pagetide.dashboard.parameters import Query
 from pagetide.dashboard.queries.base import NotFound
 from pagetide.dashboard.responses import json_response, refusal
-from pagetide.dashboard.shapes import Jpeg
+from pagetide.dashboard.shapes import Raw
 from pagetide.local.reading import ViewProblem
 from pagetide.model.errors import BadInput
 from pagetide.pictures.store import PictureProblem
@@ -72,6 +72,6 @@ def api_routes(follower: MirrorUpdater, actions: Actions) -> list[web.RouteDef]:
 
 
 def _response(answer: object) -> web.Response:
-    if isinstance(answer, Jpeg):
-        return web.Response(body=answer, content_type="image/jpeg")
+    if isinstance(answer, Raw):
+        return web.Response(body=answer, content_type=answer.media_type)
     return json_response(answer)

@@ -6,10 +6,9 @@ from typing import Any
 import msgspec
 
 from pagetide.dashboard.api.routes import READS, WRITES, ApiRoute, unless_none
-from pagetide.dashboard.shapes import Jpeg, Problem
+from pagetide.dashboard.shapes import Problem
 
 _REFERENCE = "#/components/schemas/{name}"
-_IMAGE = {"description": "The image.", "content": {"image/jpeg": {}}}
 _PROBLEMS = {
     "400": "A parameter is missing, unknown or wrong.",
     "401": "The server has a token, and the request does not.",
@@ -25,15 +24,18 @@ _WRITE_PROBLEMS = {
 def openapi(writes: list[ApiRoute]) -> dict[str, Any]:
     """Of all reads, and of the `writes` that are on."""
     routes = [*READS, *writes]
-    answers = (route.answer for route in routes if route.answer is not Jpeg)
+    answers = (route.answer for route in routes if not hasattr(route.answer, "media_type"))
     kinds = [Problem, *answers, *(route.query for route in writes)]
     schemas, components = msgspec.json.schema_components(kinds, ref_template=_REFERENCE)
     schema_of = dict(zip(kinds, schemas, strict=True))
 
     def operation(route: ApiRoute) -> dict[str, Any]:
         problems = _PROBLEMS | (_WRITE_PROBLEMS if route in WRITES else {})
-        is_image = route.answer is Jpeg
-        answer = _IMAGE if is_image else _content("The answer.", schema_of[route.answer])
+        answer: dict[str, Any]
+        if route.answer in schema_of:
+            answer = _content("The answer.", schema_of[route.answer])
+        else:
+            answer = {"description": "The answer.", "content": {route.answer.media_type: {}}}
         common = {
             "operationId": route.name,
             "summary": re.sub(r"\s+", " ", route.description),

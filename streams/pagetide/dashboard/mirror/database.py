@@ -13,13 +13,13 @@ from pathlib import Path
 
 import msgspec
 
-from pagetide.dashboard.mirror.rows import CLEARING, SCHEMA, Rows
+from pagetide.dashboard.mirror.rows import ARRIVALS, CLEARING, FORMAT_2, SCHEMA, Rows
+from pagetide.dashboard.mirror.search import folded
 from pagetide.local.folders import FolderProblem, open_database
 from pagetide.local.reading import OutputMessage
 from pagetide.model.outputs import ALL_COMPACTED, OutputTopic
 from pagetide.model.times import DAY
 
-# A release with another schema takes another name, and copies the topics anew.
 _FILE = "copy-1.sqlite"
 # A compacted topic keeps its tombstones for a week, so a copy that is older may have missed some.
 _LONGEST_ABSENCE_S = 6 * DAY
@@ -29,7 +29,8 @@ _ERASE_AFTER_S = 600
 
 
 class _MirrorInfo(msgspec.Struct):
-    """`current_at` is when the copy last had all that the topics held."""
+    """`current_at` is when the copy last had all that the topics held. The first release left
+    accents in the words that are searched, and so its copy is not `is_folded`."""
 
     source: str = ""
     topics: dict[OutputTopic, str] = {}
@@ -37,6 +38,7 @@ class _MirrorInfo(msgspec.Struct):
     current_at: float = 0.0
     records: int = 0
     unreadable: int = 0
+    is_folded: bool = False
 
 
 class Mirror:
@@ -53,7 +55,7 @@ class Mirror:
                 with suppress(OSError):
                     file.unlink()
             self._open()
-        self._tidied_at = -inf
+        self._tidied_at, self._was_current = -inf, False
 
     def close(self) -> None:
         self._db.close()
@@ -70,7 +72,7 @@ class Mirror:
             if "pages" in anew:
                 db.execute("DELETE FROM forgotten")
             if anew >= about.topics.keys():
-                about = self.about = _MirrorInfo(source, current_at=time.time())
+                about = self.about = _MirrorInfo(source, current_at=time.time(), is_folded=True)
             if time.time() - about.current_at > _LONGEST_ABSENCE_S:
                 db.execute("REPLACE INTO forgotten SELECT url, ? FROM pages", (time.time(),))
                 for topic in CLEARING.keys() & set(ALL_COMPACTED):
@@ -83,7 +85,7 @@ class Mirror:
 
     def add(self, messages: Iterable[OutputMessage], places: Mapping[str, int] = {}) -> None:
         """With the places that come after them, so that each is taken in once."""
-        about, rows = self.about, Rows(self._db)
+        about, rows = self.about, Rows(self._db, self._was_current)
         with self._db as db:
             for message in messages:
                 about.records += 1
@@ -100,6 +102,7 @@ class Mirror:
 
     def note_current(self) -> None:
         """All that the topics hold has been added. Now and then, erase what was forgotten."""
+        self._was_current = True
         if time.monotonic() - self._tidied_at < _ERASE_AFTER_S:
             return
         self._tidied_at, self.about.current_at = time.monotonic(), time.time()
@@ -112,11 +115,19 @@ class Mirror:
             self._save()
 
     def _open(self) -> None:
-        self._db = db = open_database(self.path, SCHEMA)
+        self._db = db = open_database(self.path, SCHEMA, FORMAT_2)
         try:
             db.executescript("PRAGMA cache_size = -32000; PRAGMA secure_delete = FAST")
+            db.execute(ARRIVALS)
             (stored,) = db.execute("SELECT json FROM about").fetchone() or (b"{}",)
             self.about = msgspec.json.decode(stored, type=_MirrorInfo)
+            if not self.about.is_folded:
+                db.create_function("folded", 1, folded)
+                with db:
+                    for table in ("pages", "inbox"):
+                        db.execute(f"UPDATE {table} SET words = folded(words)")
+                    self.about.is_folded = True
+                    self._save()
             self._count()
         except (sqlite3.DatabaseError, ValueError):
             db.close()

@@ -47,12 +47,21 @@ CREATE TABLE versions (
 );
 CREATE INDEX versions_by_age ON versions (url, at, seq, serial) WHERE serial = first
 """
+# A watch's tags are stored each between two line breaks.
+FORMAT_2 = """
+ALTER TABLE pages ADD COLUMN watch TEXT; ALTER TABLE pages ADD COLUMN tags TEXT;
+ALTER TABLE inbox ADD COLUMN watch TEXT; ALTER TABLE inbox ADD COLUMN tags TEXT;
+CREATE INDEX inbox_by_watch ON inbox (tags, watch)
+"""
+# What is read anew keeps its time of arrival.
+ARRIVALS = "CREATE TEMP TABLE arrivals (id TEXT PRIMARY KEY, at REAL)"
+_REMEMBER = "REPLACE INTO arrivals SELECT id, arrived FROM inbox"
 CLEARING: dict[OutputTopic, tuple[str, ...]] = {
     "pages": ("DELETE FROM pages", "DELETE FROM latest WHERE topic = 'pages'"),
     "outlines": ("DELETE FROM latest WHERE topic = 'outlines'",),
     "changes": ("DELETE FROM changes",),
-    "alerts": ("DELETE FROM inbox WHERE kind = 'alert'",),
-    "notices": ("DELETE FROM inbox WHERE kind = 'notice'",),
+    "alerts": (_REMEMBER, "DELETE FROM inbox WHERE kind = 'alert'"),
+    "notices": (_REMEMBER, "DELETE FROM inbox WHERE kind = 'notice'"),
     "rejects": ("DELETE FROM rejects", "DELETE FROM reject_messages"),
     "versions": ("DELETE FROM versions",),
 }
@@ -60,10 +69,11 @@ _MESSAGES_OF_A_REASON = 5
 
 
 class Rows:
-    """`added` counts the new rows of the tables whose size is bounded."""
+    """`added` counts the new rows of the tables whose size is bounded. With `is_live`, all that was
+    there at the start has been read, and what comes now arrives after that, whatever its date."""
 
-    def __init__(self, db: sqlite3.Connection) -> None:
-        self._db, self.added = db, Counter[str]()
+    def __init__(self, db: sqlite3.Connection, is_live: bool) -> None:
+        self._db, self._is_live, self.added = db, is_live, Counter[str]()
         self._compress = zstandard.ZstdCompressor(level=1).compress
 
     def add(self, message: OutputMessage) -> bool:
@@ -135,24 +145,38 @@ class Rows:
             changes,
             inf if change.intervals and not changes else interval_s,
             page.fetch_interval_s,
-            (page.title or page.url).casefold(),
-            searchable([page.url], [page.title, page.category]),
+            (page.name or page.title or page.url).casefold(),
+            searchable([page.url], [page.title, page.category, page.name, *page.tags]),
+            page.name,
+            _stored(page.tags),
         )
 
     def _add_to_inbox(self, record: Alert | Notice, value: bytes, sent_at: float | None) -> None:
         at = record.fetched_at.timestamp()
-        texts = [record.summary, record.rule, record.team]
+        arrived = self._arrival(record.id, sent_at or at)
+        texts = [record.summary, record.rule, record.team, record.name, *record.tags]
         for each in record.elements:
             texts += each.before, each.after, each.context, each.target_before, each.target_after
         if isinstance(record, Alert):
             texts += (item.title for item in record.items)
-            place: tuple[object, ...] = "alert", record.url, at, sent_at or at, record.seq
+            place: tuple[object, ...] = "alert", record.url, at, arrived, record.seq
             words = searchable([record.url], [record.title, *texts])
         else:
-            place = "notice", "", at, sent_at or at, None
+            # One that quotes a page of its own is erased with that.
+            url = record.urls[0] if record.type.startswith("page_") and record.urls else ""
+            place = "notice", url, at, arrived, None
             words = searchable(record.urls, [record.site, *texts])
         rest = record.type, record.rule, record.team or "", words, self._compress(value)
-        self.added["inbox"] += self._insert("inbox", "IGNORE", record.id, *place, *rest)
+        watch = record.name, _stored(record.tags)
+        self.added["inbox"] += self._insert("inbox", "IGNORE", record.id, *place, *rest, *watch)
+
+    def _arrival(self, id_: str, sent_at: float) -> float:
+        if not self._is_live:
+            return sent_at
+        known = "SELECT at FROM arrivals WHERE id = ?"
+        latest = "coalesce((SELECT max(arrived) FROM inbox), 0) + 0.001"
+        statement = f"SELECT coalesce(({known}), max(?, {latest}, ?))"
+        return float(self._db.execute(statement, (id_, sent_at, time.time())).fetchone()[0])
 
     def _add_reject(self, reject: Reject, at: float | None) -> None:
         """The original bytes may hold a visitor's id, so they are not copied."""
@@ -173,3 +197,7 @@ class Rows:
         places = ", ".join("?" * len(row))
         statement = f"INSERT OR {on_conflict} INTO {table} VALUES ({places})"
         return self._db.execute(statement, row).rowcount
+
+
+def _stored(tags: list[str]) -> str | None:
+    return "\n".join(["", *tags, ""]) if tags else None

@@ -11,6 +11,7 @@ from pagetide.dashboard.actions import Actions
 from pagetide.dashboard.mirror.search import forms
 from pagetide.dashboard.parameters import InboxQuery, Paging
 from pagetide.dashboard.shapes import Item, Listing, Status
+from pagetide.model.names import composed
 from pagetide.model.times import parse_time
 from pagetide.model.urls import canonical_url
 
@@ -79,6 +80,10 @@ def where(table: str, conditions: list[Condition]) -> tuple[str, list[object]]:
 
 def equal(**values: object) -> list[Condition]:
     return [(f"{column} = ?", value) for column, value in values.items() if value is not None]
+
+
+def tagged(tag: str | None) -> list[Condition]:
+    return [] if tag is None else [("instr(tags, ?)", f"\n{composed(tag)}\n")]
 
 
 def between(since: str | None, until: str | None) -> list[Condition]:

@@ -3,6 +3,7 @@
 from typing import Literal, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from pagetide.dashboard import parameters, shapes
 from pagetide.dashboard.queries.base import (
@@ -14,9 +15,11 @@ from pagetide.dashboard.queries.base import (
     equal,
     holding,
     seconds,
+    tagged,
     unpack,
     where,
 )
+from pagetide.dashboard.queries.feed import atom
 from pagetide.dashboard.queries.highlighting import highlight
 from pagetide.dashboard.shapes import Entry, Listing
 from pagetide.model.names import composed
@@ -38,6 +41,8 @@ class _Brief(Struct):
     site: str | None = None
     rule: str | None = None
     team: str | None = None
+    name: str | None = None
+    tags: list[str] = []
 
 
 class InboxQueries(Queries):
@@ -52,6 +57,17 @@ class InboxQueries(Queries):
     def notices(self, query: parameters.InboxQuery) -> Listing[Notice]:
         """The notices, newest first."""
         return self._records("notice", Notice, query)
+
+    def feed(self, query: parameters.InboxQuery) -> shapes.Atom:
+        """The alerts and notices as an Atom feed, the last to arrive first."""
+
+        def entry(kind: str, arrived: float, packed: bytes) -> tuple[Alert | Notice, float]:
+            return unpack(packed, Alert) if kind == "alert" else unpack(packed, Notice), arrived
+
+        matching, order = self._matching(query), "arrived DESC, id DESC"
+        listing = self._list("inbox", "kind, arrived, record", matching, order, query, entry)
+        given = {key: value for key, value in asdict(query).items() if isinstance(value, str)}
+        return shapes.Atom(atom(self._status.source, given, listing.items))
 
     def alert(self, query: parameters.IdQuery) -> shapes.MarkedAlert:
         """One alert, with what differs marked."""
@@ -72,16 +88,26 @@ class InboxQueries(Queries):
             found = self._one(f"SELECT {_ENTRY} {matching} ORDER BY {order} LIMIT 1", *values)
             return _entry(*found) if found else None
 
-        return shapes.Neighbours(next_to(">", "at, id"), next_to("<", _NEWEST_FIRST))
+        matching, values = where("inbox", self._matching(query))
+        counts = "count(*), total((at, id) >= (?, ?)), total(id = ?)"
+        total, position, is_in = self._one(
+            f"SELECT {counts} {matching}", row[0], query.id, query.id, *values
+        )
+        sides = next_to(">", "at, id"), next_to("<", _NEWEST_FIRST)
+        return shapes.Neighbours(*sides, int(position) if is_in else None, total)
 
     def filters(self, query: parameters.Query) -> shapes.Filters:
-        """The types, teams and rules that the inbox can be filtered by."""
+        """The types, teams, rules, names and tags that the inbox can be filtered by."""
         rows = self._db.execute("SELECT DISTINCT type, team, rule FROM inbox").fetchall()
-        return shapes.Filters(*(sorted({row[n] for row in rows if row[n]}) for n in range(3)))
+        watches = self._db.execute("SELECT DISTINCT tags, watch FROM inbox").fetchall()
+        tags = {tag for stored, _ in watches for tag in (stored or "").split("\n")}
+        found = [*({row[n] for row in rows} for n in range(3)), {name for _, name in watches}, tags]
+        return shapes.Filters(*(sorted(filter(None, values)) for values in found))
 
     def _matching(self, query: parameters.InboxFilter) -> list[Condition]:
-        rule, team = (name and composed(name) for name in (query.rule, query.team))
-        conditions = [REMEMBERED, *equal(type=query.type, rule=rule, team=team)]
+        rule, team, name = (n and composed(n) for n in (query.rule, query.team, query.name))
+        conditions = [REMEMBERED, *equal(type=query.type, rule=rule, team=team, watch=name)]
+        conditions += tagged(query.tag)
         if query.url is not None:
             conditions += equal(url=self._known(query.url))
         if query.arrived_after is not None:
@@ -110,5 +136,5 @@ def _entry(
     id_: str, kind: Literal["alert", "notice"], type_: str, at: float, arrived: float, record: bytes
 ) -> Entry:
     brief = unpack(record, _Brief)
-    about = brief.url, brief.title, brief.site, brief.rule, brief.team
+    about = brief.url, brief.title, brief.site, brief.rule, brief.team, brief.name, brief.tags
     return Entry(id_, kind, type_, to_datetime(at), to_datetime(arrived), brief.summary, *about)

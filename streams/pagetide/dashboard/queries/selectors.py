@@ -2,10 +2,12 @@
 
 import json
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection
 from itertools import accumulate
 
+from pagetide.model.names import composed
 from pagetide.model.profiles import Outline
 from pagetide.page.snapshot import FACT, OWN_TEXT
 
@@ -43,11 +45,19 @@ def selectors_of(outline: Outline, kept: Collection[int], own_text: bool = False
             selectors.append([path for path in whole if sizes[path] == sizes[whole[0]]][-1])
         else:
             selectors.append(lineage[-1] + OWN_TEXT * own_text)
-    return [*dict.fromkeys(filter(None, selectors))]
+    return [by_id(outline, each) for each in dict.fromkeys(filter(None, selectors))]
 
 
-def rule_of(url: str, selectors: list[str]) -> str:
-    """
+def by_id(outline: Outline, path: str) -> str:
+    """The same selector, from the nearest element that has an id."""
+    steps = path.removesuffix(OWN_TEXT) + _STEP
+    around = [(len(at), id_) for id_, at in outline.ids.items() if steps.startswith(at + _STEP)]
+    return f"#{max(around)[1]}{path[max(around)[0] :]}" if around else path
+
+
+def rule_of(url: str, selectors: list[str], about: str = "", text: str | None = None) -> str:
+    """Its name begins with what it is `about`.
+
     >>> print(rule_of("https://example.org/?day=1", ["body > main"]), end="")
     [[rule]]
     name = "example.org/-day-1"
@@ -57,12 +67,20 @@ def rule_of(url: str, selectors: list[str]) -> str:
       "body > main",
     ]
     """
-    name = re.sub(r"[^\w.:/-]+", "-", url.partition("://")[2])[:_LONGEST_NAME].rstrip("/-")
-    listed = "".join(f"  {_toml(selector)},\n" for selector in selectors)
-    return (
-        f'[[rule]]\nname = {_toml(name or "page")}\nurl = {_toml(url)}\nalert = "always"\n'
-        f"selector = [\n{listed}]\n"
+    name = name_of(
+        f"{about} on " * bool(about) + re.sub(r"[^\w.:/-]+", "-", url.partition("://")[2])
     )
+    listed = "".join(f"  {_toml(selector)},\n" for selector in selectors)
+    which = f"text = {_toml(text)}" if text else f"selector = [\n{listed}]"
+    return f'[[rule]]\nname = {_toml(name)}\nurl = {_toml(url)}\nalert = "always"\n{which}\n'
+
+
+def name_of(text: str, longest: int = _LONGEST_NAME) -> str:
+    """As a rule's may be."""
+    kept = (
+        c if c in ".:/_-" or unicodedata.category(c)[0] in "LMN" else " " for c in composed(text)
+    )
+    return " ".join("".join(kept).split())[:longest].rstrip("/- :") or "page"
 
 
 def _toml(text: str) -> str:

@@ -22,7 +22,7 @@ function write() {
 
 function flush() {
   isBehind = false;
-  history.replaceState(null, "", withQuery(location.pathname, state));
+  history.replaceState(history.state, "", withQuery(location.pathname, state));
 }
 
 // Before the page is left.

@@ -1,7 +1,8 @@
-// Copying what the resonance view keeps, as selectors or as a rule.
+// Copying selectors and rules.
 const { el } = plain;
 
-export function copying() {
+/** `text` shows what was copied, and `said` how that went. */
+export function copier() {
   const [text, said] = [
     el("textarea", {
       readonly: true,
@@ -11,13 +12,6 @@ export function copying() {
       "aria-label": "What was copied",
     }),
     el("span.soft.small", { role: "status" }),
-  ];
-  let copies = {};
-  const button = (label, key) =>
-    el("button", { type: "button", onclick: () => copy(copies[key]) }, label);
-  const [selectors, rule] = [
-    button("Copy as selectors", "selectors"),
-    button("Copy as a rule", "rule"),
   ];
   async function copy(value) {
     [text.value, text.hidden] = [value, false];
@@ -30,6 +24,19 @@ export function copying() {
       said.textContent = "Selected below: copy it with the keyboard.";
     }
   }
+  return { text, said, copy };
+}
+
+/** For all that the resonance view keeps. */
+export function copying() {
+  const { text, said, copy } = copier();
+  let copies = {};
+  const button = (label, key) =>
+    el("button", { type: "button", onclick: () => copy(copies[key]) }, label);
+  const [selectors, rule] = [
+    button("Copy as selectors", "selectors"),
+    button("Copy as a rule", "rule"),
+  ];
   function offer(selection) {
     const next = {
       selectors: selection.selectors.join(selection.rule ? ",\n" : "\n"),

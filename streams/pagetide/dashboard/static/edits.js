@@ -1,4 +1,5 @@
 // Elements before and after, with what differs marked.
+import { copyButtons } from "./element.js";
 import { badge, count, foreign, marked } from "./parts.js";
 
 const { el, duration } = plain;
@@ -53,21 +54,31 @@ function sides(element, spans) {
   return [sameText(element), pair(from || none(), to || none())];
 }
 
-function evidence({ matters, evidence: facts }) {
-  if (matters == null && !facts.length) return null;
-  const weight = matters == null ? "" : ` (${matters.toFixed(2)})`;
+/** How it was judged, and where it is, for those who ask. */
+function details(element, url) {
+  const { matters, evidence: facts, resonance, path, op } = element;
   const verdict = matters != null && matters < 0.5 ? "Taken for noise" : "Taken to matter";
-  return el("p.evidence.small.soft", `${verdict}${weight}${facts.length ? ": " : ""}`, [
-    facts.join("; "),
-    ".",
-  ]);
+  const weight = matters == null ? "" : ` (${matters.toFixed(2)}, where 0 is noise and 1 is news)`;
+  return el(
+    "details.inner.small",
+    el("summary", "Details"),
+    (matters != null || facts.length > 0) &&
+      el("p.evidence.soft", `${verdict}${weight}${facts.length ? ": " : ""}${facts.join("; ")}.`),
+    resonance != null &&
+      el(
+        "p.soft",
+        `Resonance ${resonance.toFixed(2)}: from 0 to 1, how well its rate of change fits the rate at which visitors come back.`,
+      ),
+    el("p.soft", "Its place in the page: ", el("code.path", el("bdi", { dir: "ltr" }, path))),
+    url && op !== "removed" && copyButtons(url, element),
+  );
 }
 
-function edit(element, spans, action) {
-  const { op, aspect, noise, resonance, context, mean_interval_s: interval } = element;
+function edit(element, spans, action, url) {
+  const { op, aspect, noise, context, mean_interval_s: interval } = element;
+  const whose = op === "changed" ? "this element" : "its list";
   const notes = [
-    interval && `${op === "changed" ? "changes" : "its list changes"} every ${duration(interval)}`,
-    resonance != null && `resonance ${resonance.toFixed(2)}`,
+    interval && `${whose} changes every ${duration(interval)}`,
     element.cut && "cut around the edit",
   ];
   return el(
@@ -79,18 +90,16 @@ function edit(element, spans, action) {
       noise && badge(`noise: ${noise}`, "muted"),
       spans.muted && spans.muted !== noise && badge(`muted now: ${spans.muted}`, "muted"),
       el("span", notes.filter(Boolean).join(" · ")),
-      el("code.path", { title: element.path }, el("bdi", { dir: "ltr" }, element.path)),
     ),
     context && el("p.context.small", el("span.soft", "Under "), foreign(context)),
     sides(element, spans),
-    evidence(element),
-    action?.(element, spans),
+    el("div.acts", action?.(element, spans), details(element, url)),
   );
 }
 
 /** For any record with elements. `action` gives what can be done about one. */
-export function edits({ elements, marked: spans, elements_omitted: omitted }, action) {
-  const items = elements.map((element, n) => edit(element, spans[n], action));
+export function edits({ url, elements, marked: spans, elements_omitted: omitted }, action) {
+  const items = elements.map((element, n) => edit(element, spans[n], action, url));
   const rest = items.splice(SHOWN_AT_FIRST);
   return [
     el("ol.edits", items),

@@ -1,6 +1,6 @@
 // Marking an element, a list or a field as noise or as mattering, and taking that back.
 import { explain, post, server } from "./api.js";
-import { button, card, foreign, refill, when } from "./parts.js";
+import { action, card, foreign, refill, when } from "./parts.js";
 
 const { el } = plain;
 const ASKS = { noise: "This is noise", matters: "Always alert on this" };
@@ -17,6 +17,7 @@ function isOn(mark, element) {
   if (mark.list || element.list) return mark.list === element.list && mark.field === element.field;
   if (mark.element_id && element.element_id) return mark.element_id === element.element_id;
   // A path alone would also fit the item that has taken its place in a list.
+  if (!mark.text && !textOf(element)) return element.op !== "added" && mark.path === element.path;
   return mark.text !== "" && isText(mark.text, textOf(element));
 }
 
@@ -68,7 +69,10 @@ export function feedbackOn(url) {
     return { mark, note: absent || (last.verdict === "withdrawn" && !mark && "Taken back.") };
   }
 
-  /** `element` may be a `list` with its `field` or null. `caveat` is said once it is marked. */
+  /**
+   * `element` may be a `list` with its `field` or null. With no `verdict` both are offered.
+   * `caveat` is said once it is marked.
+   */
   function control(element, verdict, team = null, caveat = null) {
     const { path, element_id: id, list } = element;
     // All that is known of it is a path, which now leads to another element.
@@ -84,15 +88,22 @@ export function feedbackOn(url) {
       const [given, failure] = [(mark ?? waiting)?.verdict, sent.get(key)?.failure];
       if (painted === (painted = JSON.stringify([given, mark?.given_at, note, failure]))) return;
       const undone = mark?.given_at ?? waiting?.givenAt;
-      const act = () => send(key, { ...identity, verdict: given ? "withdrawn" : verdict }, undone);
+      const offer = (words, sent, id) =>
+        action(words, () => send(key, { ...identity, verdict: sent }, undone), null, key + id);
+      const asks = list
+        ? {
+            noise: `${whole} is noise`,
+            matters: `Always alert on ${whole.replace("This", "this")}`,
+          }
+        : ASKS;
+      const offers = given
+        ? offer("Undo", "withdrawn", 0)
+        : (verdict ? [verdict] : ["noise", "matters"]).map((each, n) => offer(asks[each], each, n));
       refill(
         node,
         given && list && el("span", foreign(whole), ":"),
         given && el("strong", `${STATES[given]}${team ? ` for ${team}` : ""}.`),
-        server.may("feedback") &&
-          button(given ? "Undo" : list && verdict === "noise" ? `${whole} is noise` : ASKS[verdict], act, {
-            "data-key": key,
-          }),
+        server.may("feedback") && offers,
         el("span.soft", [note, given && caveat].filter(Boolean).join(" ")),
         failure && el("span.problem", failure),
       );
@@ -119,7 +130,7 @@ export function feedbackOn(url) {
           "div.teach.small",
           el("span.soft", [STATES[mark.verdict], ...about].filter(Boolean).join(" "), ", "),
           el("span.soft", when(givenAt), !isPresent && ", not on the page now"),
-          server.may("feedback") && button("Undo", undo, { "data-key": givenAt }),
+          server.may("feedback") && action("Undo", undo, null, givenAt),
           el("span.problem", sent.get(givenAt)?.failure),
         ),
       );

@@ -21,7 +21,7 @@ import {
 const { el, fill, number } = plain;
 // The unchanged blocks that are shown on each side of a change.
 const AROUND = 1;
-const MOST_OFFERED = 500;
+const AT_A_TIME = 500;
 const exactly = (moment) => moment.slice(0, 19).replace("T", " ");
 
 function cell({ op, aspect, tag }, spans, mark) {
@@ -55,11 +55,23 @@ function table({ rows, from_at: from, to_at: to }, isWhole) {
   return el("table.versions", el("thead", el("tr", head)), el("tbody", lines));
 }
 
+/** Their times, newest first. `known` is the last answer. */
+async function allVersions(url, known) {
+  const times = [];
+  for (let offset = 0; offset !== null; ) {
+    const listing = await get("versions", { url, limit: AT_A_TIME, offset });
+    times.push(...listing.items.map((version) => version.fetched_at));
+    if (listing.total === known.length && times[0] === known[0]) return known;
+    offset = listing.next_offset;
+  }
+  return times;
+}
+
 export async function historyView(main) {
   const { url, title } = await get("page", { url: address.get("url") });
   document.title = `History of ${title || url} · pagetide`;
   const [sheet, changes, tally] = [el("div"), el("div"), el("span.soft.small", { role: "status" })];
-  let diff = null;
+  let [diff, times] = [null, []];
 
   function change(changes) {
     address.set(changes);
@@ -97,8 +109,7 @@ export async function historyView(main) {
   const { problem, load } = loader({
     question: () => ({ url, ...address.pick(["from", "to"]) }),
     async ask(query) {
-      const { items } = await get("versions", { url, limit: MOST_OFFERED });
-      const times = items.map((version) => version.fetched_at);
+      times = await allVersions(url, times);
       const offer = (...chosen) =>
         [from, to].forEach((select, n) => {
           const all = [...new Set([...times, chosen[n]])].filter(Boolean);
@@ -127,7 +138,7 @@ export async function historyView(main) {
   });
   fill(
     main,
-    trail(link("./", {}, "Overview"), pageLink(url, bare(url)), "History"),
+    trail(link("pages", {}, "Pages"), pageLink(url, bare(url)), "History"),
     el("h1.clamped", foreign(title || url)),
     card(
       "Side by side",

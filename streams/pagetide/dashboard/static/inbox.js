@@ -1,41 +1,71 @@
 // Alerts and notices, with their filters.
 import { address } from "./address.js";
-import { get } from "./api.js";
+import { get, server, withQuery } from "./api.js";
 import { anyOf, choice, dayControls, days, search } from "./controls.js";
 import { loader, pagedList } from "./loading.js";
-import { badge, bare, button, card, count, empty, foreign, link, spaced, when } from "./parts.js";
-import { isNew, markAllSeen, seenUntil } from "./seen.js";
+import {
+  badge,
+  bare,
+  button,
+  card,
+  count,
+  empty,
+  foreign,
+  link,
+  spaced,
+  tagBadges,
+  when,
+} from "./parts.js";
+import { markAllRead, seenUntil, stateOf } from "./seen.js";
 
 const { el, number } = plain;
 // In the address of the inbox, and of each alert that is opened from it.
-export const FILTERS = ["text", "from", "to", "type", "team", "rule", "page", "after"];
+export const FILTERS = [
+  "text",
+  "from",
+  "to",
+  "type",
+  "tag",
+  "name",
+  "team",
+  "rule",
+  "page",
+  "after",
+];
+export const ON_A_SCREEN = 20;
 // No team has this name.
 const NO_TEAM = "@";
-const CALM = ["content", "recovered", "site_change"];
+const CALM = ["content", "recovered", "site_change", "page_added", "page_removed"];
 
 /** The filters as the API takes them. */
 export function inboxFilter() {
-  const { text, type, team, rule, page, after } = address.pick(FILTERS);
+  const { text, type, tag, name, team, rule, page, after } = address.pick(FILTERS);
   const who = team === NO_TEAM ? "" : team;
-  return { q: text, type, team: who, rule, url: page, arrived_after: after, ...days() };
+  return { q: text, type, tag, name, team: who, rule, url: page, arrived_after: after, ...days() };
 }
 
 export const entryLink = ({ kind, id }, filters, text) => link(kind, { id, ...filters }, text);
 
 export function entryList(entries, filters, whenEmpty) {
   function item(entry) {
-    const { type, url, title, site, rule, team } = entry;
-    const name = title || (url ? bare(url) : site);
+    const { id, type, url, title, site, rule, team, name, tags } = entry;
+    const [state, page] = [stateOf(entry), title || (url ? bare(url) : !name && site)];
+    const where = [
+      name && foreign(name),
+      page && page !== name && el(name ? "span.soft" : "span", name && " · ", foreign(page)),
+    ];
     return el(
-      isNew(entry) ? "li.new" : "li",
-      !filters.page && el("div.where", { title: url }, foreign(name)),
+      `li.${state}`,
+      { id: `at-${id}` },
+      !filters.page && el("div.where", { title: url }, where),
       entryLink(entry, filters, foreign(entry.summary)),
       el(
         "div.small.soft",
-        isNew(entry) && badge("new", "fresh"),
+        state === "new" ? badge("new", "fresh") : el("span.unseen", `${state}, `),
         when(entry.fetched_at),
         " ",
         type !== "content" && badge(spaced(type), CALM.includes(type) ? "plain" : "warn"),
+        tagBadges(tags),
         team && badge(`team ${team}`),
         rule && badge(`rule ${rule}`),
       ),
@@ -51,50 +81,59 @@ export function inbox() {
     entryList(
       entries,
       address.pick([...FILTERS, "skip"]),
-      isFiltered() || address.get("skip") ? "Nothing matches." : "No alerts yet.",
+      isFiltered() || address.get("skip") ? "Nothing matches." : noneYet(),
     );
+  const noneYet = () =>
+    server.may("pages") && !server.status.last_fetch_at
+      ? "No alerts yet. Add a page above, and its changes will show here."
+      : "No alerts yet.";
   const list = pagedList({
     route: "inbox",
     label: "alerts",
     key: "skip",
-    limit: 10,
+    limit: ON_A_SCREEN,
     question: inboxFilter,
     render,
     onshow(listing) {
       total.textContent = `${number(listing.total)} ${isFiltered() ? "found" : "in all"}`;
       clear.hidden = !isFiltered();
+      feed.href = withQuery("api/feed", { ...inboxFilter(), arrived_after: null });
     },
   });
-  const [type, team, rule] = ["Type", "Team", "Rule"].map((name) =>
-    choice(name, name.toLowerCase(), list.change, anyOf([])),
+  const [type, tag, name, team, rule] = ["Type", "Tag", "Name", "Team", "Rule"].map((label) =>
+    choice(label, label.toLowerCase(), list.change, anyOf([])),
   );
   const clear = el("a.small", { href: "./", hidden: !isFiltered() }, "Clear the filters");
-  const arrivals = button("", () => list.change({ after: seenUntil() }), { class: "quiet" });
-  const news = el(
-    "p.news.small",
-    { hidden: true },
-    arrivals,
-    button("Mark all as seen", seeAll, { class: "quiet" }),
-  );
+  const feed = el("a.small", { type: "application/atom+xml" }, "Feed");
+  const arrivals = button("", () => list.change({ after: seenUntil() }), {
+    class: "quiet small",
+    hidden: true,
+  });
+  const readAll = button("Mark all as read", seeAll, { class: "quiet small total" });
   const extras = loader({
     question: seenUntil,
     ask: (until) =>
       Promise.all([get("filters"), until && get("inbox", { arrived_after: until, limit: 100 })]),
-    show([{ types, teams, rules }, arrived]) {
+    show([{ types, tags, names, teams, rules }, arrived]) {
       type.offer(anyOf(types, spaced));
-      team.offer([...anyOf(teams), [NO_TEAM, "none"]]);
-      rule.offer(anyOf(rules));
-      team.hidden = !teams.length && !address.get("team");
-      rule.hidden = !rules.length && !address.get("rule");
-      const unseen = arrived ? arrived.total - arrived.items.filter((it) => !isNew(it)).length : 0;
-      news.hidden = !unseen;
+      for (const [key, [node, values]] of Object.entries({
+        tag: [tag, tags],
+        name: [name, names],
+        team: [team, teams],
+        rule: [rule, rules],
+      })) {
+        node.offer([...anyOf(values), ...(node === team ? [[NO_TEAM, "none"]] : [])]);
+        node.hidden = !values.length && !address.get(key);
+      }
+      const opened = arrived?.items.filter((each) => stateOf(each) !== "new").length;
+      const unseen = arrived ? arrived.total - opened : 0;
+      arrivals.hidden = !unseen;
       arrivals.textContent = count(unseen, "new arrival");
     },
   });
   const load = () => Promise.all([list.load().then(list.redraw), extras.load()]);
   function seeAll() {
-    markAllSeen();
-    node.querySelector("input").focus({ preventScroll: true });
+    markAllRead();
     address.set({ after: null });
     return load();
   }
@@ -104,14 +143,16 @@ export function inbox() {
     el(
       "div.controls.filters",
       { role: "search", "aria-label": "Alerts and notices" },
-      search("Text", "text", list.change, "Words, a title or a URL"),
-      dayControls(list.change),
-      type,
-      team,
-      rule,
+      search("Search", "text", list.change, "Words, a name or a URL"),
+      el(
+        "details.rest",
+        // On a phone they would fill the first screen.
+        { open: matchMedia("(min-width: 52rem)").matches || FILTERS.slice(1).some(address.get) },
+        el("summary.small", "Filters"),
+        el("div.controls", dayControls(list.change), type, tag, name, team, rule),
+      ),
     ),
-    el("div.controls", total, clear),
-    news,
+    el("div.controls", total, clear, arrivals, readAll, feed),
     extras.problem,
     list.node,
   );

@@ -1,6 +1,7 @@
 // Items: an alert's with their changed fields, and a page's with their histories.
 import { address } from "./address.js";
 import { server } from "./api.js";
+import { threshold } from "./element.js";
 import { pagedList } from "./loading.js";
 import { badge, card, count, empty, foreign, when } from "./parts.js";
 import { sparkline } from "./sparkline.js";
@@ -35,14 +36,17 @@ function itemChange(item, controls) {
   return el(
     "li.edit",
     el("div.about", badge(item.op), titleOf(item)),
-    el("dl.fields.small", shown.map((field) => row(field.name, values(field, isChange)))),
+    el(
+      "dl.fields.small",
+      shown.map((field) => row(field.name, values(field, isChange))),
+    ),
     left > 0 && el("p.soft.small", `And ${count(left, "more field")}.`),
     controls(item.list, isChange ? shown.map((field) => field.name) : []),
   );
 }
 
 /** Each list and field is offered once, at the first item that has it. */
-function offers(feedback, team) {
+function offers(feedback, team, verdict) {
   const offered = new Set();
   const isNew = (key) => !offered.has(key) && offered.add(key);
   const aspects = ["link", "image", "format", "section"];
@@ -51,13 +55,13 @@ function offers(feedback, team) {
     const fields = names.map(baseName).filter((name) => !aspects.includes(name));
     return [null, ...fields]
       .filter((field) => isNew(JSON.stringify([list, field])))
-      .map((field) => feedback.control({ list, field }, "noise", team));
+      .map((field) => feedback.control({ list, field }, verdict, team));
   };
 }
 
 /** An edit to a section's prose is left to its element. */
 export function alertItems({ items, items_omitted: omitted, team }, feedback) {
-  const controls = offers(feedback, team);
+  const controls = offers(feedback, team, "noise");
   const nodes = items
     .filter((item) => item.op !== "changed" || !isSection(item.list))
     .map((item) => itemChange(item, controls));
@@ -83,14 +87,14 @@ function event(each) {
   return [el("dt", when(each.fetched_at)), el("dd", name, what, muted)];
 }
 
-function pageItem(item, feedback, opened) {
+function pageItem(url, item, feedback, opened, onchange) {
   const until = item.history[0]?.fetched_at;
   const since = item.since ? ["came ", when(item.since)] : "there from the start";
   const fields = Object.entries(item.fields);
   const charts = item.figures.map(({ field, values: points }) =>
     el("span.chart", field && el("span.soft.small", foreign(field)), sparkline(points, until)),
   );
-  const edited = new Set(item.history.map((each) => each.field));
+  const line = (field, text) => threshold(url, { item: item.key, field }, text, onchange);
   const details = el(
     "details",
     { open: opened.has(item.key) },
@@ -101,16 +105,19 @@ function pageItem(item, feedback, opened) {
       charts,
       el("span.soft.small", item.changes ? count(item.changes, "change") : since),
     ),
-    el("p.small", titleOf(item), el("span.soft", " · ", since, " · in ", el("code", item.list))),
-    el("dl.fields.small", fields.map(([name, text]) => row(name, foreign(text)))),
+    el("p.small", titleOf(item), el("span.soft", " · ", since)),
+    el(
+      "dl.fields.small",
+      fields.map(([name, text]) => row(name, foreign(text), line(name, text))),
+    ),
     item.changes > 0 && [el("h3.small", "History"), el("dl.fields.small", item.history.map(event))],
-    offers(feedback, null)(item.list, Object.keys(item.fields).filter((name) => edited.has(name))),
+    offers(feedback, null, null)(item.list, Object.keys(item.fields)),
   );
   details.addEventListener("toggle", () => opened[details.open ? "add" : "delete"](item.key));
   return el("li.edit", details);
 }
 
-export function pageItems(url, feedback) {
+export function pageItems(url, feedback, onchange) {
   const opened = new Set();
   const search = el("input", {
     type: "search",
@@ -126,7 +133,10 @@ export function pageItems(url, feedback) {
     question: () => ({ url, q: address.get("item") }),
     render: (items) =>
       items.length
-        ? el("ol.items", items.map((item) => pageItem(item, feedback, opened)))
+        ? el(
+            "ol.items",
+            items.map((item) => pageItem(url, item, feedback, opened, onchange)),
+          )
         : empty(search.value ? "No item has those words." : "The page has no items."),
   });
   const lead = "Its jobs, products, rows and sections, the last to change first.";

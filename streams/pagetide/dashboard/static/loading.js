@@ -62,7 +62,11 @@ export function pagedList({ route, key, limit, question = () => ({}), render, on
   const offset = () => Math.max(Math.trunc(Number(address.get(key))) || 0, 0);
   let [total, shown] = [0, null];
   const step = (text, to) => {
-    const turn = () => button.ariaDisabled !== "true" && change({ [key]: to() || null });
+    async function turn() {
+      if (button.ariaDisabled === "true") return;
+      await change({ [key]: to() || null });
+      if (node.getBoundingClientRect().top < 0) node.scrollIntoView();
+    }
     const button = el("button", { type: "button", onclick: turn }, text);
     return button;
   };
@@ -74,7 +78,8 @@ export function pagedList({ route, key, limit, question = () => ({}), render, on
   function show(listing, { offset: at }) {
     const { items, next_offset: next } = listing;
     [total, shown] = [listing.total, items];
-    refill(body, render(items));
+    // A form in it that is being filled in must stay.
+    if (!body.querySelector("form :focus")) refill(body, render(items));
     pager.hidden = !at && next === null;
     place.textContent = items.length
       ? `${number(at + 1)} to ${number(at + items.length)} of ${number(total)}`
@@ -95,5 +100,6 @@ export function pagedList({ route, key, limit, question = () => ({}), render, on
     address.set({ [key]: null, ...changes });
     return load();
   }
-  return { node: el("div", problem, body, pager), load, change, redraw };
+  const node = el("div.paged", problem, body, pager);
+  return { node, load, change, redraw };
 }

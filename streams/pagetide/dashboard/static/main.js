@@ -2,7 +2,7 @@
 import { alertView, noticeView } from "./alert.js";
 import { explain, get, isFinal, Refusal, sentence, server } from "./api.js";
 import { historyView } from "./history.js";
-import { overview } from "./overview.js";
+import { inboxView, pagesView } from "./overview.js";
 import { pageView } from "./page.js";
 import { foreign, link } from "./parts.js";
 
@@ -11,8 +11,32 @@ const POLL_MS = 2000;
 const [main, statusLine, warnings] = ["main", "#status", "#warnings"].map((selector) =>
   document.querySelector(selector),
 );
-const VIEWS = { page: pageView, alert: alertView, notice: noticeView, history: historyView };
-const view = VIEWS[location.pathname.split("/").pop()] ?? overview;
+const VIEWS = {
+  pages: pagesView,
+  page: pageView,
+  alert: alertView,
+  notice: noticeView,
+  history: historyView,
+};
+const name = location.pathname.split("/").pop();
+const view = VIEWS[name] ?? inboxView;
+document.querySelector(`.top nav a[href="${name || "./"}"]`)?.setAttribute("aria-current", "page");
+
+// A view is empty when the browser would restore its place, so that is done once it is filled.
+history.scrollRestoration = "manual";
+const keepPlace = () => history.replaceState({ top: scrollY }, "");
+for (const event of ["click", "keydown", "beforeunload"])
+  addEventListener(
+    event,
+    ({ repeat }) => repeat || refresh === null || isKept() || keepPlace(),
+    true,
+  );
+const isKept = () => (history.state?.top ?? 0) === scrollY;
+
+function takePlace() {
+  if (history.state) scrollTo(0, history.state.top);
+  else document.getElementById(location.hash.slice(1))?.scrollIntoView({ block: "center" });
+}
 
 /** Only what differs is written, since a screen reader speaks each write. */
 let said = "";
@@ -48,7 +72,9 @@ function describe({ source, live, loading, records, unreadable, last_fetch_at: a
 /** A view fills `main`, and gives the function that brings it up to date. */
 async function open() {
   try {
-    return await view(main);
+    const update = await view(main);
+    takePlace();
+    return update;
   } catch (error) {
     if (!isFinal(error)) throw error;
     fill(

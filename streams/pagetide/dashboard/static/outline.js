@@ -87,7 +87,7 @@ export function outlineOf({ blocks, as_of: until }, kept, hideRest, figures) {
     line.append(
       el(
         `div.block.${tint}.${kept.has(n) ? "kept" : "dropped"}.${look}`,
-        { title: block.path },
+        { "data-block": n, tabindex: -1 },
         el("span.unseen", kept.has(n) ? "Kept: " : "Dropped: "),
         label && el("span.label", { dir: "auto" }, label),
         el("span.words", { dir: "auto" }, block.text || (look !== "image" && "(no text)")),

@@ -1,6 +1,6 @@
 // The table of all pages.
 import { address } from "./address.js";
-import { server } from "./api.js";
+import { withQuery } from "./api.js";
 import { anyOf, choice, search } from "./controls.js";
 import { pagedList } from "./loading.js";
 import {
@@ -17,10 +17,9 @@ import {
   pageLink,
   when,
 } from "./parts.js";
-import { watchForm } from "./watching.js";
 
 const { el, number, duration } = plain;
-const FILTERS = ["q", "class", "intent", "health"];
+const FILTERS = ["q", "class", "intent", "health", "tag"];
 // For each key to sort by: its heading, its first order, and its cell.
 const COLUMNS = {
   title: [
@@ -30,18 +29,36 @@ const COLUMNS = {
       el(
         "div.clamped",
         page.watched === false && badge("not watched", "muted"),
+        page.paused && badge("paused", "muted"),
+        page.watched && !page.paused && !page.fetches && badge("awaits its first fetch"),
         healthBadge(page),
-        pageLink(page.url, page.title || page.url),
+        pageLink(page.url, page.name || page.title || page.url),
       ),
-      page.title && el("div.clamped.small.soft", foreign(bare(page.url))),
+      (page.name || page.title) && el("div.clamped.small.soft", foreign(bare(page.url))),
+      page.tags.map((tag) =>
+        el("a.badge.tag", { href: withQuery("pages", { tag }) }, foreign(tag)),
+      ),
     ],
   ],
   last_change: ["Last change", "desc", (page) => maybe(page.last_change_at, when)],
   interval: ["Changes", "asc", (page) => pace(page.changes, page.interval_s, page)],
-  knot: ["Knot", "asc", (page) => (page.knot_s ? duration(page.knot_s) : maybe(page.shape))],
+  knot: [
+    "Turns over in",
+    "asc",
+    (page) => (page.knot_s ? duration(page.knot_s) : maybe(page.shape)),
+  ],
   visitors: ["Visitors", "desc", (page) => number(page.visitors)],
   class: ["Revisits", "asc", (page) => maybe(page.class)],
   intent: ["Intent", "asc", (page) => maybe(page.intent)],
+};
+const TERMS = {
+  Changes: "How often a fetch finds something that a reader could see, noise included.",
+  "Turns over in":
+    "The time after which all that changes on the page has been replaced, also called its knot. A flat page hardly changes, and a sloped one has not turned over yet.",
+  Revisits:
+    "How soon visitors come back: fast is within an hour, medium up to a day, slow after that, and hybrid both fast and slow.",
+  Intent:
+    "With dynamic intent visitors come for what changes, and with static intent for what stays.",
 };
 
 export function pages() {
@@ -89,14 +106,21 @@ export function pages() {
   const controls = el(
     "div.controls",
     { role: "search", "aria-label": "Pages" },
-    search("Search", "q", list.change, "URL, title or category"),
+    search("Search", "q", list.change, "A name, title, tag or URL"),
     choice("Revisits", "class", list.change, anyOf(["fast", "medium", "slow", "hybrid"])),
     choice("Intent", "intent", list.change, anyOf(["dynamic", "static"])),
     choice("Health", "health", list.change, anyOf(["ok", "failing", "gone"])),
+    address.get("tag") &&
+      el("a.small", { href: "pages" }, "All tags, not only ", foreign(address.get("tag"))),
     total,
   );
-  const lead =
-    "The knot is the time after which a page has turned over. Visitors with dynamic intent come for what changes; those with static intent come for what stays.";
-  const form = server.may("pages") && watchForm(list.load);
-  return { node: card("Pages", lead, form, controls, list.node), load: list.load };
+  const terms = el(
+    "details.inner.small",
+    el("summary", "What the columns mean"),
+    el(
+      "dl.fields",
+      Object.entries(TERMS).map(([term, meaning]) => [el("dt", term), el("dd", meaning)]),
+    ),
+  );
+  return { node: card("Pages", null, controls, list.node, terms), load: list.load };
 }

@@ -17,9 +17,13 @@ export const link = (view, parameters, text) =>
 export const pageLink = (url, text) => link("page", { url }, foreign(text));
 export const button = (text, onclick, more = {}) =>
   el("button", { type: "button", onclick, ...more }, text);
+/** A button that may become its own undoing, so the second half of a double click is passed over. */
+export const action = (text, act, look = null, key = text) =>
+  button(text, ({ detail }) => detail > 1 || act(), { class: look, "data-key": key });
 export const when = (moment) => el("time", { datetime: moment }, time(moment));
 export const badge = (text, tone = "plain") => el(`span.badge.${tone}`, text);
 export const healthBadge = ({ health }) => health && health !== "ok" && badge(health, "warn");
+export const tagBadges = (tags = []) => tags.map((tag) => badge(foreign(tag), "tag"));
 export const empty = (text) => el("p.empty", text);
 export const trail = (...steps) =>
   el(
@@ -47,6 +51,16 @@ export function card(title, lead, ...children) {
     lead && el("p.soft.small", lead),
     children,
   );
+}
+
+/** Why a page's changes can't be seen, if they can't. */
+export function trouble({ health, cause, verdicts }) {
+  if (!health || health === "ok") return null;
+  const what =
+    health === "gone"
+      ? "The server has no such page."
+      : ["Failing: ", foreign(cause ?? "its fetches fail"), "."];
+  return [what, !verdicts.new && " It has never answered with a page, so check its address."];
 }
 
 /** How often a page has been seen to change. `interval` is the time watched over `changes`. */

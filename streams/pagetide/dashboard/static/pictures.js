@@ -47,7 +47,7 @@ export function shadedPicture({ url, blocks }, { at, width, height, boxes }, kep
     const [tint, words] = pace(blocks[n]);
     const muted = blocks[n].muted ? `, muted: ${blocks[n].muted}` : "";
     const title = svg("title", {}, `${blocks[n].text.slice(0, 80)}: ${words}${muted}`);
-    return rectangle(boxes[n], kept ? MARGIN : 1, { class: `spot ${tint}` }, title);
+    return rectangle(boxes[n], kept ? MARGIN : 1, { class: `spot ${tint}`, "data-block": n, tabindex: -1 }, title);
   });
   const whole = { width, height };
   const holes = shown.map((n) => rectangle(boxes[n], MARGIN, { fill: "black" }));

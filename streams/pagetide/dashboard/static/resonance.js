@@ -6,6 +6,7 @@ import { copying } from "./copying.js";
 import { loader } from "./loading.js";
 import { legend, outlineOf } from "./outline.js";
 import { button, card, count, empty } from "./parts.js";
+import { picker } from "./picking.js";
 import { screenshots, shadedPicture } from "./pictures.js";
 
 const { MINUTE, DAY, el, fill, number, duration, time } = plain;
@@ -26,7 +27,7 @@ const LOOKS = [
   ["text", "Text"],
 ];
 
-export function resonance(url) {
+export function resonance(url, feedback, onchange) {
   const chosen = () => {
     const seconds = Number(address.get("interval"));
     return seconds >= 1 && seconds <= 1e9 ? seconds : null;
@@ -163,8 +164,10 @@ export function resonance(url) {
     filter,
     el("div.controls", legend(), tally),
     sheet,
+    picker(url, sheet, () => outline.blocks, feedback, onchange),
     copyRow,
   );
-  const lead = "The page, tinted by how often each part changes.";
+  const lead =
+    "The page, tinted by how often each part changes. A part resonates if it changes about as often as visitors come back.";
   return { node: card("Resonance", lead, none, body, problem), load };
 }

@@ -1,5 +1,5 @@
-// Which alerts and notices are new to this browser: those that came since its first visit, and have
-// not been opened or marked as seen.
+// What this browser has read. An alert or notice is unread until it is opened or all are marked as
+// read, and new if it also came since the first visit.
 import { server } from "./api.js";
 
 const MOST_OPENED = 2000;
@@ -15,23 +15,28 @@ function save(seen) {
   return seen;
 }
 
+const begin = (isRead) =>
+  save({ until: server.status.last_arrival_at ?? new Date(0).toISOString(), opened: [], isRead });
+
 function load() {
   try {
     fallback = JSON.parse(localStorage.getItem(key())) ?? fallback;
   } catch {}
   // While records are still being read, there is no telling which were there before.
-  return fallback ?? (server.status.loading ? null : markAllSeen());
+  return fallback ?? (server.status.loading ? null : begin(false));
 }
 
-export const markAllSeen = () =>
-  save({ until: server.status.last_arrival_at ?? new Date(0).toISOString(), opened: [] });
+export const markAllRead = () => begin(true);
 
 /** Alerts that arrived after this time may be new. */
 export const seenUntil = () => load()?.until;
 
-export function isNew({ id, arrived_at: arrived }) {
+/** "new", "unread" or "read". */
+export function stateOf({ id, arrived_at: arrived }) {
   const seen = load();
-  return seen !== null && Date.parse(arrived) > Date.parse(seen.until) && !seen.opened.includes(id);
+  if (seen?.opened.includes(id)) return "read";
+  if (seen && Date.parse(arrived) > Date.parse(seen.until)) return "new";
+  return seen?.isRead ? "read" : "unread";
 }
 
 export function markOpened(id) {

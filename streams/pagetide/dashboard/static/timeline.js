@@ -1,8 +1,9 @@
 // A page's fetches by verdict, and for each why it did or did not alert.
 import { address } from "./address.js";
-import { get } from "./api.js";
+import { get, server } from "./api.js";
 import { choice, dayControls, days } from "./controls.js";
 import { edits } from "./edits.js";
+import { howToHear } from "./element.js";
 import { loader, pagedList } from "./loading.js";
 import { badge, card, count, empty, link, spaced, when } from "./parts.js";
 
@@ -83,12 +84,17 @@ function chart({ step_s: step, steps }) {
 }
 
 /** What can be done about an element. No feedback outranks a rule. */
-function action(feedback, { alerts }) {
+function action(feedback, { url, alerts }) {
   const alerted = Object.values(alerts).includes("content");
-  return (element, { muted }) =>
-    muted?.startsWith("the rule ")
-      ? el("p.soft.small", `To hear of this, change ${muted}.`)
-      : feedback.control(element, alerted && !element.noise && !muted ? "noise" : "matters");
+  return (element, { muted }) => {
+    if (muted?.startsWith("the rule "))
+      return el("p.soft.small", `To hear of this, change ${muted}.`);
+    const wasTold = alerted && !element.noise && !muted;
+    return [
+      feedback.control(element, wasTold ? "noise" : "matters"),
+      !wasTold && !server.may("feedback") && howToHear(url, element),
+    ];
+  };
 }
 
 export function timeline(url, feedback) {

@@ -48,8 +48,8 @@ def health_alerts(
     shown = soft_errors.first_words(body.snapshot, baseline) if screened.soft_error else ""
     title, type_ = baseline.title if baseline else None, "recovered" if state == "ok" else state
     fetch, words = (
-        FetchReference.of(change, title),
-        wording.health(type_, change, head.health.streak, shown, screened.sign),
+        FetchReference.of(change, title, page.watch),
+        wording.health(type_, change, head.health.streak, shown, screened.sign, bool(baseline)),
     )
     # Each team that has a rule for the page must know that its changes can't be seen.
     keys = (rule_key("", team) for team in routing.by_team(page.rules))
@@ -104,7 +104,8 @@ def content_alerts(
     sightings: list[Sighting] = []
     muting = None
     if result.drafts or result.outside_edits or result.faults or result.muted:
-        fetch, held = FetchReference.of(change, page.content().snapshot.title), []
+        title = page.content().snapshot.title if head.baseline else None
+        fetch, held = FetchReference.of(change, title, page.watch), []
         muting = Muting(fetch, result.muted) if result.muted else None
         urgent = {rule.key for rule in page.rules if rule.alert == "always" or rule.cooldown}
         for draft in result.drafts:

@@ -76,9 +76,13 @@ def unjudged(
         (_found(edit, selectors, scopes) if selectors else (), muted.get(difference.texts(edit)))
         for edit in difference.left_out
     )
+    only = {each for rule in rules if rule.of_watch == "only" for each in rule.selector}
+    is_narrowed = all(not only.isdisjoint(side) for side in scopes)
     counts: Counter[str] = Counter()
     for (found, is_twin), count in kinds.items():
         heard = routing.possible_recipients(rules, dict(found), matters=not is_twin)
+        if is_narrowed and only.isdisjoint(dict(found)):
+            heard.discard(routing.NO_RULE)
         counts.update(dict.fromkeys((rule.key for rule in heard), count))
     olds = {edit.old for edit in difference.left_out} if marks else set()
     for mark in marks:
@@ -92,7 +96,8 @@ def _by_interest(
     difference: Difference, rules: Sequence[Rule], scopes: Scopes, marks: Sequence[FeedbackMark]
 ) -> list[Edit]:
     """First those in the smallest selection, and then those of the rarest shape."""
-    selectors = {selector for rule in rules if rule.alert != "never" for selector in rule.selector}
+    wanted = (rule for rule in rules if rule.alert != "never" or rule.of_watch == "only")
+    selectors = {selector for rule in wanted for selector in rule.selector}
     olds, news = ([side[each] for each in selectors if each in side] for side in scopes)
     old_sizes, new_sizes = _smallest([*olds, *(mark.blocks for mark in marks)]), _smallest(news)
     edits, before, after = difference.edits, difference.old.page.texts, difference.new.page.texts

@@ -46,9 +46,11 @@ def with_scopes(
         page.records.put(CONTENT, page.id, replace(content, scopes=scopes, unmatched=unmatched))
         head.content_seq = head.seq
     faults, tried = list(result.faults), dict[RuleFault, bool]()
-    for rule in page.rules:
+    # What a watch ignores may well come and go.
+    for rule in (rule for rule in page.rules if rule.of_watch != "ignore"):
         for selector in rule.selector:
-            fault = RuleFault("rule_unmatched", rule.name, rule.team, selector)
+            name = "" if rule.of_watch == "only" else rule.name
+            fault = RuleFault("rule_unmatched", name, rule.team, selector)
             if selector in body.reader.slow:
                 is_known = selector in content.unmatched and not is_new
                 faults += [] if is_known else [replace(fault, type="rule_too_slow")]
@@ -61,15 +63,18 @@ def with_scopes(
     return result._replace(faults=faults), tried
 
 
-def reports(change: Change, tried: dict[RuleFault, bool]) -> list[SiteReport]:
-    """A rule may cover many sites, so these go to a record of the selector's own."""
-    at = change.fetched_at.timestamp()
+def reports(page: Page, change: Change, tried: dict[RuleFault, bool]) -> list[SiteReport]:
+    """A rule may cover many sites, so these go to a record of the selector's own. That of a watch
+    is shared only by the pages of its section."""
+    at, fetch = change.fetched_at.timestamp(), FetchReference.of(change, None, page.watch)
+    own = {"", *(rule.name for rule in page.rules if rule.of_watch)}
+    watch = f" {page.watch.section or page.url}"
     return [
         SiteReport(
-            f"selector {fault.key}",
+            f"selector {fault.key}{watch * (fault.rule in own)}",
             change.url,
             at,
-            tried=Tried(FetchReference.of(change, None), fault, has_matched),
+            tried=Tried(fetch, fault, has_matched),
         )
         for fault, has_matched in tried.items()
     ]

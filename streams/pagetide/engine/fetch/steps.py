@@ -7,14 +7,14 @@ from xxhash import xxh3_64_intdigest
 
 from pagetide.alerts import wording
 from pagetide.alerts.drafts import record_id
-from pagetide.engine.fetch import alerting, baselines, cooldowns, selectors
+from pagetide.engine.fetch import alerting, baselines, cooldowns, selectors, watches
 from pagetide.engine.fetch.baselines import FetchResult
 from pagetide.engine.fetch.item_records import item_records
 from pagetide.engine.fetch.screening import GateOutcome, Screened, screen
 from pagetide.engine.page import Page
 from pagetide.engine.state.schema import HEAD, URL, Head
 from pagetide.model.events import Fetch
-from pagetide.model.records import Alert, Change, Comparison, ItemRecord
+from pagetide.model.records import Alert, Change, Comparison, ItemRecord, Notice
 from pagetide.page.body import Body
 from pagetide.page.media import format_of
 from pagetide.sites.reports import RuleFault, SiteReport
@@ -31,11 +31,12 @@ class FetchOutput(NamedTuple):
     reports: list[SiteReport] = []
     items: list[ItemRecord] = []
     gate: GateOutcome | None = None
+    notices: list[Notice] = []
 
 
 def apply_fetch(page: Page, fetch: Fetch, now: float) -> FetchOutput:
     at = fetch.fetched_at.timestamp()
-    body = Body(fetch.body, fetch.content_type, page.selectors)
+    body = Body(fetch.body, fetch.content_type)
     digest = xxh3_64_intdigest(b"%d %d %d" % (fetch.status, fetch.truncated, body.digest))
     head = page.records.copy(HEAD, page.id) or Head(at)
 
@@ -54,6 +55,8 @@ def apply_fetch(page: Page, fetch: Fetch, now: float) -> FetchOutput:
     if not head.seq:
         page.records.put(URL, page.id, page.url)
     _count_arrival(head, fetch, at, digest)
+    mistakes = watches.take_settings(page, head, fetch)
+    body.select(page.selectors)
 
     # 2. Read it, only as far as it takes to tell what it is, and in the way its baseline was read.
     # A served page and a rendered one can't be compared, so after a switch it is read as a first.
@@ -94,13 +97,15 @@ def apply_fetch(page: Page, fetch: Fetch, now: float) -> FetchOutput:
     _count_verdict(head, change)
 
     # 4. Tell of it.
+    result = result._replace(faults=[*result.faults, *mistakes]) if mistakes else result
     content_alerts, report = alerting.content_alerts(page, head, change, screened, result, redirect)
     alerts = alerting.health_alerts(page, head, change, screened, comparable, fetch.error)
+    alerts, notices = watches.section_news(page, head, change, alerts)
     alerts += cooldowns.pass_alerts(page, head, content_alerts, at, now)
     is_good = screened.kind not in ("failed", "gone", "probe")
     items = item_records(page, head, change, result.items) if is_good else []
-    reports = [*filter(None, [report]), *selectors.reports(change, tried)]
-    return FetchOutput(change, alerts, reports, items, screened.gate)
+    reports = [*filter(None, [report]), *selectors.reports(page, change, tried)]
+    return FetchOutput(change, alerts, reports, items, screened.gate, notices)
 
 
 def _is_other_form(head: Head, fetch: Fetch) -> bool:

@@ -37,6 +37,7 @@ from pagetide.page import skeleton
 from pagetide.page.items.find import find_items
 from pagetide.page.layout import Layout
 from pagetide.page.readers.json_paths import is_json_path
+from pagetide.page.readers.xpaths import is_xpath
 from pagetide.page.snapshot import Scope, Snapshot
 from pagetide.rules import conditions, feedback, routing
 from pagetide.rules.feedback import FeedbackMark
@@ -109,6 +110,8 @@ def next_version(
 
     # Choose the edits that the budget allows. Measures come next, so that no visit affects them.
     both = routing.Scopes(_old_scopes(content, whole, configuration.rules), scopes)
+    for layout, found in zip((whole.old, whole.new), both, strict=True):
+        layout.chosen = routing.chosen_blocks(configuration.rules, found)
     difference = sampling.affordable(whole, configuration.rules, both, configuration.marks)
     is_file = whole.measures is None
 
@@ -197,7 +200,8 @@ def _old_scopes(
     scopes, old = dict(content.scopes), difference.old
     untried = {s for rule in rules for s in rule.selector} - {*scopes, *content.unmatched}
     for selector in untried if old.page.media == "html" else ():
-        whole = [] if is_json_path(selector) else skeleton.selected_blocks(old, selector)
+        is_path = is_json_path(selector) or is_xpath(selector)
+        whole = [] if is_path else skeleton.selected_blocks(old, selector)
         if scope := {block: list[str]() for block in whole}:
             scopes[selector] = scope
     return scopes

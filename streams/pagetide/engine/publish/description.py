@@ -13,7 +13,7 @@ from pagetide.engine.feedback import listed_feedback
 from pagetide.engine.global_statistics import FETCH_UNITS
 from pagetide.engine.page import Page
 from pagetide.engine.publish import elements
-from pagetide.engine.publish.outline import outline_blocks, outline_items
+from pagetide.engine.publish.outline import outline_blocks, outline_ids, outline_items
 from pagetide.engine.state.schema import (
     CONTENT,
     COUNTS,
@@ -93,6 +93,8 @@ class Description:
             elements=listed,
             elements_omitted=max(cache.blocks - len(listed), 0) if cache else 0,
             feedback=listed_feedback(self._marks, self._page.content()) if self._marks else [],
+            name=self._page.watch.name,
+            tags=[*self._page.watch.tags],
         )
 
     def with_outline(self, old: PageContribution) -> PageContribution:
@@ -119,6 +121,7 @@ class Description:
         outline = Outline(url, as_of, cache.title, blocks, cache.blocks - len(blocks))
         outline.items = outline_items(own, items, url)
         outline.items_omitted = len(items) - len(outline.items)
+        outline.ids = outline_ids(own.tree)
         return outline
 
     def hint(self) -> RecrawlHint:

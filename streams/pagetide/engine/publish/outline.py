@@ -1,6 +1,7 @@
 """A page's outline. It has every block, so it is made column by column."""
 
 from bisect import bisect_left
+from collections import Counter
 from itertools import compress
 from typing import Literal
 
@@ -20,6 +21,7 @@ from pagetide.values.numbers import is_figure
 MOST_BLOCKS = 5000
 # With more than this in all, its texts are cut shorter.
 _MOST_CHARACTERS = 1_000_000
+_MOST_IDS = 100
 
 _Role = Literal["content", "navigation", "aside"]
 
@@ -95,6 +97,13 @@ def outline_items(elements: Elements, items: Items, url: str) -> list[OutlineIte
         )
         for item in range(bisect_left(columns.starts, MOST_BLOCKS))
     ]
+
+
+def outline_ids(tree: Layout) -> dict[str, str]:
+    """Of the elements that hold a block. Those of the content come first."""
+    page, counts = tree.page, Counter(tree.page.ids.values())
+    nodes = [n for n, id_ in page.ids.items() if counts[id_] == 1 and tree.blocks(n)]
+    return {page.ids[n]: tree.path(n) for n in sorted(nodes, key=tree.is_in_landmark)[:_MOST_IDS]}
 
 
 def _roles(layout: Layout, blocks: range) -> list[_Role]:

@@ -58,6 +58,8 @@ class HeadV3(Frozen):
     selectors_fetch: int = 0
     is_rendered: bool = False
     has_fooled_gate: bool = False
+    has_watch: bool = False
+    is_in_section: bool | None = None
 
 
 class SnapshotV3(Frozen):
@@ -76,6 +78,7 @@ class SnapshotV3(Frozen):
     base: str | None = None
     unread: str | None = None
     spans: dict[int, tuple[int, int]] = {}
+    ids: dict[int, str] = {}
 
 
 class HistoryV3(Frozen):
@@ -215,8 +218,13 @@ class DraftV3(Frozen):
     items_omitted: int = 0
 
 
+class FetchReferenceV3(FetchReferenceV2):
+    name: str | None = None
+    tags: tuple[str, ...] = ()
+
+
 class HeldAlertsV3(Frozen):
-    fetch: FetchReferenceV2
+    fetch: FetchReferenceV3
     drafts: list[DraftV3]
     due: float
 
@@ -234,6 +242,8 @@ class SiteChangeV3(Frozen):
     reported: list[bytes] = []
     held: list[HeldAlertsV3] = []
     fault: RuleFaultV2 | None = None
+    name: str | None = None
+    tags: list[str] = []
 
 
 class SiteRecordV3(Frozen):
@@ -260,18 +270,18 @@ class MutedElementV3(Frozen):
 
 
 class MutingV3(Frozen):
-    fetch: FetchReferenceV2
+    fetch: FetchReferenceV3
     elements: list[MutedElementV3]
 
 
 class TriedV3(Frozen):
-    fetch: FetchReferenceV2
+    fetch: FetchReferenceV3
     fault: RuleFaultV2
     has_matched: bool
 
 
 class SightingV3(Frozen):
-    fetch: FetchReferenceV2
+    fetch: FetchReferenceV3
     after: float
     until: float
     fetch_interval_s: float
@@ -296,6 +306,7 @@ RECORDS: dict[bytes, Any] = format2.RECORDS | {
     b"c": ContentV3,
     b"e": list[FeedbackMarkV3],
     b"m": list[PendingFollowUpV3],
+    b"o": bytes,
     b"S": SiteRecordV3,
     b"C": SiteChangeV3,
     b"E": list[FeedbackMarkV3],

@@ -101,6 +101,9 @@ class Head(Struct, array_like=True):
     is_rendered: bool = False
     # Whether the gate was ever found wrong about it. It then has none.
     has_fooled_gate: bool = False
+    has_watch: bool = False
+    # Whether it was last known to be in its watch's section, if it ever had one.
+    is_in_section: bool | None = None
 
 
 class Content(Struct, array_like=True):
@@ -233,6 +236,7 @@ MARKS = RecordType(b"e", list[FeedbackMark])
 FOLLOW_UPS = RecordType(b"m", list[PendingFollowUp])
 ARCHIVE = RecordType(b"y", Archive)
 ARCHIVE_BASE = RecordType(b"z", bytes)
+WATCH = RecordType(b"o", bytes)
 PAGE_RECORDS: tuple[RecordType[Any], ...] = (
     URL,
     HEAD,
@@ -249,6 +253,7 @@ PAGE_RECORDS: tuple[RecordType[Any], ...] = (
     MARKS,
     ARCHIVE,
     ARCHIVE_BASE,
+    WATCH,
 )
 
 # A site's records are in the partition of its name, and its id is made from that as a page's is.

@@ -53,9 +53,11 @@ class AlertFilter:
         urls: str | Iterable[str] | None,
         min_score: float,
         teams: str | Iterable[str] | None = None,
+        names: str | Iterable[str] | None = None,
+        tags: str | Iterable[str] | None = None,
     ) -> None:
         self._types, self._rules, self._min_score = _several(types), _names(rules), min_score
-        self._teams = _names(teams)
+        self._teams, self._names, self._tags = _names(teams), _names(names), _names(tags)
         self._urls = None if (patterns := _several(urls)) is None else UrlPatterns(patterns)
         if unknown := set(self._types or ()) - set(get_args(AlertType)):
             raise ValueError(f"{min(unknown)!r} is not one of {', '.join(get_args(AlertType))}")
@@ -68,5 +70,7 @@ class AlertFilter:
             and (self._types is None or alert.type in self._types)
             and (self._rules is None or alert.rule in self._rules)
             and (self._teams is None or (alert.team or "") in self._teams)
+            and (self._names is None or alert.name in self._names)
+            and (self._tags is None or any(tag in self._tags for tag in alert.tags))
             and (self._urls is None or self._urls.match(alert.url))
         )

@@ -159,7 +159,8 @@ class Subscriber(_Subscription[Alert]):
 
     An alert counts as handled, and is committed, when the caller asks for the next one or leaves
     the `with` block without an exception. `start` is where a new group begins. In `urls`, a `*`
-    stands for any text. In `teams`, "" stands for the alerts that have no team.
+    stands for any text. In `teams`, "" stands for the alerts that have no team. `names` and
+    `tags` are those of the pages' watches.
     """
 
     def __init__(
@@ -170,11 +171,13 @@ class Subscriber(_Subscription[Alert]):
         types: AlertType | Iterable[AlertType] | None = None,
         rules: str | Iterable[str] | None = None,
         teams: str | Iterable[str] | None = None,
+        names: str | Iterable[str] | None = None,
+        tags: str | Iterable[str] | None = None,
         urls: str | Iterable[str] | None = None,
         min_score: float = 0,
         start: Literal["beginning", "end"] = "beginning",
     ) -> None:
-        chosen = AlertFilter(types, rules, urls, min_score, teams)
+        chosen = AlertFilter(types, rules, urls, min_score, teams, names, tags)
 
         def wanted(record: Record | Forget) -> Alert | None:
             return record if isinstance(record, Alert) and chosen.passes(record) else None

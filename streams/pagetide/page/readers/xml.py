@@ -2,6 +2,7 @@
 
 from base64 import b64decode
 from contextlib import suppress
+from functools import cached_property
 
 from msgspec.structs import replace
 
@@ -12,7 +13,8 @@ from pagetide.page.readers.feed_items import FeedItem, file_of, plain_title
 from pagetide.page.readers.plain import read_text
 from pagetide.page.readers.reader import Reader
 from pagetide.page.readers.xml_tree import Node, as_html, balanced, decode_xml, parse_xml
-from pagetide.page.snapshot import BODY, Snapshot
+from pagetide.page.readers.xpaths import is_xpath, xml_scopes
+from pagetide.page.snapshot import BODY, Scope, Snapshot
 from pagetide.page.text import tidy
 
 # By the root's name: that of its items.
@@ -42,6 +44,11 @@ class XmlReader(Reader):
         builder = Builder("feed", (title and plain_title(title.text, Budget())) or None)
         _add_list(builder, BODY, root, _ITEMS[root.name], is_current)
         return builder.finish()
+
+    @cached_property
+    def scopes(self) -> dict[str, Scope]:
+        paths = [*filter(is_xpath, self.source.selectors)]
+        return xml_scopes(self.snapshot, paths) if paths and self.snapshot.media != "text" else {}
 
 
 def _parse(text: str) -> Node | None:

@@ -41,8 +41,8 @@ def command(
 ) -> None:
     """Fetch pages for a deployment, as its recrawl hints say.
 
-    A FILE is a list of URLs: text, CSV or a sitemap. It is read again when it changes. Fetchers
-    with the same list share its hosts.
+    A FILE is a list of pages: text, CSV, TOML or a sitemap. It is read again when it changes.
+    Fetchers with the same list share its hosts.
     """
     if not pages and not fetch_plan.options.allow:
         raise click.UsageError("give a FILE or URL, or --allow to fetch the pages that are visited")

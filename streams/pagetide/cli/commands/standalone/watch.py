@@ -95,14 +95,13 @@ def command(
 ) -> None:
     """Fetch pages, tell of the changes that matter, and serve the dashboard, in one process.
 
-    A FILE is a list of URLs: text, CSV or a sitemap. It is read again when it changes. It needs
-    no Kafka, but with --bootstrap it uses a deployment in place of an engine of its own.
+    A FILE is a list of pages: text, CSV, TOML or a sitemap. It is read again when it changes. Pages
+    can also be added in the dashboard. It needs no Kafka, but with --bootstrap it uses a deployment
+    in place of an engine of its own.
     """
     if test:
         send_samples(notify_plan)
         return
-    if not pages:
-        raise click.UsageError("give a URL, or a FILE with one on each line")
     is_local = not _uses_deployment()
     pictures = pictures or (Pictures(data / "pictures") if can_keep_pictures() else None)
     fetch_plan = fetch_plan._replace(pictures=pictures, keep_s=settings.keep_versions_s)
@@ -133,10 +132,10 @@ def command(
             logs = [LogPart(name, read_options, pipeline, _bookmark(data, name)) for name in follow]
             if isinstance(pipeline, LocalPipeline):
                 origin = OutputSource(str(data), True, pipeline.read)
-                actions = Actions(pipeline.store, fetching)
+                actions = Actions(pipeline.store, fetching.with_list)
             else:
                 origin = kafka_origin(kafka)
-                actions = Actions(partial(send_feedback, kafka), fetching)
+                actions = Actions(partial(send_feedback, kafka), fetching.with_list)
             actions = actions._replace(
                 troubles=fetching.troubles, receivers=partial(backlogs, data), pictures=pictures
             )

@@ -11,11 +11,10 @@ from pagetide.kafka.topics import CONSUMED, INPUTS
 from pagetide.kafka.worker.intake import Changes
 from pagetide.kafka.worker.record_batches import Cause
 from pagetide.model.errors import Reason
-from pagetide.model.records import AlertType, Kind
+from pagetide.model.records import NOTICE_TYPES, AlertType, Kind
 
 _VERDICTS = (*get_args(Kind), "copy")
 _VISIT_KINDS = ("visit", "visit_copy", "robot")
-_NOTICE_TYPES = ("site_change", "rule_unmatched", "rule_too_slow", "element_muted", "read_as_text")
 _COMMIT_BUCKETS_S = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60)
 
 
@@ -43,7 +42,7 @@ class Metrics:
         )
         self._counted = {
             "alerts": self._counter("alerts", "Alerts sent", "type", get_args(AlertType)),
-            "notices": self._counter("notices", "Notices sent", "type", _NOTICE_TYPES),
+            "notices": self._counter("notices", "Notices sent", "type", NOTICE_TYPES),
             "rejects": self._counter("rejects", "Input rejected", "reason", get_args(Reason)),
             "forwarded": self._counter(
                 "forwarded", "Events sent on to their partition", "topic", INPUTS

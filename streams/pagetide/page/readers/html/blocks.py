@@ -11,10 +11,12 @@ from pagetide.model.limits import MAX_NAME_LENGTH
 from pagetide.page.columns import as_list, looked_up
 from pagetide.page.readers.html.document import Document
 from pagetide.page.readers.html.facts import Fact
-from pagetide.page.readers.html.labels import label
+from pagetide.page.readers.html.labels import label, written_id
 from pagetide.page.snapshot import BODY, FACT, TITLE, Snapshot
 from pagetide.page.text import normalized
 from pagetide.page.traits import IMAGE, SPAN, fact
+
+_MOST_IDS = 300
 
 
 def read_blocks(document: Document) -> Snapshot:
@@ -34,12 +36,16 @@ def read_blocks(document: Document) -> Snapshot:
 
     tags = [tag.removeprefix("_")[:MAX_NAME_LENGTH] for tag in columns.tags.decode().split("\0")]
     page.tags = ["title", "body", *looked_up(tags, np.frombuffer(columns.tag_numbers, np.intc))]
-    named = list(map(_label_and_span, columns.names.split(b"\0")[:-1]))
+    named = list(map(_named, columns.names.split(b"\0")[:-1]))
     numbers = np.frombuffer(columns.name_numbers, np.intc)
-    page.labels = ["", "", *looked_up([name for name, _ in named], numbers)]
-    if spans := {n: span for n, (_, span) in enumerate(named) if span}:
+    page.labels = ["", "", *looked_up([name for name, _, _ in named], numbers)]
+    if spans := {n: span for n, (_, span, _) in enumerate(named) if span}:
         nodes = enumerate(numbers.tolist(), BODY + 1)
         page.spans = {node: spans[n] for node, n in nodes if n in spans}
+    if any(ids := [id_ for _, _, id_ in named]):
+        having = np.flatnonzero(np.array(ids, object).astype(bool)[numbers])[:_MOST_IDS]
+        found = looked_up(ids, numbers[having])
+        page.ids = dict(zip((having + BODY + 1).tolist(), found, strict=True))
 
     if page.texts.count("") != (b"\0" + columns.traits).count(f"\0{IMAGE}{SPAN}".encode()):
         _drop_blanks(page)
@@ -58,15 +64,20 @@ def _texts(column: bytes) -> list[str]:
 
 
 @lru_cache(maxsize=1 << 14)
-def _label_and_span(names: bytes) -> tuple[str, tuple[int, int] | None]:
+def _named(names: bytes) -> tuple[str, tuple[int, int] | None, str]:
+    """A node's label, span and id."""
     classes, id_, role, *sizes, _ = map(unescape, names.decode().split('"'))
     if not any(sizes):
-        return label(classes, id_, role), None
+        return label(classes, id_, role), None, written_id(id_)
     columns, rows = (
         max(int(size), 1) if len(size) < 5 and size.isdecimal() else 1
         for size in map(str.strip, sizes)
     )
-    return label(classes, id_, role), (columns, rows) if columns * rows > 1 else None
+    return (
+        label(classes, id_, role),
+        (columns, rows) if columns * rows > 1 else None,
+        written_id(id_),
+    )
 
 
 def _add_facts(page: Snapshot, facts: list[Fact]) -> None:

@@ -6,6 +6,7 @@ from itertools import islice
 
 _PIECE = re.compile(r"[A-Za-z0-9]+")
 _WORDS = re.compile(r"[a-z]+|[A-Z][a-z]+(?:[A-Z][a-z]{2,})*|[a-z]+(?:[A-Z][a-z]{2,})+|[A-Z]+")
+_PLAIN_ID = re.compile(r"[A-Za-z][A-Za-z_-]{0,60}\d{0,6}", re.ASCII)
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _NO_VOWEL = re.compile(r"[^aeiouy]{5}", re.IGNORECASE)
 # What follows these is a hash, however much it looks like a word.
@@ -22,6 +23,16 @@ def label(classes: str, id_: str, role: str) -> str:
     """
     names = [f"@{role.lower().split()[0][:_LONGEST]}"] if role.strip() else []
     return " ".join([*names, *_stable_names("#", id_), *_stable_names(".", classes)])
+
+
+def written_id(id_: str) -> str:
+    """The id, unless a build seems to have made it, or a selector would have to escape it.
+
+    >>> [*map(written_id, ("terms", "section-2", "Price_Box", "x7Yq2", "css-abc", "a.b", "2"))]
+    ['terms', 'section-2', 'Price_Box', '', '', '', '']
+    """
+    is_plain = _PLAIN_ID.fullmatch(id_) and not id_.startswith(_GENERATED)
+    return id_ if is_plain and _stable(id_.rstrip("0123456789")) else ""
 
 
 @lru_cache(maxsize=8192)

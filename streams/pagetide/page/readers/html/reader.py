@@ -144,7 +144,7 @@ class HtmlReader(Reader):
     def _document(self) -> tuple[Document, dict[str, Selected]]:
         # Selectors must see the tree as it was served, and flattening strips it.
         found = {s: select(self._tree, s) for s in self.source.selectors if not is_json_path(s)}
-        selected = {selector: each for selector, each in found.items() if each.elements}
+        selected = {selector: each for selector, each in found.items() if each.elements or each.own}
         paths, search = self.source.paths, Search(len(self.source.raw), self.slow)
         data = script_data(self._tree) if paths and self.source.parser > 2 else []
         facts = facts_in(

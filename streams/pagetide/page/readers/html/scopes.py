@@ -1,10 +1,11 @@
-"""Which blocks a CSS selector finds."""
+"""Which blocks a CSS selector or an XPath finds."""
 
 from typing import NamedTuple
 
 import turbohtml
 from turbohtml import Element
 
+from pagetide.page.readers import xpaths
 from pagetide.page.readers.html.document import Document
 from pagetide.page.readers.html.facts import DECLARING
 from pagetide.page.readers.json_paths import Location, Search
@@ -16,16 +17,27 @@ _ROOTS = {"html": (TITLE, BODY), "head": (TITLE,), "title": (TITLE,), "body": (B
 
 
 class Selected(NamedTuple):
-    """What a selector finds, and the elements among or inside those that may declare a fact."""
+    """The elements that a selector finds whole, and those of which it finds the `own` text.
+    `declaring` are those among or inside the first that may declare a fact."""
 
     elements: list[Element]
+    own: list[Element]
     declaring: set[Element]
 
 
 def select(tree: turbohtml.Document, selector: str) -> Selected:
-    elements = tree.select(selector.removesuffix(OWN_TEXT))
-    declaring = tree.select(DECLARING) if elements and not selector.endswith(OWN_TEXT) else []
-    return Selected(elements, {each for each in declaring if each.closest(selector) is not None})
+    if xpaths.is_xpath(selector):
+        elements, own = xpaths.find(tree, selector)
+    else:
+        found = tree.select(selector.removesuffix(OWN_TEXT))
+        elements, own = ([], found) if selector.endswith(OWN_TEXT) else (found, [])
+    around = set(elements)
+    declaring = {
+        each
+        for each in (tree.select(DECLARING) if elements else ())
+        if each in around or not around.isdisjoint(each.ancestors)
+    }
+    return Selected(elements, own, declaring)
 
 
 def facts_at(path: str, document: Document, page: Snapshot, search: Search) -> Scope:
@@ -46,15 +58,21 @@ def find_scopes(
     tree = Tree(page)
     nodes = {element: node for node, element in enumerate(document.body.iter_elements(), BODY + 1)}
     scopes: dict[str, Scope] = {}
-    for selector, (elements, declaring) in selected.items():
+
+    def nodes_of(element: Element) -> tuple[int, ...]:
+        return (nodes[element],) if element in nodes else _ROOTS.get(element.tag, ())
+
+    for selector, (elements, own, declaring) in selected.items():
         facts = enumerate((origin.element for origin in document.origins), page.stops[BODY])
         whole: Scope = {block: [] for block, element in facts if element in declaring}
         partial: Scope = {}
+        for element in own:
+            blocks = [block for node in nodes_of(element) for block in tree.own_blocks(node)]
+            whole |= {block: [] for block in blocks}
+            # An XPath's `text()` is mostly put after an inline element, which owns no block.
+            elements += [element] if not blocks and xpaths.is_xpath(selector) else []
         for element in elements:
-            for node in (nodes[element],) if element in nodes else _ROOTS.get(element.tag, ()):
-                if selector.endswith(OWN_TEXT):
-                    whole |= {block: [] for block in tree.own_blocks(node)}
-                    continue
+            for node in nodes_of(element):
                 # An inline element may lie inside a block that began before it.
                 for block in range(max(page.starts[node] - 1, 0), page.stops[node]):
                     holder = tree.common(page.firsts[block], page.lasts[block])

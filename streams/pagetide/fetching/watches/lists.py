@@ -1,4 +1,4 @@
-"""The user's list of pages: URLs, and text files, tables and sitemaps that hold them."""
+"""The user's list of pages: URLs, and text files, tables, TOML and sitemaps that hold them."""
 
 import csv
 import re
@@ -6,19 +6,23 @@ from collections.abc import Iterable, Iterator
 from ipaddress import ip_address
 from math import inf
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from ada_url import URL
 
 from pagetide.fetching.hosts import with_route
 from pagetide.fetching.sitemaps import read_sitemap, unzipped
+from pagetide.fetching.watches.cells import COLUMNS, column_of, watch_of
+from pagetide.fetching.watches.watch import PLAIN, Watch, checked_watch, merged
+from pagetide.local.settings_files import expanded
 from pagetide.model.errors import BadInput
-from pagetide.model.limits import MAX_LABEL_LENGTH
+from pagetide.model.toml_tables import BadField, advice_on, read_array
 from pagetide.model.urls import canonical_url
 from pagetide.sources.formats.columns import role_of
 from pagetide.sources.formats.text import TextEncoding
 
+_NOT_UTF8 = "it is not UTF-8; save the file in that encoding"
 _SEPARATORS = "\t;,|"
 _INVISIBLE = " \t\r\n\u00a0\u200b\ufeff"
 _SCHEME = re.compile(r"[A-Za-z][\w+.-]*://")
@@ -26,31 +30,32 @@ _BARE = re.compile(
     r"(?:localhost|\[[\da-fA-F:]+\]|\d+(?:\.\d+){3}|(?:[\w-]+\.)+[^\W\d_][\w-]+|[\w-]+(?=:\d))"
     r"(?::\d+)?(?:[/?#]|$)"
 )
-_FILE_NAME = re.compile(r"[^:?]*\.(?:txt|csv|tsv|xml|gz|list|lst|urls)", re.IGNORECASE)
+_FILE_NAME = re.compile(r"[^:?]*\.(?:txt|csv|tsv|xml|gz|list|lst|urls|toml)", re.IGNORECASE)
 _COMMENT = re.compile(r"#|//\s|```|sep=.$")
 _BULLET = re.compile(r"^(?:[-*•]|\d+[.)])\s+")
 _MARKDOWN_LINK = re.compile(r"\[[^\]]*\]\((\S+)\)")
 _OTHER_URL_COLUMNS = ("urls", "website", "site", "domain", "loc", "links", "pages")
 _SPACED = re.compile(r"(?:\w+://)?[^\s/]+/(?:[^\s\"]| (?![#(–-] ?))+")
+_WATCH_TABLE = re.compile(r"^\s*\[\[?\s*watch", re.IGNORECASE | re.MULTILINE)
 _SPREADSHEETS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 class PageList(NamedTuple):
-    """`pages` has each canonical URL's category. `problems` are the lines that were left out.
+    """`pages` has each canonical URL's watch. `problems` are the parts that were left out.
     `written` has the address to ask for, where the canonical URL lacks a part of that."""
 
-    pages: dict[str, str | None]
+    pages: dict[str, Watch]
     problems: list[str]
     written: dict[str, str] = {}
 
-    def add(self, text: str, category: str | None = None) -> None:
+    def add(self, text: str, watch: Watch = PLAIN) -> None:
         """Raises ValueError."""
         url, address = page_url(text), address_of(text)
         if url in self.pages and (earlier := self.written.get(url, url)) != address:
             self.problems.append(f"{address} is taken for the same page as {earlier}")
         elif address != url:
             self.written[url] = address
-        self.pages[url] = category or self.pages.get(url)
+        self.pages[url] = merged(self.pages.get(url, PLAIN), watch)
 
 
 def is_file(argument: str) -> bool:
@@ -115,38 +120,70 @@ def _add_file(name: str, listing: PageList) -> None:
     if raw.startswith(_SPREADSHEETS):
         raise ValueError("it is a spreadsheet: save it as CSV")
     sitemap = read_sitemap(raw)
-    entries = ((*entry, None) for entry in sitemap.entries) if sitemap else _entries(raw)
-    found, problems = 0, []
-    for line, text, category in entries:
+    text = "" if sitemap else raw.decode(TextEncoding.of(raw[:4096], None).encoding, "replace")
+    if name.lower().endswith(".toml") or _WATCH_TABLE.search(text):
+        _add_tables(text, listing)
+        return
+    found, problems, of_settings = 0, list[str](), list[str]()
+    entries = ((*each, {}) for each in sitemap.entries) if sitemap else _entries(text, of_settings)
+    for line, url, cells in entries:
         try:
-            if "\ufffd" in text:
-                raise ValueError("it is not UTF-8; save the file in that encoding")
-            listing.add(text, category)
+            if "\ufffd" in url:
+                raise ValueError(_NOT_UTF8)
+            watch, mistakes = watch_of({k: v for k, v in cells.items() if "\ufffd" not in v})
+            mistakes += (f"{k}: {_NOT_UTF8}" for k, v in cells.items() if "\ufffd" in v)
+            listing.add(url, watch)
         except ValueError as error:
             problems.append(f"line {line}: {error}")
         else:
             found += 1
+            of_settings += (f"line {line}: {mistake}" for mistake in mistakes)
     if problems and not found:
         raise ValueError(f"it holds no URL; {problems[0]}")
-    listing.problems.extend(f"{name}: {problem}" for problem in problems)
+    listing.problems.extend(f"{name}: {problem}" for problem in (*of_settings, *problems))
 
 
-def _entries(raw: bytes) -> Iterator[tuple[int, str, str | None]]:
-    """Each line's number, what should be its URL, and its category."""
-    text = raw.decode(TextEncoding.of(raw[:4096], None).encoding, errors="replace")
+def _add_tables(text: str, listing: PageList) -> None:
+    def add(table: dict[str, Any]) -> None:
+        if "headers" in table:
+            table["headers"] = expanded("headers", table["headers"])
+        url = table.pop("url", None)
+        watch = checked_watch(table)
+        if not isinstance(url, str):
+            raise BadField(None, "each watch needs one url")
+        try:
+            listing.add(url.strip(_INVISIBLE), watch)
+        except ValueError as error:
+            raise BadField("url", str(error)) from None
+
+    if "\ufffd" in text:
+        line = text.count("\n", 0, text.index("\ufffd")) + 1
+        raise ValueError(f"line {line}: {_NOT_UTF8}")
+    read_array(text, "watch", add)
+
+
+def _entries(text: str, problems: list[str]) -> Iterator[tuple[int, str, dict[str, str]]]:
+    """Each line's number, what should be its URL, and its other cells. Columns that are not known
+    are added to `problems`."""
     lines = re.split(r"\r\n?|\n", text)
     for number, line in enumerate(lines, 1):
         line = line.strip(_INVISIBLE)
         if not line.strip(f'{_SEPARATORS}" ') or _COMMENT.match(line.lstrip('"')):
             continue
         if header := _header(line):
-            yield from _rows(lines[number:], number, *header)
+            separator, names, roles = header
+            problems += (
+                f"the column {name!r:.60}, which is not known; {advice_on(name, COLUMNS)}"
+                for name, role in zip(names, roles, strict=True)
+                if name and not role
+            )
+            yield from _rows(lines[number:], number, separator, roles)
             return
-        yield from ((number, url, None) for url in _urls_in(line))
+        yield from ((number, url, {}) for url in _urls_in(line))
 
 
-def _header(line: str) -> tuple[str, list[str | None]] | None:
-    """The separator, and the role of each column, if one of them is for URLs."""
+def _header(line: str) -> tuple[str, list[str], list[str | None]] | None:
+    """The separator, and the name and role of each column, if one of them is for URLs."""
     separator = max(_SEPARATORS, key=line.count)
     names = _trimmed(next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
     if any(_SCHEME.match(name) or _BARE.match(name) for name in names):
@@ -154,9 +191,10 @@ def _header(line: str) -> tuple[str, list[str | None]] | None:
     ranks = [_rank(name) for name in names]
     if (best := min(ranks)) == inf:
         return None
-    roles = ["category" if name.lower() == "category" else None for name in names]
+    keys = [*map(column_of, names)]
+    roles = [None if key in keys[:n] else key for n, key in enumerate(keys)]
     roles[ranks.index(best)] = "url"
-    return separator if len(names) > 1 else "\t", roles
+    return separator if len(names) > 1 else "\t", names, roles
 
 
 def _rank(name: str) -> float:
@@ -171,21 +209,20 @@ def _rank(name: str) -> float:
 
 def _rows(
     lines: list[str], before: int, separator: str, roles: list[str | None]
-) -> Iterator[tuple[int, str, str | None]]:
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+) -> Iterator[tuple[int, str, dict[str, str]]]:
+    reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
     last = 0
     for cells in map(_trimmed, reader):
         first, last = last + 1, reader.line_num
         if not any(cells) or (_COMMENT.match(cells[0]) and not cells[0][1:].isdigit()):
             continue
-        row = dict(zip(roles, cells, strict=False))
-        category = row.get("category", "")[:MAX_LABEL_LENGTH] or None
-        if not _BARE.match(url := row.get("url", "")) and _header(separator.join(cells)):
+        row = {role: cell for role, cell in zip(roles, cells, strict=False) if role}
+        if not _BARE.match(url := row.pop("url", "")) and _header(separator.join(cells)):
             continue
         found = _urls_in(url)
         # A cell is one URL, also with spaces in its path, unless another or a remark follows.
         is_one = len(found) == 1 and _SPACED.fullmatch(url)
-        yield before + first, url if is_one else found[0], category
+        yield before + first, url if is_one else found[0], row
         # A stray quote takes the rows after it into one cell, and they must not go unwatched.
         for n in range(first - 1, last) if last > first else ():
             alone = _trimmed(lines[n].split(separator))
@@ -193,7 +230,7 @@ def _rows(
                 alone = _trimmed(next(csv.reader([lines[n]], delimiter=separator), []))
             url = alone[roles.index("url")].strip('"') if len(alone) == len(roles) else ""
             if _SCHEME.match(url) or _BARE.match(url):
-                yield before + n + 1, url, None
+                yield before + n + 1, url, {}
 
 
 def _urls_in(line: str) -> list[str]:
