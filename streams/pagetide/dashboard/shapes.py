@@ -5,6 +5,7 @@ from typing import Generic, Literal, TypeVar
 
 from msgspec import Struct, field
 
+from pagetide.describe.marking import Span
 from pagetide.local.backlogs import Backlog
 from pagetide.model.errors import Reason
 from pagetide.model.profiles import Health, Intent, OutlineItem, RevisitClass, Shape
@@ -116,13 +117,6 @@ class BlockBoxes(Struct):
     width: int
     height: int
     boxes: list[tuple[int, int, int, int] | None]
-
-
-class Span(Struct):
-    """A stretch of text. `changed` says that the other version lacks it."""
-
-    text: str
-    changed: bool
 
 
 class Marked(Struct):

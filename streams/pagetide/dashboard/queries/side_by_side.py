@@ -3,8 +3,8 @@
 from bisect import bisect_left
 
 from pagetide.change.difference import Difference
-from pagetide.dashboard.queries.highlighting import mark_texts
 from pagetide.dashboard.shapes import Row, VersionBlock
+from pagetide.describe.marking import mark_texts
 from pagetide.page import traits
 from pagetide.page.snapshot import Snapshot
 from pagetide.page.traits import shown_text

@@ -4,25 +4,23 @@ from datetime import timedelta
 
 from msgspec.structs import astuple
 
+from pagetide.describe.markup import Html, join, tag
 from pagetide.model.times import spell_duration
 from pagetide.report.crawls import CrawlCounts, CrawlTable
 from pagetide.report.documents import BINS, Claim, Distribution, DocumentChange
 from pagetide.report.html.markup import (
-    Html,
     beside,
     chart,
     counted,
     cumulative,
     exhibit,
     histogram,
-    join,
     no_data,
     note,
     percent,
     rests_on,
     series,
     table,
-    tag,
 )
 
 _EDGES = [n / BINS for n in range(BINS + 1)]

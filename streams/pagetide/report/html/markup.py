@@ -1,31 +1,13 @@
-"""The report's building blocks. Every string is escaped unless one of these made it."""
+"""The report's building blocks."""
 
 import json
 from collections.abc import Iterable, Sequence
-from html import escape
 from itertools import accumulate
 from typing import Any
 
+from pagetide.describe.markup import Html, tag
+
 UNKNOWN = "–"
-
-
-class Html(str):
-    pass
-
-
-def tag(name: str, *children: str, **attributes: str | int) -> Html:
-    """
-    >>> tag("p.soft", "1 < 2", tag("b", "!"), title='"')
-    '<p class="soft" title="&quot;">1 &lt; 2<b>!</b></p>'
-    """
-    element, *classes = name.split(".")
-    named = ({"class": " ".join(classes)} if classes else {}) | attributes
-    opening = "".join(f' {key.replace("_", "-")}="{escape(str(v))}"' for key, v in named.items())
-    return Html(f"<{element}{opening}>{join(*children)}</{element}>")
-
-
-def join(*parts: str) -> Html:
-    return Html("".join(part if isinstance(part, Html) else escape(part) for part in parts))
 
 
 def percent(part: float | None, whole: float = 1) -> str:

@@ -4,8 +4,9 @@ from base64 import b64encode
 from hashlib import sha256
 from pathlib import Path
 
+from pagetide.describe.markup import Html, join, tag
 from pagetide.report.html.documents import document_change
-from pagetide.report.html.markup import Html, counted, join, note, paper, percent, tag
+from pagetide.report.html.markup import counted, note, paper, percent
 from pagetide.report.html.resonance import resonance
 from pagetide.report.html.visibility import visible_change
 from pagetide.report.study import Coverage, Study

@@ -4,25 +4,23 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import astuple
 
+from pagetide.describe.markup import Html, join, tag
 from pagetide.model.times import DAY, spell_duration
 from pagetide.page.text import clip
 from pagetide.report.categories import BIN_NAMES, Category
 from pagetide.report.groups import MEASURES, Grouping, Mean
 from pagetide.report.html.markup import (
     UNKNOWN,
-    Html,
     beside,
     chart,
     counted,
     exhibit,
-    join,
     no_data,
     note,
     paper,
     rests_on,
     series,
     table,
-    tag,
 )
 from pagetide.report.knots import STUDY_KNOTS_S, Peaks, Stratum
 from pagetide.report.significance import SIGNIFICANT, Significance

@@ -2,17 +2,8 @@
 
 from msgspec.structs import astuple
 
-from pagetide.report.html.markup import (
-    Html,
-    beside,
-    exhibit,
-    histogram,
-    join,
-    no_data,
-    note,
-    percent,
-    rests_on,
-)
+from pagetide.describe.markup import Html, join
+from pagetide.report.html.markup import beside, exhibit, histogram, no_data, note, percent, rests_on
 from pagetide.report.visibility import PROBE_BYTES, PairCounts, TitleCounts, VisibleChange
 
 
