@@ -3,18 +3,21 @@
 import base64
 import hmac
 import json
+import re
 from collections import Counter
 from contextlib import closing
+from datetime import datetime
 
 import pytest
 
+from pagetide.delivery.contents import site_of_record
 from pagetide.delivery.courier import Courier
-from pagetide.delivery.messages import site_of_record
+from pagetide.delivery.digest_times import parse_digest_time
 from pagetide.delivery.queues import QueuedRecord, Queues
 from pagetide.delivery.receivers import Service, Webhook
-from pagetide.delivery.routes import Route
+from pagetide.delivery.routes import Choice, Route
 from pagetide.model.outputs import encode_record
-from pagetide.model.times import DAY, HOUR
+from pagetide.model.times import DAY, HOUR, to_datetime
 from tests.support.records import alert
 from tests.support.servers import Web
 
@@ -32,8 +35,8 @@ def queues(tmp_path):
 
 
 class Clocked:
-    def __init__(self, queues, receiver, **more):
-        self.queues, self.route, self.now = queues, Route(receiver, **more), 10 * DAY + 1
+    def __init__(self, queues, receiver, now=10 * DAY + 1, **more):
+        self.queues, self.route, self.now = queues, Route(receiver, **more), now
         queues.set_digest_time(self.route.key, self.now - 0.1)
         self.courier = Courier(self.route, queues, None)
 
@@ -135,3 +138,67 @@ def test_a_digest_too_long_for_one_message_loses_nothing(web, queues):
     text = json.dumps(web.taken())
     assert len(web.asked) > 1
     assert all(text.count(f"Change {n}.") == 1 for n in range(700))
+
+
+def daily(web, queues, at, start, digest_s=DAY):
+    now = datetime.fromisoformat(f"2026-{start}Z").timestamp()
+    chat = Service(f"json://{web.host}/")
+    return Clocked(queues, chat, now, digest_s=digest_s, at=parse_digest_time(at))
+
+
+@pytest.mark.parametrize(
+    ("at", "digest_s", "start", "sent"),
+    [
+        # Paris's clocks go from 02:00 to 03:00 on 29 March, and back on 25 October.
+        ("08:00 Europe/Paris", DAY, "03-28T00:00", ["28 07:00", "29 06:00", "30 06:00"]),
+        ("02:30 Europe/Paris", DAY, "03-28T00:00", ["28 01:30", "29 01:00", "30 00:30"]),
+        ("02:30 Europe/Paris", DAY, "10-24T00:00", ["24 00:30", "25 00:30", "26 01:30"]),
+        ("Sunday 8:00 Asia/Kolkata", 7 * DAY, "03-28T00:00", ["29 02:30"]),
+    ],
+)
+def test_a_digest_goes_once_at_its_local_time(web, queues, at, digest_s, start, sent):
+    clocked, times = daily(web, queues, at, start, digest_s), []
+    for _ in range(3 * 48):
+        if not queues.sizes():
+            clocked.add(alert())
+        clocked.run(HOUR / 2, HOUR / 2)
+        if len(web.asked) > len(times):
+            times.append(f"{to_datetime(clocked.now):%d %H:%M}")
+    assert times == sent
+
+
+def test_a_digest_that_was_missed_goes_at_the_next_start_and_no_other_does(web, queues):
+    clocked = daily(web, queues, "08:00 Europe/Paris", "03-01T08:00")
+    for seq, (away_s, digests) in enumerate([(HOUR, 0), (3 * DAY, 1), (HOUR, 1)]):
+        clocked.add(alert(seq))
+        clocked.now += away_s
+        clocked.courier = Courier(clocked.route, queues, None)
+        clocked.run(2)
+        assert len(web.asked) == digests
+    assert web.taken()[0]["title"] == "pagetide digest: 2 alerts"
+    assert "2026-03-01 09:00 CET" in web.taken()[0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("by", "expected"),
+    [
+        ("tag", ["law: 2 alerts", "1", "4", "shop: 1 alert", "3", "a.example: 1 alert", "2"]),
+        ("site", ["a.example: 2 alerts", "2", "4", "b.example: 2 alerts", "1", "3"]),
+    ],
+)
+def test_a_digest_is_grouped(web, queues, by, expected):
+    clocked = Clocked(queues, Service(f"json://{web.host}/"), digest_s=DAY, group_by=by)
+    for n, tags in enumerate([["law"], [], ["shop", "law"], ["law"]], 1):
+        clocked.add(alert(n, f"https://{'ab'[n % 2]}.example/", summary=str(n), tags=tags))
+    clocked.run(DAY, HOUR)
+    assert (
+        re.findall(r"^(?:— )?(\d|.* alerts?)(?: —)?$", web.taken()[0]["message"], re.M) == expected
+    )
+
+
+def test_a_digest_for_one_tag_does_not_claim_that_nothing_was_muted(web, queues):
+    choices = (Choice(tags=frozenset(["law"])),)
+    clocked = Clocked(queues, Service(f"json://{web.host}/"), digest_s=DAY, choices=choices)
+    clocked.add(alert(tags=["law"]))
+    clocked.run(DAY, HOUR)
+    assert "muted" not in web.taken()[0]["message"].lower()

@@ -11,7 +11,7 @@ from pagetide.delivery.receivers import Service
 from tests.support.listings import ItemWatch, card, listing
 from tests.support.pages import URL, at
 from tests.support.records import alert
-from tests.support.servers import Mailbox, Web
+from tests.support.servers import Web
 
 HOSTILE = "<!channel> @here <b>*bold*</b> [click](http://evil.example) `x` _y_ =?utf-8?q?Bcc?="
 
@@ -66,15 +66,10 @@ def test_no_markup_or_mention_reaches_a_chat(url):
     assert not re.search(r"[<>*`\[\]@]|\b_y", text)
 
 
-def test_a_mail_keeps_the_words_as_text_and_gains_no_header():
-    told = edit("Nothing yet.", HOSTILE.replace("<", "&lt;"))
-    told.summary = "Hi\r\nBcc: x@example.org =?utf-8?q?=0ABcc?="
-    with Mailbox() as mailbox:
-        Service(mailbox.url).tell(compose([told], Style(2000, is_mail=True))[0])
-    (mail,) = mailbox.mails
-    assert (mail["Bcc"], "\n" in mail["Subject"]) == (None, False)
-    assert mail.get_content_type() == "text/plain"
-    assert "<b>*bold*</b>" in mail.get_content()
+def test_a_message_has_the_name_and_the_tags_of_its_watch():
+    message, _ = compose([alert(name="Kettle", tags=["shop", "home"])], Style(2000))
+    assert message.title == message.body.splitlines()[0] == "Kettle: A new price"
+    assert message.body.endswith("UTC, tagged shop, home)")
 
 
 def test_an_item_is_its_title_its_link_and_its_changed_fields():

@@ -3,9 +3,10 @@ from contextlib import closing, contextmanager
 
 import pytest
 
+from pagetide.delivery.digest_times import DigestTime
 from pagetide.delivery.notifier import Notifier
 from pagetide.delivery.queues import Queues
-from pagetide.delivery.receivers import Webhook
+from pagetide.delivery.receivers import Service, Webhook
 from pagetide.delivery.routes import Route
 from pagetide.devtools.processes import free_port
 from pagetide.kafka.errors import KafkaProblem
@@ -54,6 +55,17 @@ def test_what_waited_for_a_mistyped_address_goes_to_the_corrected_one(tmp_path):
             notifier.take(TOLD, {})
         with notifying(tmp_path, f"{web.url}/hook"):
             assert kinds(web, 2) == ["alert", "notice"]
+
+
+def test_a_digest_that_gets_another_time_keeps_its_alerts_until_then(tmp_path):
+    chat = Service("json://127.0.0.1:9/")
+    old, new = (Route(chat, digest_s=1e10, at=DigestTime(offset)) for offset in (1, 2))
+    with notifying(tmp_path) as notifier, closing(Queues(tmp_path / "queues")) as queues:
+        notifier.set_routes([old])
+        notifier.take(TOLD, {})
+        notifier.set_routes([new])
+        assert queues.sizes() == {new.key: 2}
+        assert queues.of_a_digest(new.key, 10, queues.digest_times()[new.key]) == []
 
 
 def test_junk_is_passed_over_but_a_newer_record_is_not(tmp_path):

@@ -4,6 +4,7 @@ from pagetide.delivery.routes import merged, read_routes
 from tests.support.records import alert, notice
 
 HOOK = 'webhook = "http://127.0.0.1:9/hook"'
+CHAT = 'notify = "json://127.0.0.1:9/"'
 SHOP = "https://shop.example/kettle"
 
 
@@ -21,6 +22,9 @@ def routes(tmp_path, *tables):
         ('rule = ["price", "stock"]', {"rule": "stock"}, {}),
         ('type = ["failing", "recovered"]', {"type": "failing"}, {}),
         ('url = "https://shop.example/*"', {"url": SHOP}, {"url": "https://news.example/"}),
+        ('tag = ["Legal", "tax"]', {"tags": ["shop", "legal"]}, {"tags": ["shop"]}),
+        ('tag = ""', {}, {"tags": ["shop"]}),
+        ('page = "Terms"', {"name": "terms"}, {}),
         ("min_score = 0.5", {"score": 0.5}, {"score": 0.49}),
         ('team = "sales"\nrule = "price"', {"team": "sales", "rule": "price"}, {"team": "sales"}),
     ],
@@ -45,6 +49,21 @@ def test_only_a_route_that_names_it_hears_of_what_is_muted(tmp_path):
     assert (plain.passes(muted), naming.passes(muted)) == (False, True)
 
 
+@pytest.mark.parametrize("kind", ["page_added", "page_removed"])
+def test_a_page_that_comes_or_goes_is_told_by_default_and_by_its_tags(tmp_path, kind):
+    choices = "", f'type = "{kind}"', 'tag = "law"', 'tag = "shop"'
+    found = routes(tmp_path, *(f"{HOOK}\n{choice}" for choice in choices))
+    told = notice(type=kind, pages=1, urls=[SHOP], tags=["law"])
+    assert [route.passes(told) for route in found] == [True, True, True, False]
+
+
+def test_digests_at_two_times_have_a_queue_each(tmp_path):
+    tables = (f"{CHAT}\n{key}" for key in ('at = "08:00"', 'at = "17:00"', 'digest = "1d"'))
+    keys = [key.partition(" ")[2] for key in merged(routes(tmp_path, *tables))]
+    # The last is as the first release named it.
+    assert (len(keys), keys[-1]) == (3, "86400")
+
+
 def test_two_routes_to_one_receiver_share_a_queue(tmp_path):
     (route,) = merged(routes(tmp_path, f'{HOOK}\nteam = "a"', f'{HOOK}\nteam = "b"')).values()
     assert [route.passes(alert(team=team)) for team in "abc"] == [True, True, False]
@@ -60,6 +79,12 @@ def test_two_routes_to_one_receiver_share_a_queue(tmp_path):
         (f'{HOOK}\ntype = "failed"', "line 3: type: 'failed' is not one of content"),
         (f"{HOOK}\nmin_score = 50", "line 3: min_score: must be from 0 to 1"),
         (f'{HOOK}\ndigest = "1d"', "line 3: digest: .* a webhook gets each alert"),
+        (f'{HOOK}\nat = "08:00"', "line 3: at: .* a webhook gets each alert"),
+        (f'{CHAT}\nat = "8am"', "line 3: at: '8am' is not a 24-hour time"),
+        (f'{CHAT}\nat = "08:00 Paris"', "line 3: at: its zone must be like Europe/Paris"),
+        (f'{CHAT}\nat = "08:00"\ndigest = "7h"', "line 4: digest: .* would drift from 08:00"),
+        (f'{CHAT}\nat = "Mon 08:00"\ndigest = "1d"', "line 4: digest: must be whole weeks"),
+        (f'{CHAT}\ngroup_by = "site"', "line 3: group_by: .* needs digest or at"),
         (f'{HOOK}\nteams = "a"', "line 3: teams: unknown key"),
     ],
 )

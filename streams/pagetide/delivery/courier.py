@@ -7,9 +7,11 @@ from collections.abc import Sequence
 import msgspec
 
 from pagetide.delivery.attachments import pictures_of
-from pagetide.delivery.messages import Muted, compose
+from pagetide.delivery.contents import Muted, group_of
+from pagetide.delivery.mail import compose_mail
+from pagetide.delivery.messages import compose
 from pagetide.delivery.queues import QueuedRecord, Queues, summed
-from pagetide.delivery.receivers import Receiver, Undelivered, Webhook
+from pagetide.delivery.receivers import Undelivered, Webhook
 from pagetide.delivery.routes import Deliverable, Route
 from pagetide.model.names import counted
 from pagetide.model.records import Alert, Notice
@@ -33,20 +35,26 @@ def decoded(entry: QueuedRecord) -> Deliverable:
 
 
 def send(
-    receiver: Receiver,
+    route: Route,
     entries: Sequence[QueuedRecord],
     dashboard: str | None,
     muted: Muted | None = None,
     pictures: Pictures | None = None,
 ) -> int:
     """Send as many of the first entries as go into one message. Raises Undelivered."""
-    if isinstance(receiver, Webhook):
+    if isinstance(receiver := route.receiver, Webhook):
         receiver.post(decoded(entries[0]).id, entries[0].topic[:-1], entries[0].record)
         return 1
     records = [*map(decoded, entries)]
-    message, count = compose(records, receiver.style._replace(dashboard=dashboard), muted)
-    if pictures and receiver.style.is_mail:
-        message = message._replace(images=pictures_of(records[:count], pictures))
+    style = receiver.style._replace(
+        dashboard=dashboard, group_by=route.group_by, zone=route.at.zone
+    )
+    if style.is_html:
+        message, count = compose_mail(records, style, muted, pictures)
+    else:
+        message, count = compose(records, style, muted)
+        if pictures and style.is_mail:
+            message = message._replace(images=dict(pictures_of(records[:count], pictures).values()))
     receiver.tell(message)
     return count
 
@@ -80,8 +88,11 @@ class Courier:
         ) and self._try(entries, now)
 
     def _is_digest_due(self, now: float) -> bool:
-        period_s = self.route.digest_s
-        return period_s is not None and now // period_s > self._digest_at // period_s
+        """One that was missed is due too, and stands for all that were."""
+        if (period_s := self.route.digest_s) is None:
+            return False
+        at = self.route.at
+        return at.period_at(now, period_s) > at.period_at(self._digest_at, period_s)
 
     def _due(self, now: float, after: int = 0) -> list[QueuedRecord]:
         route, queues = self.route, self._queues
@@ -119,12 +130,15 @@ class Courier:
 
     def _deliver(self, entries: list[QueuedRecord], is_digest: bool = False) -> None:
         route = self.route
-        counts = self._queues.muted(route.key) if is_digest else Counter()
+        tells_muted = is_digest and route.tells_muted
+        counts = self._queues.muted(route.key) if tells_muted else Counter()
         if not entries and not counts:
             return
-        muted = summed(counts) if is_digest else Muted(0, None) if route.digest_s else None
+        muted = summed(counts) if tells_muted else Muted(0, None) if route.digest_s else None
+        if route.digest_s:
+            entries = sorted(entries, key=lambda entry: group_of(decoded(entry), route.group_by))
         try:
-            count = send(route.receiver, entries, self._dashboard, muted, self._pictures)
+            count = send(route, entries, self._dashboard, muted, self._pictures)
         except Undelivered:
             raise
         except Exception as error:

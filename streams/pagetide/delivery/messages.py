@@ -7,19 +7,17 @@ character that could be obeyed is replaced by one that looks like it.
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import UTC
-from itertools import groupby
+from datetime import UTC, tzinfo
 from typing import Literal, NamedTuple
-from urllib.parse import quote
 
 from pagetide.alerts.entries import entries_of
 from pagetide.alerts.summaries import printable
+from pagetide.delivery.contents import GroupBy, Muted, Story, muted_line, sections, title_of
 from pagetide.model.names import counted
 from pagetide.model.records import Alert, ElementChange, ItemChange, Notice
-from pagetide.sites.template import site_of
 
 _SHOWN_ELEMENTS, _SHOWN_IN_GROUP = 10, 3
-_SHOWN_URLS = _SHOWN_REASONS = 3
+_SHOWN_URLS = 3
 _SHOWN_FIELDS = 4
 _LONGEST_TITLE, _LONGEST_TEXT = 150, 400
 # What Apprise puts between a title and its body.
@@ -29,7 +27,6 @@ _LOOKALIKES = str.maketrans("<>[]*`~|\\", "‹›［］∗ˋ∼¦∖")
 _MENTION = re.compile(r"(?<![A-Za-z0-9])@|@(?=(?:all|channel|everyone|here|room)\b)", re.IGNORECASE)
 _EMPHASIS = re.compile(r"(?<![^\W_])_|_(?![^\W_])")
 _IN_URL = re.compile(r"[<>\[\]*`|@]|_(?=_)")
-_ENCODED_WORD = re.compile(r"=(?=\?)")
 
 
 # Those of UTF-16, which are never fewer than characters; of UTF-8; or those with "&" as "&amp;".
@@ -42,19 +39,12 @@ class Message(NamedTuple):
     title: str
     body: str
     images: Mapping[str, bytes] = {}
-
-
-class Muted(NamedTuple):
-    """For a digest: the pages that had muted changes, and the changes for each reason. The
-    later parts of a long digest have None."""
-
-    pages: int
-    reasons: Mapping[str, int] | None
+    is_html: bool = False
 
 
 class Style(NamedTuple):
     """`room` is the size of the longest body, with its title if that `counts_title`. `dashboard`
-    is its address, ending in a slash."""
+    is its address, ending in a slash. `group_by` is for a digest, and `zone` for times."""
 
     room: int
     is_mail: bool = False
@@ -63,6 +53,9 @@ class Style(NamedTuple):
     counts_title: bool = False
     # For a service that runs single lines together.
     has_blank_lines: bool = False
+    is_html: bool = False
+    group_by: GroupBy = "tag"
+    zone: tzinfo = UTC
 
     def size(self, text: str) -> int:
         """
@@ -96,17 +89,16 @@ def compose(
 ) -> tuple[Message, int]:
     """A message of as many of the first records as fit, and their number. With `muted` it is a
     digest."""
-    footer = [_muted_line(muted, style)] if muted and muted.reasons is not None else []
+    footer = [style.text(line)] if (line := muted_line(muted)) else []
 
     def message(count: int, shown: int) -> Message:
-        title = _clipped(
-            style.text(_title(records[:count], muted is not None)),
-            min(_LONGEST_TITLE, style.room // 4),
-        )
-        body = "\n\n".join([*_blocks(records[:count], style, shown), *footer])
-        # A mail reader would decode =?utf-8?q?...?= in a subject.
+        blocks = []
+        for heading, stories in sections(records[:count], style.group_by if muted else None):
+            blocks += [f"— {style.text(heading)} —"] * bool(heading)
+            blocks += ("\n".join(_story(story, style, shown)) for story in stories)
+        body = "\n\n".join(blocks + footer)
         return Message(
-            _ENCODED_WORD.sub("= ", title),
+            subject_of(records[:count], style, muted),
             re.sub("\n+", "\n\n", body) if style.has_blank_lines else body,
         )
 
@@ -114,12 +106,15 @@ def compose(
         title = style.size(message.title) + _TITLE_MARKUP if style.counts_title else 0
         return title + style.size(message.body) - style.room
 
+    # A mail has every change, as far as it has room.
+    every = max((len(entries_of(record)) for record in records), default=0) * style.is_mail
+    in_group, alone = max(every, _SHOWN_IN_GROUP), max(every, _SHOWN_ELEMENTS)
     count, most = min(1, len(records)), len(records)
     while count < most:
         middle = (count + most + 1) // 2
-        fits = excess(message(middle, _SHOWN_IN_GROUP)) <= 0
+        fits = excess(message(middle, in_group)) <= 0
         count, most = (middle, most) if fits else (count, middle - 1)
-    shown = _SHOWN_IN_GROUP if count > 1 else _SHOWN_ELEMENTS
+    shown = in_group if count > 1 else alone
     while excess(found := message(count, shown)) > 0 and shown:
         shown -= 1
     while (over := excess(found)) > 0 and len(found.body) > 1:
@@ -128,50 +123,28 @@ def compose(
     return found, count
 
 
-def site_of_record(record: Alert | Notice) -> str:
-    return record.site if isinstance(record, Notice) else site_of(record.url)
+def subject_of(records: Sequence[Alert | Notice], style: Style, muted: Muted | None) -> str:
+    title = style.text(title_of(records, muted is not None))
+    return _clipped(title, min(_LONGEST_TITLE, style.room // 4))
 
 
-def _title(records: Sequence[Alert | Notice], is_digest: bool) -> str:
-    alerts = sum(isinstance(record, Alert) for record in records)
-    counts = {"alert": alerts, "notice": len(records) - alerts}
-    what = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
-    if is_digest:
-        return f"pagetide digest: {what or 'no alerts'}"
-    first = records[0]
-    if len(records) > 1:
-        is_alike = all(record.type == first.type != "content" for record in records)
-        return f"{site_of_record(first)}: {what}{f' ({first.type})' if is_alike else ''}"
-    return first.summary if isinstance(first, Notice) else f"{site_of(first.url)}: {first.summary}"
-
-
-def _blocks(records: Sequence[Alert | Notice], style: Style, shown: int) -> Iterator[str]:
-    """Pages that fail or recover together share one block."""
-
-    def key(record: Alert | Notice) -> str:
-        is_health = isinstance(record, Alert) and record.type != "content"
-        return record.summary if is_health else record.id
-
-    for _, run in groupby(records, key):
-        first, *others = run
-        urls = [
-            url
-            for record in (first, *others)
-            for url in ([record.url] if isinstance(record, Alert) else record.urls[:_SHOWN_URLS])
-        ]
-        lines = [style.text(first.summary), *map(style.url, dict.fromkeys(urls))]
-        entries = entries_of(first)
-        for entry in entries[:shown]:
-            told = (
-                _item(entry, style)
-                if isinstance(entry, ItemChange)
-                else map(style.text, _difference(entry))
-            )
-            lines += (f"  {line}" for line in told)
-        omitted = first.elements_omitted if isinstance(first, Alert) else 0
-        if more := len(entries[shown:]) + omitted:
-            lines.append(f"  … and {counted(more, 'more change')}")
-        yield "\n".join([*lines, *_about(first, style, is_alone=not others)])
+def _story(story: Story, style: Style, shown: int) -> Iterator[str]:
+    yield style.text(": ".join(filter(None, (story.name, story.first.summary))))
+    for url, name in story.pages(_SHOWN_URLS).items():
+        yield f"{style.text(name)}: {style.url(url)}" if name else style.url(url)
+    entries = entries_of(story.first)
+    for entry in entries[:shown]:
+        told = (
+            _item(entry, style)
+            if isinstance(entry, ItemChange)
+            else map(style.text, _difference(entry))
+        )
+        yield from (f"  {line}" for line in told)
+    if more := len(entries[shown:]) + story.omitted:
+        yield f"  … and {counted(more, 'more change')}"
+    yield style.text(story.about(style.zone))
+    if style.dashboard:
+        yield story.address(style.dashboard)
 
 
 def _item(item: ItemChange, style: Style) -> Iterator[str]:
@@ -182,14 +155,15 @@ def _item(item: ItemChange, style: Style) -> Iterator[str]:
         and len(item.link) <= _LONGEST_TEXT
     ):
         yield f"  {style.url(item.link)}"
-    for field in item.fields[:_SHOWN_FIELDS]:
+    fields = item.fields if style.is_mail else item.fields[:_SHOWN_FIELDS]
+    for field in fields:
         sides = (
             [field.before, field.after] if item.op == "changed" else [field.after or field.before]
         )
         start = _first_difference(field.before or "", field.after or "")
         values = (_from(start, side) if side else "(none)" for side in sides)
         yield f"  {style.text(field.name)}: {style.text(' → '.join(values))}"
-    if more := len(item.fields[_SHOWN_FIELDS:]) + item.fields_omitted:
+    if more := len(item.fields) - len(fields) + item.fields_omitted:
         yield f"  … and {counted(more, 'more field')}"
 
 
@@ -226,25 +200,6 @@ def _first_difference(before: str, after: str) -> int:
         min(len(before), len(after)),
     )
     return max(same - _LONGEST_TEXT // 4, 0)
-
-
-def _about(record: Alert | Notice, style: Style, is_alone: bool) -> Iterator[str]:
-    facts = [f"{record.fetched_at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"]
-    facts += [f"{name} {value}" for name in ("team", "rule") if (value := getattr(record, name))]
-    reason = f"{record.reason} " if isinstance(record, Alert) else ""
-    yield style.text(f"{reason}({', '.join(facts)})")
-    if style.dashboard:
-        view = "alert" if isinstance(record, Alert) else "notice"
-        yield style.dashboard + (f"{view}?id={quote(record.id)}" if is_alone else "")
-
-
-def _muted_line(muted: Muted, style: Style) -> str:
-    if not muted.reasons:
-        return "No change was muted."
-    ranked = sorted(muted.reasons.items(), key=lambda pair: (-pair[1], pair[0]))
-    reasons = "; ".join(f"{reason} ({count:,})" for reason, count in ranked[:_SHOWN_REASONS])
-    changes, pages = counted(sum(muted.reasons.values()), "change"), counted(muted.pages, "page")
-    return style.text(f"Muted as noise: {changes} on {pages}. Most often: {reasons}.")
 
 
 def _clipped(text: str, most: int) -> str:

@@ -9,8 +9,8 @@ from math import inf
 
 import msgspec
 
+from pagetide.delivery.contents import site_of_record
 from pagetide.delivery.courier import Courier, decoded
-from pagetide.delivery.messages import site_of_record
 from pagetide.delivery.queues import MutedCounts, QueuedRecord, Queues
 from pagetide.delivery.routes import Deliverable, Route, merged
 from pagetide.kafka.errors import KafkaProblem
@@ -51,7 +51,7 @@ class Notifier:
 
     @property
     def has_digests(self) -> bool:
-        return any(courier.route.digest_s for courier, _, _ in self._couriers.values())
+        return any(courier.route.tells_muted for courier, _, _ in self._couriers.values())
 
     def set_routes(self, routes: Iterable[Route]) -> None:
         wanted, known = merged(routes), self._queues.digest_times()
@@ -60,10 +60,13 @@ class Notifier:
         new = [route for key, route in wanted.items() if key not in known]
         for key in known.keys() - wanted.keys():
             self._queues.forget_route(key)
+        began_at = time.time()
         for key in self._queues.sizes().keys() - wanted.keys():
             self._hand_over(key, new)
         for route in new:
-            self._queues.set_digest_time(route.key, time.time())
+            # What a corrected receiver is handed goes at once. With only a new time, it waits.
+            is_retimed = any(key.startswith(route.receiver.key) for key in known)
+            self._queues.set_digest_time(route.key, began_at if is_retimed else time.time())
         for key, route in wanted.items():
             if key in self._couriers:
                 self._couriers[key][0].route = route
@@ -128,7 +131,7 @@ class Notifier:
 
 def _count_muted(change: Change, routes: list[Route], muted: dict[str, MutedCounts]) -> None:
     for route in routes:
-        if route.digest_s and any(choice.covers(change.url) for choice in route.choices):
+        if route.tells_muted and any(choice.covers(change.url) for choice in route.choices):
             muted[route.key].update((change.url, e.noise) for e in change.elements if e.noise)
 
 

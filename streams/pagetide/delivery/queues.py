@@ -13,7 +13,7 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import Literal, NamedTuple
 
-from pagetide.delivery.messages import Muted
+from pagetide.delivery.contents import Muted
 from pagetide.local.backlogs import Backlog, Waiting
 from pagetide.local.folders import open_database
 from pagetide.model.times import to_datetime

@@ -22,6 +22,8 @@ from pagetide.model.times import retry_after_s
 
 _TIMEOUT_S = 30
 _LONGEST_BODY = 30_000
+# With its plain part and in Base64, that is about a megabyte, which any mail server takes.
+_LONGEST_MAIL = 500_000
 _LONGEST_RETRY_AFTER_S = 3600
 _MOST_OVERDUE = 8
 _OF_THE_RECORD = (400, 413, 415, 422)
@@ -144,13 +146,19 @@ class Service:
         self.key = _hashed(f"service {url}{own}")
         kind = type(plugin).__module__.split(".")[2]
         room, unit = _LIMITS.get(kind, (min(plugin.body_maxlen, _LONGEST_BODY), "units"))
+        if is_mail := scheme.lower() in _MAIL:
+            # Apprise would cut or split a long mail in the middle of its markup.
+            room, unit, plugin.overflow_mode = _LONGEST_MAIL, "bytes", apprise.OverflowMode.UPSTREAM
+            # Unless the URL says format=text.
+            plugin.inline = is_html = plugin.resolve_format("html") == "html"
         self.style = Style(
             room,
-            scheme.lower() in _MAIL,
+            is_mail,
             unit=unit,
             # A service with no title of its own gets it at the top of the body.
             counts_title=plugin.title_maxlen <= 0 or plugin.overflow_amalgamate_title,
             has_blank_lines=kind.startswith(_NEEDS_BLANK_LINES),
+            is_html=is_mail and is_html,
         )
         self._apprise, self._deadline = apprise.Apprise(plugin), _Deadline()
 
@@ -163,8 +171,9 @@ class Service:
             AttachMemory(data, name, "image/jpeg")  # type: ignore[no-untyped-call]
             for name, data in message.images.items()
         ]
+        form = "html" if message.is_html else "text"
         result = self._apprise.notify(
-            message.body, message.title, body_format="text", attach=[*images] or None
+            message.body, message.title, body_format=form, attach=[*images] or None
         )
         if not result:
             lines = [str(entry.message) for entry in result.logs()]

@@ -1,19 +1,18 @@
 """What the commands that read files share: options, progress, the summary and the exit status."""
 
 import codecs
-import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime, tzinfo
+from datetime import tzinfo
 from typing import Any
 from urllib.parse import urlsplit
-from zoneinfo import ZoneInfo
 
 import click
 
 from pagetide.cli.options.common import Command, option_group
 from pagetide.cli.progress import ProgressBar, printable
+from pagetide.local.zones import parse_zone
 from pagetide.model.errors import BadInput
 from pagetide.model.urls import canonical_url
 from pagetide.sources.inputs import Inputs, open_inputs
@@ -39,13 +38,9 @@ def parse_origin(text: str, flag: str) -> str:
 
 def _timezone(name: str) -> tzinfo:
     try:
-        if name.upper() in ("UTC", "Z"):
-            return UTC
-        if re.fullmatch(r"[-+]\d\d(:?\d\d)?", name):
-            return datetime.fromisoformat(f"2000-01-01T00:00{name}").tzinfo or UTC
-        return ZoneInfo(name)
-    except (ValueError, LookupError, OSError):
-        raise ValueError(f"--timezone must be like Europe/Paris or +01:00, not {name!r}") from None
+        return parse_zone(name)
+    except ValueError as error:
+        raise ValueError(f"--timezone {error}") from None
 
 
 def _read_options(site: str | None, timezone: str, **given: Any) -> ReadOptions:

@@ -68,9 +68,10 @@ def send_samples(plan: NotifyPlan) -> None:
 
     require_routes(plan)
     entry, failed = sample(), 0
-    for receiver in {route.receiver.key: route.receiver for route in plan.routes}.values():
+    for route in {route.receiver.key: route for route in plan.routes}.values():
+        receiver = route.receiver
         try:
-            send(receiver, [entry], plan.dashboard)
+            send(route, [entry], plan.dashboard)
             click.echo(printable(f"Sent a sample to {receiver.name}"), err=True)
         except Undelivered as failure:
             click.echo(printable(f"Could not send to {receiver.name}: {failure}"), err=True)
