@@ -11,7 +11,8 @@ from pagetide.cli import commands
 
 def _modules() -> dict[str, str]:
     found = walk_packages(commands.__path__, f"{commands.__name__}.")
-    return {each.name.rpartition(".")[2]: each.name for each in found if not each.ispkg}
+    # A module can't be called `import`.
+    return {m.name.rpartition(".")[2].removesuffix("_"): m.name for m in found if not m.ispkg}
 
 
 class _Commands(click.Group):

@@ -82,6 +82,17 @@ def parse_duration(text: str) -> float:
     return float(match[1]) * units[match[2]]
 
 
+def as_duration(seconds: float) -> str:
+    """As `parse_duration` reads it.
+
+    >>> as_duration(5400), as_duration(172800), as_duration(0.5)
+    ('90m', '2d', '0.5s')
+    """
+    units = (("d", DAY), ("h", HOUR), ("m", MINUTE), ("s", 1))
+    whole = (f"{seconds // size:.0f}{unit}" for unit, size in units if seconds % size == 0)
+    return next(whole, f"{seconds:g}s")
+
+
 def http_time(header: str | None) -> float | None:
     try:
         return parsedate_to_datetime(header or "").timestamp()

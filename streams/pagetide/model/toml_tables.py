@@ -1,5 +1,6 @@
 """Reading a TOML file that is a list of tables, and saying where a mistake in it is."""
 
+import json
 import re
 import tomllib
 from collections.abc import Callable
@@ -43,6 +44,29 @@ def read_array(text: str, name: str, check: Callable[[dict[str, Any]], T]) -> li
             line = _line_of(error.field, lines, start) if error.field else start + 1
             raise ValueError(f"line {line}: {error}") from None
     return checked
+
+
+def as_toml(value: object) -> str:
+    r"""Most values are spelled as in JSON. Escapes keep them from acting on a terminal.
+
+    >>> print(as_toml({"X-Key": ["a\tb", r"\d+", 1.5, True]}))
+    { X-Key = ["a\tb", '\d+', 1.5, true] }
+    """
+    if isinstance(value, list):
+        return f"[{', '.join(map(as_toml, value))}]"
+    if isinstance(value, dict):
+        keys = (key if re.fullmatch(r"[\w-]+", key, re.ASCII) else as_toml(key) for key in value)
+        pairs = (f"{key} = {as_toml(each)}" for key, each in zip(keys, value.values(), strict=True))
+        return f"{{ {', '.join(pairs)} }}"
+    if (
+        isinstance(value, str)
+        and re.search(r'[\\"]', value)
+        and "'" not in value
+        and value.isprintable()
+    ):
+        return f"'{value}'"
+    text = json.dumps(value, ensure_ascii=False)
+    return "".join(c if c.isprintable() else f"\\U{ord(c):08X}" for c in text)
 
 
 def _loaded(text: str, lines: list[str]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ import click
 from pagetide.cli.progress import printable
 from pagetide.local.settings_files import read_file
 from pagetide.model.settings import EMITTABLE, Settings
-from pagetide.model.times import parse_duration
+from pagetide.model.times import as_duration, parse_duration
 from pagetide.rules.files import parse_rules
 
 Command = Callable[..., Any]
@@ -50,10 +50,7 @@ def option_group(
 
 def duration(default: float | str, help: str) -> dict[str, Any]:
     """The attributes of an option that takes `90`, `15m`, `6h`, `35d` or `5w`, as seconds."""
-    if not isinstance(default, str):
-        units = (("d", 86400), ("h", 3600), ("m", 60), ("s", 1))
-        whole = (f"{default / size:g}{unit}" for unit, size in units if default % size == 0)
-        default = next(whole, f"{default:g}s")
+    default = default if isinstance(default, str) else as_duration(default)
     return {"type": parse_duration, "metavar": "DURATION", "default": default, "help": help}
 
 

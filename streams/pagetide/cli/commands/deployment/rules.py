@@ -1,6 +1,5 @@
 """`pagetide rules`"""
 
-import json
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -21,6 +20,7 @@ from pagetide.model.names import composed
 from pagetide.model.outputs import encode_record
 from pagetide.model.records import Alert, Notice
 from pagetide.model.settings import Settings
+from pagetide.model.toml_tables import as_toml
 from pagetide.rules.files import parse_rules
 from pagetide.rules.rule import rule_key
 from pagetide.sources.reading import ReadOptions
@@ -55,7 +55,7 @@ def list_(team: str | None, kafka: KafkaConfig) -> None:
     """Print the live rules, as a rules file."""
     for fields in Rules(kafka).list():
         if team is None or composed(fields.get("team", "")) == composed(team):
-            lines = "".join(f"{key} = {_as_toml(value)}\n" for key, value in fields.items())
+            lines = "".join(f"{key} = {as_toml(value)}\n" for key, value in fields.items())
             click.echo(f"[[rule]]\n{lines}".encode())
 
 
@@ -109,12 +109,6 @@ def _records(folder: Path) -> Iterator[Alert | Notice]:
         yield from (msgspec.json.decode(line, type=Alert) for line in lines)
     with (folder / "notices.jsonl").open("rb") as lines:
         yield from (msgspec.json.decode(line, type=Notice) for line in lines)
-
-
-def _as_toml(value: object) -> str:
-    """A rule's values are spelled as in JSON. Escapes keep them from acting on a terminal."""
-    text = json.dumps(value, ensure_ascii=False)
-    return "".join(c if c.isprintable() else f"\\U{ord(c):08X}" for c in text)
 
 
 def _counted(count: int, noun: str) -> str:

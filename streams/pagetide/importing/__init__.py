@@ -1,0 +1,1 @@
+"""`pagetide import`: other tools' lists of pages, as a watch file."""
