@@ -9,7 +9,8 @@ class VersionPart(Struct):
     """A piece of one packed version, small enough for any topic.
 
     A page's parts have serial numbers, and this version has `parts` of them from `first` on.
-    `base` is the `first` of the version that it was packed against, if any.
+    `base` is the `first` of the version that it was packed against, if any. Under `watch`, the
+    first part has the `sha256` of the body that was fetched.
     """
 
     url: str
@@ -21,6 +22,7 @@ class VersionPart(Struct):
     base: int | None
     data: bytes
     v: int = 1
+    sha256: str | None = None
 
 
 def part_key(url: str, serial: int) -> str:

@@ -18,7 +18,8 @@ from pagetide.model.outputs import Output, OutputTopic
 from pagetide.model.records import Reject, Source
 from pagetide.model.settings import Settings
 from pagetide.model.times import HOUR
-from pagetide.services.local_store import LocalStore, StoreReader
+from pagetide.services.fetch_hashes import note_hashes
+from pagetide.services.local_store import FILE, LocalStore, StoreReader
 from pagetide.services.pipeline import Owns
 from pagetide.services.running import in_thread
 
@@ -35,12 +36,13 @@ class LocalPipeline:
 
     def __init__(self, folder: Path, settings: Settings) -> None:
         self.settings = settings
-        self._path = folder / "engine.sqlite"
+        self._path = folder / FILE
         self._store = LocalStore(self._path)
         self._shard, self._applied = Shard(settings, self._store), settings
         # A threading.Event among the events is set once those before it are committed.
         self._waiting: queue.Queue[Event | Reject | threading.Event] = queue.Queue(_MOST_WAITING)
         self._rejects: list[Output] = []
+        self._fetches: list[Fetch] = []
         self._ended = threading.Event()
 
     def send(self, event: Event | Reject) -> None:
@@ -122,6 +124,8 @@ class LocalPipeline:
     def _apply(self, event: Event) -> None:
         try:
             self._shard.apply(event, time.time())
+            if isinstance(event, Fetch):
+                self._fetches.append(event)
         except BadInput as error:
             log.warning("%s: %s", event.url, error.message)
             self._rejects.append(Output("rejects", event.url, Reject.of(error, Source(), None)))
@@ -133,6 +137,8 @@ class LocalPipeline:
         batch = self._shard.drain()
         batch.outputs.extend(self._rejects)
         self._rejects.clear()
+        note_hashes(batch.outputs, self._fetches, self._path)
+        self._fetches.clear()
         if batch.writes or batch.outputs:
             self._store.commit(batch)
 

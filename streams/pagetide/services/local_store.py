@@ -3,16 +3,19 @@
 import sqlite3
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
 from pagetide.engine.state.store import Batch
 from pagetide.local.folders import open_database
+from pagetide.local.reading import decode
 from pagetide.model.outputs import (
     ALL_COMPACTED,
     COMPACTED,
     RECORD_TYPES,
     OutputTopic,
+    Record,
     encode_record,
 )
 from pagetide.model.times import DAY
@@ -25,6 +28,7 @@ CREATE TABLE records (
 CREATE INDEX records_of_page ON records (url, topic);
 CREATE INDEX records_in_order ON records (topic, id)
 """
+FILE = "engine.sqlite"
 KEPT_RECORDS = 200_000
 _AT_ONCE = 500
 _TOMBSTONE_LIFE_S = DAY
@@ -74,6 +78,16 @@ class LocalStore:
                 db.execute(statement, (topic, self._keep))
             erased = "topic = 'versions' AND value IS NULL AND sent_at < ?"
             db.execute(f"DELETE FROM records WHERE {erased}", (time.time() - _TOMBSTONE_LIFE_S,))
+
+
+def records_of(path: Path, topic: OutputTopic, url: str) -> Iterator[Record]:
+    """One page's, in a store that may be in use. Raises sqlite3.Error."""
+    # A version's key is the URL, a space and a number. No URL has a space, or sorts between.
+    query = "SELECT value FROM records WHERE url >= ?1 AND url < ?1 || '!' AND +topic = ?2"
+    address = f"{path.absolute().as_uri()}?mode=ro"
+    with closing(sqlite3.connect(address, uri=True, timeout=60)) as db:
+        rows = db.execute(f"{query} AND value NOT NULL", (url, topic))
+        yield from filter(None, (decode(topic, value) for (value,) in rows))
 
 
 class Stored(NamedTuple):

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from pathlib import Path
@@ -42,6 +42,11 @@ class Loaded(NamedTuple):
     drawing: Drawing | None = None
     memory: PageMemory = PageMemory()
     served: Downloaded | None = None
+
+    @property
+    def headers(self) -> Iterable[tuple[str, str]]:
+        """Those that the server sent."""
+        return (self.drawing or self.downloaded.response).headers.items()
 
 
 class PageLoader:

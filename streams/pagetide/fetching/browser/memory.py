@@ -1,5 +1,6 @@
 """What the fetcher remembers of the pages that it has rendered."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,11 +24,13 @@ class PageMemory(msgspec.Struct, frozen=True):
 
 
 class Drawing(NamedTuple):
-    """One rendering. An error page or a login form sets no `precedent`."""
+    """One rendering. An error page or a login form sets no `precedent`. `headers` are those that
+    the page was served with."""
 
     precedent: Precedent | None
     digest: int
     screenshot: Screenshot | None
+    headers: Mapping[str, str] = {}
 
 
 class Memories:

@@ -139,5 +139,6 @@ async def _result(
             shot = Screenshot(await tab.bounded(tab.screenshot(capture.height)), capture.with_boxes)
     body = capture.html if status < 400 else b""
     response = served.response._replace(status=max(status, 200), headers=_HEADERS, body=body)
-    drawing = Drawing(found.precedent if is_page else None, capture.reading.digest, shot)
+    precedent = found.precedent if is_page else None
+    drawing = Drawing(precedent, capture.reading.digest, shot, served.response.headers)
     return Downloaded(tab.page.url, response), drawing

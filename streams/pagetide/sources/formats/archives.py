@@ -23,6 +23,10 @@ from pagetide.sources.reading import Bad, Capture, Finding, Found, ReadOptions, 
 # warcio would print what it mends, in the archive's own words, on standard error.
 logging.getLogger("warcio").addHandler(logging.NullHandler())
 
+# What pagetide's own archives add to a record: the URL that was listed, whether a browser drew the
+# page, and why the answer may not be the page.
+PAGE, RENDERED, ERROR = "Pagetide-Page", "Pagetide-Rendered", "Pagetide-Error"
+
 _MAX_HEADER_LINE = 64 * 1024
 _RECORD_START = {
     "warc": re.compile(rb"WARC/\d\.\d+\s*$"),
@@ -130,12 +134,15 @@ def _capture(record: Any, url: str, options: ReadOptions) -> Capture | Skip:
         record.content_type if record.rec_type == "resource" else http.get("content-type")
     )
     # The error page for a missing image is HTML.
-    is_read = status == "200" and _READ_FILE.search(f"{content_type} {url}")
+    is_read = header(PAGE) or (status == "200" and _READ_FILE.search(f"{content_type} {url}"))
     if not (options.assets or is_read) and is_asset(url, content_type if status == "200" else None):
         return ASSET
     if status == "206" and not re.match(r"bytes 0-", http.get("content-range", "bytes 0-")):
         return _PART
     fields = {"url": url, "fetched_at": header("WARC-Date") or "", "content_type": content_type}
+    if listed := header(PAGE):
+        fields |= {"url": listed, "final_url": url, "error": header(ERROR)}
+        fields["rendered"] = header(RENDERED) == "true"
     if revisit:
         not_modified = "not-modified" in (header("WARC-Profile") or "")
         fields |= {"status": 304 if not_modified else status, "body": b""}

@@ -4,6 +4,8 @@ import time
 
 import click
 
+from pagetide.archive.folder import ArchiveFolder
+from pagetide.cli.options.archive import archive_option
 from pagetide.cli.options.common import option
 from pagetide.cli.options.kafka import kafka_options
 from pagetide.cli.options.pictures import pictures_option
@@ -23,12 +25,14 @@ from pagetide.pictures.store import PictureProblem, Pictures
 @click.option("--visitor", help="Erase only this visitor: from the pages named, or from all.")
 @option("--hash-key", help="The key that the producer hashed visitor ids with, if it did.")
 @pictures_option("Erase the screenshots here too, with no fetcher running")
+@archive_option("Erase the pages' responses in this archive too.")
 @kafka_options
 def command(
     urls: tuple[str, ...],
     visitor: str | None,
     hash_key: str | None,
     pictures: Pictures | None,
+    archive: ArchiveFolder | None,
     kafka: KafkaConfig,
 ) -> None:
     """Erase all that the workers keep of a page, or of one visitor.
@@ -51,10 +55,14 @@ def command(
     click.echo(f"Told the workers to forget {what}.", err=True)
     try:
         for order in orders:
+            if archive and visitor is None:
+                archive.erase(order.url)
             if pictures and visitor is None:
                 pictures.erase(order.url, time.time())
     except PictureProblem as problem:
         raise click.ClickException(str(problem)) from None
+    except OSError as error:
+        raise click.ClickException(f"can't erase {error.filename}: {error.strerror}") from None
 
 
 def _known_pages(kafka: KafkaConfig) -> list[str]:

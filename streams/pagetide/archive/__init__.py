@@ -1,0 +1,1 @@
+"""The WARC files of `--archive`: each changed response, in a folder for its page."""
