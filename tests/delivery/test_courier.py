@@ -159,9 +159,9 @@ def daily(web, queues, at, start, digest_s=DAY):
 def test_a_digest_goes_once_at_its_local_time(web, queues, at, digest_s, start, sent):
     clocked, times = daily(web, queues, at, start, digest_s), []
     for _ in range(3 * 48):
-        if not queues.sizes():
-            clocked.add(alert())
-        clocked.run(HOUR / 2, HOUR / 2)
+        clocked.now += HOUR / 4
+        clocked.add(alert())
+        clocked.run(HOUR / 4, HOUR / 4)
         if len(web.asked) > len(times):
             times.append(f"{to_datetime(clocked.now):%d %H:%M}")
     assert times == sent

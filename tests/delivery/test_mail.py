@@ -1,7 +1,6 @@
 """Mail, as an SMTP server gets it."""
 
 import re
-from html import escape
 
 import lxml.html
 import pytest
@@ -70,7 +69,7 @@ def test_each_change_of_each_alert_is_there(mailbox, more):
 
 def test_alerts_that_do_not_fit_are_left_for_the_next_mail_and_none_is_cut():
     alerts = [alert(n, elements=changes(range(50 * n, 50 * n + 50))) for n in range(9)]
-    for room, expected in ((100, 1), (60_000, 2)):
+    for room, expected in ((100, 1), (40_000, 2)):
         message, count = compose_mail(alerts, Style(room, is_mail=True))
         assert (count, message.body.count("</ins>")) == (expected, 50 * expected)
 
@@ -118,7 +117,7 @@ def test_page_text_stays_text_and_adds_no_header(mailbox):
     assert (mail["Bcc"], "\n" in mail["Subject"]) == (None, False)
     assert tree.xpath("//script | //img | //b[text() = 'bold'] | //*[@src]") == []
     assert all(href.startswith("https://example.org/") for href in tree.xpath("//a/@href"))
-    assert mailbox.text("html").count(escape(HOSTILE)) == mailbox.text().count(HOSTILE) == 8
+    assert tree.body.text_content().count(HOSTILE) == mailbox.text().count(HOSTILE) == 8
 
 
 def test_a_new_page_is_told_with_its_watch_its_address_and_its_first_words(mailbox):

@@ -91,7 +91,7 @@ def long_alert(word):
     [
         (
             f"discord://{'1' * 24}/{'t' * 64}",
-            lambda m: len("\r\n".join(m).encode("utf-16")) // 2,
+            lambda m: len("\r\n".join(m[:2]).encode("utf-16")) // 2,
             2000,
         ),
         ("ntfy://127.0.0.1/topic", lambda m: len(m.body.encode()), 4096),

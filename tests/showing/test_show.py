@@ -166,4 +166,4 @@ def test_it_reads_the_folder_and_the_archive_of_a_watch_that_runs(tmp_path, monk
     (file,) = tmp_path.glob("127.0.0.1-*.html")
     for tree in (lxml.html.parse(file), from_archive):
         assert fact(tree, "SHA-256 of the body") == sha256(terms(14))
-    assert fact(from_archive, "content-type") == "text/html"
+    assert fact(from_archive, "Content-Type") == "text/html"

@@ -106,8 +106,8 @@ class Mailbox:
     def __exit__(self, *_):
         self._controller.stop()
 
-    def text(self, part="plain"):
-        return "\n".join(mail.get_body([part]).get_content() for mail in self.mails)
+    def text(self):
+        return "\n".join(mail.get_body(["plain"]).get_content() for mail in self.mails)
 
 
 @contextmanager

@@ -150,7 +150,8 @@ class Service:
             # Apprise would cut or split a long mail in the middle of its markup.
             room, unit, plugin.overflow_mode = _LONGEST_MAIL, "bytes", apprise.OverflowMode.UPSTREAM
             # Unless the URL says format=text.
-            plugin.inline = is_html = plugin.resolve_format("html") == "html"
+            is_html = plugin.resolve_format("html") == "html"
+            plugin.inline = is_html  # type: ignore[attr-defined]
         self.style = Style(
             room,
             is_mail,

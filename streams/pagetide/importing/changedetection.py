@@ -33,10 +33,10 @@ _NO_SETTING = re.compile(
     | in_stock | has_ldjson_price_data | consecutive_filter_failures | browser_steps_last_error_step
     | llm_(evaluation_cache|backend_profile|change_summary_mode|prefilter|.*tokens.*) | tag_colou?r
     | use_page_title_in_list | extract_title_as_title | trim_text_whitespace | strip_ignored_lines
-    | filter_failure_notification_send | notification_format""",
+    | filter_failure_notification_send | notification_format | filter_text_(added|removed|replaced)""",
     re.VERBOSE,
 )
-_ON_BY_DEFAULT = ("filter_text_added", "filter_text_removed", "filter_text_replaced")
+_KINDS = ("added", "removed", "replaced")
 _ADVICE = {
     "browser_steps": "give the site `steps` in --sites",
     "webdriver_delay": "pagetide waits until the page has settled; see `wait_for` in --sites",
@@ -48,7 +48,7 @@ _ADVICE = {
 }
 
 
-class Surroundings(NamedTuple):
+class SharedSettings(NamedTuple):
     """`tags` go by their ids, and `file_headers` are from the watch's `headers.txt` files."""
 
     settings: Table
@@ -77,7 +77,7 @@ class Surroundings(NamedTuple):
         return titles if "tags" in watch else texts(str(watch.get("tag") or "").split(","))
 
 
-def convert(source: Table, around: Surroundings) -> ImportedWatch:
+def convert(source: Table, around: SharedSettings) -> ImportedWatch:
     watch = ImportedWatch(url := str(source.get("url") or "(no URL)"))
     if "{{" in url or "{%" in url:
         watch.note("left out: its URL is a Jinja template")
@@ -92,7 +92,7 @@ def convert(source: Table, around: Surroundings) -> ImportedWatch:
 
 
 def general_notes(settings: Table) -> Iterator[str]:
-    around = Surroundings(settings, {})
+    around = SharedSettings(settings, {})
     application, requests = around.of("application"), around.of("requests")
     if urls := texts(application.get("notification_urls")):
         schemes = ", ".join(dict.fromkeys(f"{url.partition(':')[0]:.20}://" for url in urls))
@@ -111,7 +111,7 @@ def general_notes(settings: Table) -> Iterator[str]:
     yield "earlier snapshots are not imported, so each page's history starts anew"
 
 
-def _convert(source: Table, around: Surroundings, watch: ImportedWatch) -> None:
+def _convert(source: Table, around: SharedSettings, watch: ImportedWatch) -> None:
     application, tags = around.of("application"), around.tags_of(source)
 
     def merged(key: str) -> list[str]:
@@ -128,15 +128,12 @@ def _convert(source: Table, around: Surroundings, watch: ImportedWatch) -> None:
         watch.note("its own remote browser is not converted: see --browser")
     for headers in (source.get("headers"), around.settings.get("headers"), around.file_headers):
         watch.add_headers(_table(headers))
-    watch.pause_unless_get(source.get("method") or "GET", bool(source.get("body")))
+    watch.pause_unless_get(source.get("method") or "GET", bool(texts(source.get("body"))))
     filters = merged("include_filters") or texts(source.get("css_filter"))
     watch.narrow({each: _selector(each) for each in filters})
     watch.add("ignore", (_selector(each) or each for each in merged("subtractive_selectors")))
     watch.add("ignore_text", (whole_line(_pattern(each)) for each in merged("ignore_text")))
-    for owner, table in (("", source), *((f" of the tag {t.get('title')!r}", t) for t in tags)):
-        for key in (key for key, value in table.items() if _is_left_over(key, value)):
-            advice = f": {_ADVICE[key]}" if key in _ADVICE else ""
-            watch.note(f"{key}{owner} is not converted{advice}")
+    _note_the_rest(watch, source, tags)
     watch.set("every", as_duration(_every_s(source, around.of("requests"))))
     if any(each.get("notification_muted") for each in (source, *tags)):
         watch.note("its notifications were muted, and here it alerts: pause it, or route around it")
@@ -154,16 +151,25 @@ def _convert(source: Table, around: Surroundings, watch: ImportedWatch) -> None:
         watch.note("each trigger is a rule by itself, and other changes that matter alert too")
 
 
+def _note_the_rest(watch: ImportedWatch, source: Table, tags: list[Table]) -> None:
+    """Also the keys of releases to come."""
+    for owner, table in (("", source), *((f" of the tag {t.get('title')!r}", t) for t in tags)):
+        for key in (key for key, value in table.items() if _is_left_over(key, value)):
+            advice = f": {_ADVICE[key]}" if key in _ADVICE else ""
+            watch.note(f"{key}{owner} is not converted{advice}")
+    # A tag's form saves these as off, where they have no effect.
+    for kind in (each for each in _KINDS if source.get(f"filter_text_{each}") is False):
+        watch.note(f"text that is {kind} alerts too, although filter_text_{kind} was off")
+
+
 def _is_left_over(key: str, value: Any) -> bool:
-    if key in _ON_BY_DEFAULT:
-        return value is False
     if key == "time_schedule_limit":
         return bool(_table(value).get("enabled"))
     if key == "browser_steps" and isinstance(value, list):
         # Its form saves its empty rows too.
         empty = (None, "", "Choose one", "Goto site")
         return any(_table(step).get("operation") not in empty for step in value)
-    return bool(value) and key not in _CONVERTED and not _NO_SETTING.fullmatch(key)
+    return bool(texts(value)) and key not in _CONVERTED and not _NO_SETTING.fullmatch(key)
 
 
 def _every_s(source: Table, requests: Table) -> float:

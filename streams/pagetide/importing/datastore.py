@@ -9,7 +9,7 @@ import re
 from importlib.resources.abc import Traversable
 from typing import Any
 
-from pagetide.importing.changedetection import Surroundings, convert, general_notes
+from pagetide.importing.changedetection import SharedSettings, convert, general_notes
 from pagetide.importing.watch import ImportedList
 
 SETTINGS, ALL_IN_ONE = "changedetection.json", "url-watches.json"
@@ -39,11 +39,12 @@ def read_datastore(folder: Traversable, main: Traversable | None = None) -> Impo
             if (each / name).is_file() and (table := _optional(each / name, found)) is not None:
                 into[uuid] = table
     found.notes += general_notes(settings)
-    for uuid, watch in watches.items():
+    # Folders have no order.
+    for uuid, watch in sorted(watches.items(), key=lambda each: _created_at(each[1])):
         if not isinstance(watch, dict):
             found.notes.append(f"the watch {uuid} is left out: it is not a JSON object")
             continue
-        around = Surroundings(settings, tags)
+        around = SharedSettings(settings, tags)
         titles = (re.sub(r"[\W_]", "", title).lower() for title in around.titles_of(watch))
         own = [folders[uuid] / "headers.txt"] if uuid in folders else []
         files = [folder / "headers.txt", *own, *(folder / f"headers-{t}.txt" for t in titles)]
@@ -52,6 +53,11 @@ def read_datastore(folder: Traversable, main: Traversable | None = None) -> Impo
             watch["restock_settings"] = (_optional(file, found) or {}).get("restock_diff")
         found.watches.append(convert(watch, around._replace(file_headers=dict(headers))))
     return found
+
+
+def _created_at(watch: object) -> float:
+    at = watch.get("date_created") if isinstance(watch, dict) else None
+    return at if isinstance(at, int | float) else 0
 
 
 def _json(file: Traversable) -> dict[str, Any]:

@@ -45,7 +45,9 @@ def _of_changedetection(path: Path) -> ImportedList:
         return read_datastore(_datastore_in(path.parent))
     if path.suffix.lower() == ".zip" or zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as backup:
-            return read_datastore(_datastore_in(zipfile.Path(backup)))
+            found = read_datastore(_datastore_in(zipfile.Path(backup)))
+        found.notes.append("a backup lacks the data folder's own headers*.txt files, if it had any")
+        return found
     return read_datastore(path.parent, path)
 
 

@@ -43,6 +43,16 @@ _MAIN_OPTION = {
 _SELECTING = ("css", "xpath", "jq", "element-by-tag", *_BY_ATTRIBUTE)
 
 
+class _JobLoader(yaml.SafeLoader):
+    """When urlwatch saves its list, it writes a job's tags as a Python object."""
+
+
+_JobLoader.add_constructor(
+    "tag:yaml.org,2002:python/object/apply:builtins.frozenset",
+    lambda loader, node: next(iter(loader.construct_sequence(node, deep=True)), []),
+)
+
+
 def read_jobs(file: Path) -> ImportedList:
     """With the defaults of a configuration that lies beside it. Raises ValueError."""
     found, jobs = ImportedList("urlwatch or webchanges"), _documents(file)
@@ -77,10 +87,10 @@ def read_jobs(file: Path) -> ImportedList:
 def _documents(file: Path) -> list[Any]:
     def parse(text: str) -> list[Any]:
         try:
-            return [document for document in yaml.safe_load_all(text) if document]
+            return [document for document in yaml.load_all(text, _JobLoader) if document]
         except yaml.MarkedYAMLError as error:
             line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-            raise ValueError(f"{line}it is not valid YAML: {error.problem}") from None
+            raise ValueError(f"{line}its YAML can't be read: {error.problem}") from None
         except (yaml.YAMLError, RecursionError):
             raise ValueError("it is not valid YAML") from None
 
@@ -117,7 +127,8 @@ def _with_query(url: str, params: Any) -> str:
 
 def _convert(job: Job, watch: ImportedWatch) -> None:
     watch.set("name", " ".join(str(job.get("name") or "").split()))
-    watch.add("tags", texts(job.get("tags")))
+    tags = job.get("tags")
+    watch.add("tags", texts(sorted(tags, key=str) if isinstance(tags, set) else tags))
     watch.set("paused", job.get("enabled") is False)
     cookies = "; ".join(f"{name}={value}" for name, value in dict(job.get("cookies") or {}).items())
     own = {"Cookie": cookies, "User-Agent": job.get("useragent"), "Referer": job.get("referer")}

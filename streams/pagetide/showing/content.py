@@ -33,6 +33,9 @@ class PageText:
     def __init__(self, page: Snapshot, url: str) -> None:
         self._page, self._tree, self._base = page, Tree(page), url
         self._base = self._absolute(page.base or url) or url
+        # Its main heading, which long menus may stand before.
+        tops = (n for n, name in enumerate(page.tags) if name == "h1" and self._tree.blocks(n))
+        self.start = next(tops, None) if page.media == "html" else None
 
     def shown(self) -> Html:
         page = self._page
@@ -92,7 +95,7 @@ class PageText:
             return Html()
         if span := self._page.spans.get(node):
             return tag(name, *children, colspan=span[0], rowspan=span[1])
-        element = tag(name, *children)
+        element = tag(name, *children, **{"id": "start"} if node == self.start else {})
         return tag("div.scroll", element) if name == "table" else element
 
     def _block(self, block: int) -> Html:

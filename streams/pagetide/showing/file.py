@@ -28,7 +28,8 @@ def file_of(past: PastPage, asked: datetime | None) -> str:
         withheld = past.archived.withheld
         headers = [*past.archived.headers, *([("Withheld", withheld)] if withheld else [])]
         top.append(tag("details", tag("summary", "The response's headers"), _pairs(headers)))
-    top.append(tag("p.soft", "Written by pagetide: the text, without styles, images or scripts."))
+    skip = tag("a", "Go to its heading", href="#start") if text.start else ""
+    top.append(tag("p.soft", "Written by pagetide, without styles, images or scripts. ", skip))
     parts = [tag("header", *top), tag("main", text.shown())]
     if declared := text.declared():
         summary = tag("summary", "What the page declared, and did not show")
