@@ -31,9 +31,10 @@ _NO_SETTING = re.compile(
     r"""_.* | last_.* | previous_md5.* | .*_count | uuid | date_created | fetch_time | history
     | viewed | newest_history_key | content.type | page_title | remote_server_reply | restock
     | in_stock | has_ldjson_price_data | consecutive_filter_failures | browser_steps_last_error_step
-    | llm_(evaluation_cache|backend_profile|change_summary_mode|prefilter|.*tokens.*) | tag_colou?r
+    | llm_(evaluation_cache|backend_profile|change_summary_mode|prefilter|.*tokens.*)
     | use_page_title_in_list | extract_title_as_title | trim_text_whitespace | strip_ignored_lines
-    | filter_failure_notification_send | notification_format | filter_text_(added|removed|replaced)""",
+    | filter_failure_notification_send | notification_format | tag_colou?r
+    | filter_text_(added|removed|replaced)""",
     re.VERBOSE,
 )
 _KINDS = ("added", "removed", "replaced")
@@ -123,9 +124,9 @@ def _convert(source: Table, around: SharedSettings, watch: ImportedWatch) -> Non
     watch.set("paused", bool(source.get("paused") or application.get("all_paused")))
     backend = source.get("fetch_backend")
     backend = application.get("fetch_backend") if backend in (None, "", "system") else backend
-    watch.set("render", backend not in (None, "", "system", "html_requests"))
-    if str(backend).startswith("extra_browser_"):
-        watch.note("its own remote browser is not converted: see --browser")
+    watch.set("render", is_drawn := backend not in (None, "", "system", "html_requests"))
+    if is_drawn and backend != "html_webdriver":
+        watch.note(f"its fetcher {backend!r} is taken for a browser: see --browser")
     for headers in (source.get("headers"), around.settings.get("headers"), around.file_headers):
         watch.add_headers(_table(headers))
     watch.pause_unless_get(source.get("method") or "GET", bool(texts(source.get("body"))))
