@@ -107,6 +107,7 @@ def test_history_feedback_and_a_copy_that_outlasts_restarts(kafka, tmp_path):
             served.wait_for("versions", 2, url=DEAL)
             (element,) = served.api("diff", url=DEAL)["elements"]
             assert element["after"] == "The museum is shut today."
+            assert "museum is shut" in run("show", DEAL, "--out", "-", *options(kafka)).stdout
             sent = served.post(
                 "feedback", {"url": DEAL, "path": element["path"], "verdict": "noise"}
             )

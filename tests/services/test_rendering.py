@@ -10,6 +10,8 @@ import pytest
 from confluent_kafka import Producer
 from PIL import Image
 
+from pagetide.archive.folder import ArchiveFolder
+from pagetide.archive.warc import read_warc
 from pagetide.kafka.topics import ensure_topics
 from pagetide.pictures.store import Pictures, Screenshot
 from tests.support.apps import REACT, VUE, Shop
@@ -73,6 +75,10 @@ def test_an_edit_is_shown_on_the_page_in_the_dashboard_and_in_mail(tmp_path, tab
             tab.locator(".block", has_text="€79").wait_for()
             watch.wait_until(lambda: box.mails, "the mail comes")
     assert [part.get_content() for part in box.mails[0].iter_attachments()] == [whole]
+    (picture,) = box.mails[0].iter_attachments()
+    assert (
+        f'src="cid:{picture["Content-ID"][1:-1]}"' in box.mails[0].get_body(["html"]).get_content()
+    )
     assert "Stock pot" in box.text()
     assert stat.S_IMODE((tmp_path / "data" / "pictures").stat().st_mode) == 0o700
 
@@ -81,22 +87,25 @@ def test_an_edit_is_shown_on_the_page_in_the_dashboard_and_in_mail(tmp_path, tab
 def test_a_deployments_event_names_its_picture_and_forgetting_erases_it(tmp_path, kafka):
     require("chromium")
     ensure_topics(kafka, 1)
-    pictures = tmp_path / "pictures"
+    pictures, archive = tmp_path / "pictures", ArchiveFolder(tmp_path / "archive")
     with Shop(VUE) as shop:
         url, options = f"{shop.url}/#/prices", ("--pictures", pictures, "--no-browser-sandbox")
+        options += "--archive", archive.path
         with Running(tmp_path, "fetch", url, *options, "--data", tmp_path, kafka=kafka) as fetch:
             fetch.wait_until(lambda: ", rendered" in fetch.said(), "it is rendered")
             (event,) = (json.loads(each.value()) for each in read_topic(kafka, "fetches"))
             assert (event["url"], event["rendered"]) == (url, True)
             assert Image.open(pictures / event["picture"]).size == (1280, 800)
+            (drawn,) = map(read_warc, archive.files(url))
+            assert (drawn.fetch.rendered, "Server" in dict(drawn.headers)) == (True, True)
             # As a worker writes it for a page that it forgets.
             producer = Producer({"bootstrap.servers": kafka.bootstrap})
             producer.produce(kafka.topic("recrawl"), None, url)
             producer.flush()
             fetch.wait_until(lambda: not any(pictures.iterdir()), "the fetcher erases it")
     Pictures(pictures).put(url, 0, Screenshot(b"", b""))
-    pagetide("forget", url, "--pictures", pictures, kafka=kafka)
-    assert list(pictures.iterdir()) == []
+    pagetide("forget", url, "--pictures", pictures, "--archive", archive.path, kafka=kafka)
+    assert [*pictures.iterdir(), *archive.path.iterdir()] == []
 
 
 def test_a_new_export_of_cookies_is_read_while_it_runs(tmp_path):

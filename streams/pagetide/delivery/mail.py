@@ -75,6 +75,8 @@ def _story(story: Story, style: Style, images: Mapping[str, Attachment]) -> Html
         parts.append(tag("div", *lines, style=_ENTRY))
     if story.omitted:
         parts.append(_note(f"And {counted(story.omitted, 'more change')}, too many to record."))
+    if isinstance(first, Alert) and first.items_omitted:
+        parts.append(_note(f"And {counted(first.items_omitted, 'more item')}, too many to list."))
     if image := images.get(first.id):
         alt = "The page before and after, with the changes marked"
         parts.append(tag("img", src=f"cid:{image.name}", alt=alt, style="max-width:100%"))
