@@ -123,6 +123,6 @@ def test_page_text_stays_text_and_adds_no_header(mailbox):
 def test_a_new_page_is_told_with_its_watch_its_address_and_its_first_words(mailbox):
     url, words = "https://shop.example/guides/tax", AlertElement("", "added", None, "From May on")
     fields = {"pages": 1, "urls": [url], "name": "Guides", "tags": ["law"], "elements": [words]}
-    mailed(mailbox, notice(type="page_added", summary="New page: Tax", **fields))
-    assert mailbox.mails[0]["Subject"] == "Guides: New page: Tax"
+    mailed(mailbox, notice(type="page_added", summary="New page “Tax”: From May on", **fields))
+    assert mailbox.mails[0]["Subject"] == "Guides: New page “Tax”"
     assert all(text in mailbox.text() for text in (url, "From May on", "tagged law"))

@@ -5,8 +5,10 @@ import shutil
 import tomllib
 
 import pytest
+from pagetide.fetching.watches.lists import read_list
 
-from pagetide.fetching.lists import read_list
+from pagetide import Alert, Engine, Fetch
+from tests.support.pages import at, html
 from tests.support.views import run
 
 URL = "https://example.org/terms"
@@ -112,7 +114,7 @@ def test_each_form_gives_the_watch_with_what_its_tags_and_the_settings_add(tmp_p
         ({"include_filters": ["json:a.b", "jq:.c[] | .d"]}, {"only": ["$.a.b", "$.c[*].d"]}),
         (
             {"ignore_text": ["Seen (UTC)", r"/\d+ views/", "/A|B/m"]},
-            {"ignore_text": [r"(?i)^.*Seen \(UTC\).*", r"(?i)^.*\d+ views.*", "(?m)^.*(?:A|B).*"]},
+            {"ignore_text": [r"(?i)Seen \(UTC\)", r"(?i)\d+ views", "(?m)A|B"]},
         ),
         (
             {"url": "https://me:p%40ss@example.org/terms"},
@@ -144,7 +146,7 @@ def test_the_first_releases_are_read(tmp_path):
                 "include_filters": [".price"],
                 "conditions": [{"field": "extracted_number", "operator": "<", "value": "1.299"}],
             },
-            [{"text": r"\d", "below": 1.299}],
+            [{"selector": [".price"], "below": 1.299}],
         ),
         (
             {"processor": "restock_diff", "restock_settings": {"price_change_min": 20.0}},
@@ -167,6 +169,7 @@ def test_triggers_become_rules(tmp_path, fields, rules):
         ({"include_filters": ["#a", "p:::"]}, "whole page is watched"),
         ({"subtractive_selectors": ["p:::"]}, "ignore 'p:::'"),
         ({"ignore_text": ["/(/"]}, "ignore_text"),
+        ({"headers": {"X-Key": "${hunter2}"}}, "header 'X-Key'"),
         ({"headers": {"X-Key": "{{ hunter2 }}"}}, "header 'X-Key'"),
         ({"notification_urls": ["tgram://hunter2"]}, "notification_urls"),
         ({"browser_steps": [{"operation": "Enter text", "optional_value": "hunter2"}]}, "steps"),
@@ -210,8 +213,8 @@ def test_a_watch_that_can_not_come_along_is_named_and_the_others_do(tmp_path):
         ),
         ("filters: [{jq: '.a[0]'}, format-json]", {"only": ["$.a[0]"]}),
         (
-            "filters: [html2text: , {delete_lines_containing: a.b}, {re.sub: '\\d+'}]",
-            {"ignore_text": [r"^.*a\.b.*", r"\d+"]},
+            "filters: [html2text: , {delete_lines_containing: a.b}, {grepi: '\\d+'}]",
+            {"ignore_text": [r"a\.b", r"\d+"]},
         ),
     ],
 )
@@ -225,7 +228,8 @@ def test_a_job_is_converted(tmp_path, job, expected):
         ("data: {q: 1}", {"paused": True}, "POST"),
         ("max_tries: 3", {}, "max_tries"),
         ("filter: [{grep: price}]", {}, "filter grep"),
-        ("filter: [{re.sub: ' id=.*'}, html2text]", {}, "filter re.sub"),
+        ("filter: [html2text, {re.sub: '[0-9]+'}]", {}, "filter re.sub"),
+        ("filter: [{grepi: ' id='}, html2text]", {}, "filter grepi"),
         ("filter: [{css: main}, {xpath: //p}]", {"only": ["main"]}, "xpath: //p"),
         ("filter: [{shellpipe: tidy}, {css: p}]", {}, "filter css"),
         ("filter: [{xpath: {path: '//a:b', namespaces: {a: c}}}]", {}, "whole page"),
@@ -260,3 +264,44 @@ def test_the_defaults_beside_the_jobs_are_applied(tmp_path):
 def test_a_file_that_can_not_be_used_says_why(tmp_path, name, content, cause):
     result = run("import", write(tmp_path, {name: content}) / name)
     assert (result.exit_code, result.stdout, cause in result.stderr) == (1, "", True)
+
+
+def product(price, stock):
+    offer = {"@type": "Offer", "price": price, "availability": f"https://schema.org/{stock}"}
+    data = json.dumps({"@type": "Product", "name": "Kettle", "offers": offer})
+    return html(
+        f'<script type="application/ld+json">{data}</script><main><h1>Kettle</h1><p>It is of steel, and holds two litres.</p></main>'
+    )
+
+
+def priced(price, postage):
+    return html(f"<main><p class=price>{price} euros</p><p>Postage is {postage} euros</p></main>")
+
+
+@pytest.mark.parametrize(
+    ("fields", "bodies"),
+    [
+        (
+            {"processor": "restock_diff", "restock_settings": {"price_change_min": 20}},
+            [product(30, "OutOfStock"), product(25, "OutOfStock"), product(19, "OutOfStock")],
+        ),
+        (
+            {"processor": "restock_diff"},
+            [product(30, "InStock"), product(30, "OutOfStock"), product(30, "InStock")],
+        ),
+        (
+            {
+                "include_filters": ["//p[@class='price']"],
+                "conditions": [{"field": "extracted_number", "operator": "<", "value": "20"}],
+            },
+            [priced(30, 21), priced(25, 5), priced(19, 5)],
+        ),
+    ],
+)
+def test_an_imported_trigger_alerts_when_it_is_met_and_not_before(tmp_path, fields, bodies):
+    of_watch(tmp_path, **fields)
+    settings, engine = read_list([str(tmp_path / "watches.toml")]).pages[URL].for_engine(), Engine()
+    told = [
+        engine.process(Fetch(URL, at(n), body, watch=settings)) for n, body in enumerate(bodies)
+    ]
+    assert [sum(isinstance(each, Alert) for each in records) for records in told] == [0, 0, 1]

@@ -39,6 +39,10 @@ class Story(NamedTuple):
         return self.first.name if len(self.records) == 1 else None
 
     @property
+    def headline(self) -> str:
+        return _headline(self.first)
+
+    @property
     def omitted(self) -> int:
         return self.first.elements_omitted if isinstance(self.first, Alert) else 0
 
@@ -99,10 +103,10 @@ def title_of(records: Sequence[Alert | Notice], is_digest: bool) -> str:
         is_alike = all(record.type == first.type != "content" for record in records)
         kind = f" ({first.type.replace('_', ' ')})" if is_alike else ""
         title = f"{source}: {_counts(records)}{kind}"
-    elif isinstance(first, Notice) and not first.name:
-        title = first.summary
+    elif isinstance(first, Notice) and not first.name and not first.title:
+        title = _headline(first)
     else:
-        title = f"{source}: {first.summary}"
+        title = f"{source}: {_headline(first)}"
     # A mail reader would decode =?utf-8?q?...?= in a subject.
     return _ENCODED_WORD.sub("= ", title)
 
@@ -116,6 +120,14 @@ def muted_line(muted: Muted | None) -> str:
     reasons = "; ".join(f"{reason} ({count:,})" for reason, count in ranked[:_SHOWN_REASONS])
     changes, pages = counted(sum(muted.reasons.values()), "change"), counted(muted.pages, "page")
     return f"Muted as noise: {changes} on {pages}. Most often: {reasons}."
+
+
+def _headline(record: Alert | Notice) -> str:
+    """A new page's summary ends in its first words, which the message has below."""
+    if record.type not in ("page_added", "page_removed") or not record.elements:
+        return record.summary
+    words = record.elements[0]
+    return record.summary.removesuffix(f": {words.after or words.before}")
 
 
 def _counts(records: Sequence[Alert | Notice]) -> str:

@@ -66,7 +66,7 @@ def _story(story: Story, style: Style, images: Mapping[str, Attachment]) -> Html
     name = story.name or (first.title if isinstance(first, Alert) and first.elements else None)
     parts = [tag("div", name, dir="auto", style=f"margin-top:14px;{_SOFT}")] if name else []
     margin = f"margin:{0 if name else 14}px 0 2px"
-    parts.append(tag("h3", first.summary, dir="auto", style=f"{margin};font-size:17px"))
+    parts.append(tag("h3", story.headline, dir="auto", style=f"{margin};font-size:17px"))
     parts += (_address(url, own) for url, own in story.pages().items())
     if isinstance(first, Notice) and first.pages > len(first.urls) > 0:
         parts.append(_note(f"And {counted(first.pages - len(first.urls), 'more page')}."))

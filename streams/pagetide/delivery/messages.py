@@ -129,7 +129,7 @@ def subject_of(records: Sequence[Alert | Notice], style: Style, muted: Muted | N
 
 
 def _story(story: Story, style: Style, shown: int) -> Iterator[str]:
-    yield style.text(": ".join(filter(None, (story.name, story.first.summary))))
+    yield style.text(": ".join(filter(None, (story.name, story.headline))))
     for url, name in story.pages(_SHOWN_URLS).items():
         yield f"{style.text(name)}: {style.url(url)}" if name else style.url(url)
     entries = entries_of(story.first)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
-from pagetide.importing.filters import from_jq, from_xpath, literal, whole_line
+from pagetide.importing.filters import from_jq, from_xpath, literal
 from pagetide.importing.watch import ImportedWatch, texts
 from pagetide.model.times import DAY, HOUR, MINUTE, as_duration
 
@@ -133,7 +133,7 @@ def _convert(source: Table, around: SharedSettings, watch: ImportedWatch) -> Non
     filters = merged("include_filters") or texts(source.get("css_filter"))
     watch.narrow({each: _selector(each) for each in filters})
     watch.add("ignore", (_selector(each) or each for each in merged("subtractive_selectors")))
-    watch.add("ignore_text", (whole_line(_pattern(each)) for each in merged("ignore_text")))
+    watch.add("ignore_text", map(_pattern, merged("ignore_text")))
     _note_the_rest(watch, source, tags)
     watch.set("every", as_duration(_every_s(source, around.of("requests"))))
     if any(each.get("notification_muted") for each in (source, *tags)):
@@ -216,8 +216,7 @@ def _condition(watch: ImportedWatch, condition: Table) -> None:
             watch.note(f"{what} is not converted: it needs a selector for its figure")
             return
         side = "below" if "<" in operator else "above"
-        # All that is left of the page is the figure.
-        watch.add_rule(what, text=r"\d", **{side: _number(value)})
+        watch.add_rule(what, selector=watch.table["only"], **{side: _number(value)})
         if "=" in operator:
             watch.note(f"{what} alerts only {side} that figure, and not at it")
     elif field == "page_filtered_text" and operator in ("in", "!in"):

@@ -31,14 +31,3 @@ def from_xpath(path: str) -> str:
 def literal(text: str) -> str:
     """Unlike re.escape, it leaves spaces readable."""
     return _SPECIAL.sub(r"\\\g<0>", text)
-
-
-def whole_line(pattern: str) -> str:
-    """For tools that drop each line with a match, where `ignore_text` drops only the match.
-
-    >>> whole_line("(?i)updated"), whole_line("^a|b")
-    ('(?i)^.*updated.*', '^.*(?:^a|b).*')
-    """
-    flags = found[0] if (found := re.match(r"\(\?[a-zA-Z]+\)", pattern)) else ""
-    rest = pattern.removeprefix(flags)
-    return f"{flags}^.*{f'(?:{rest})' if '|' in rest else rest}.*"

@@ -6,7 +6,7 @@ from collections import Counter
 from importlib.resources.abc import Traversable
 from pathlib import Path
 
-from pagetide.fetching.lists import page_url
+from pagetide.fetching.watches.lists import page_url
 from pagetide.importing.datastore import ALL_IN_ONE, SETTINGS, is_datastore, read_datastore
 from pagetide.importing.urlwatch import JOB_FILES, read_jobs
 from pagetide.importing.watch import ImportedList

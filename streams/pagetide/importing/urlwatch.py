@@ -7,7 +7,7 @@ from urllib.parse import urlencode, urlsplit
 
 import yaml
 
-from pagetide.importing.filters import from_jq, from_xpath, literal, whole_line
+from pagetide.importing.filters import from_jq, from_xpath, literal
 from pagetide.importing.watch import ImportedList, ImportedWatch, texts
 from pagetide.local.settings_files import read_file
 
@@ -206,11 +206,9 @@ def _within(outer: str, inner: str) -> str | None:
 
 
 def _ignored(kind: str, options: Job) -> str | None:
-    if kind == "re.sub" and "\\" not in str(options.get("repl") or ""):
-        return str(options.get("pattern") or "")
+    """Not for re.sub, which leaves the rest of a line to be compared."""
     if kind in ("grepi", "delete_lines_containing"):
-        pattern = options.get("re") or literal(str(options.get("text") or ""))
-        return whole_line(str(pattern)) if pattern else None
+        return str(options.get("re") or literal(str(options.get("text") or "")))
     return None
 
 

@@ -1,15 +1,19 @@
 """One watch on its way from another tool, with a note on each thing that does not come along."""
 
 import base64
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from pagetide.importing.checking import problem_with
+from pagetide.fetching.watches.lists import page_url
+from pagetide.fetching.watches.watch import checked_watch
 from pagetide.model.toml_tables import as_toml
 
 _ORDER = "url name tags every only ignore ignore_text render paused headers".split()
+# Jinja's, or what a watch file would take for a variable.
+_TEMPLATE = re.compile(r"\{[{%]|\$\{\w+\}")
 
 
 class ImportedWatch:
@@ -33,7 +37,7 @@ class ImportedWatch:
         except ValueError:
             login = has_login = host = ""
         self.address = url = url.replace(f"{login}@{host}", host, 1) if has_login else url
-        if problem := problem_with({"url": url}):
+        if problem := _problem_with({"url": url}):
             self.note(f"left out: {problem}")
             return False
         self.table["url"] = url
@@ -48,26 +52,32 @@ class ImportedWatch:
             self.table[key] = value
 
     def add(self, key: str, values: Iterable[str]) -> None:
-        for value in values:
-            is_new = value not in self.table.get(key, [])
-            if is_new and self._takes(f"{key} {value!r}", {key: [value]}):
-                self.table.setdefault(key, []).append(value)
+        known = self.table.get(key, [])
+        if not (new := [each for each in dict.fromkeys(values) if each not in known]):
+            return
+        if not _problem_with({key: known + new}):
+            self.table[key] = known + new
+        elif len(new) == 1:
+            self._takes(f"{key} {new[0]!r}", {key: known + new})
+        else:
+            for value in new:
+                self.add(key, [value])
 
     def narrow(self, selectors: Mapping[str, str | None]) -> None:
         """By how the tool spelled them. With only some, the others' changes would be lost."""
         for source, selector in selectors.items():
-            problem = problem_with({"only": [selector]}) if selector else "it has no equivalent"
+            problem = _problem_with({"only": [selector]}) if selector else "it has no equivalent"
             if problem:
                 self.note(
                     f"the whole page is watched, for want of the filter {source!r}: {problem}"
                 )
                 return
-        self.add("only", filter(None, selectors.values()))
+        self.set("only", [*dict.fromkeys(selectors.values())])
 
     def add_headers(self, headers: Mapping[str, object]) -> None:
         """Each takes the place of an earlier one of its name. A note never shows a value."""
         for name, value in ((str(name), str(value)) for name, value in headers.items()):
-            if "{{" in value or "{%" in value or problem_with({"headers": {name: value}}):
+            if _TEMPLATE.search(value) or _problem_with({"headers": {name: value}}):
                 self.note(f"the header {name!r} is not converted: it can't be sent as it stands")
                 continue
             earlier = self.table.get("headers", {}).items()
@@ -75,7 +85,7 @@ class ImportedWatch:
             self.table["headers"] = others | {name: value}
 
     def add_rule(self, what: str, **rule: object) -> None:
-        if rule not in self.rules and self._takes(what, {"rule": [rule]}):
+        if rule not in self.rules and self._takes(what, {"rule": [*self.rules, rule]}):
             self.rules.append(rule)
 
     def pause_unless_get(self, method: object, has_body: bool) -> None:
@@ -92,7 +102,7 @@ class ImportedWatch:
         return "".join([*map(_comment, self.notes), f"[[watch]]\n{_lines(keys)}", *rules])
 
     def _takes(self, what: str, keys: dict[str, Any]) -> bool:
-        if problem := problem_with(keys):
+        if problem := _problem_with(keys):
             self.note(f"{what} is not converted: {problem}")
         return not problem
 
@@ -114,6 +124,18 @@ def texts(value: object) -> list[str]:
     """A setting that is a list of texts, or in older files one text."""
     values = value if isinstance(value, list) else [value] if value else []
     return [text for each in values if each is not None and (text := str(each).strip())]
+
+
+def _problem_with(keys: dict[str, Any]) -> str | None:
+    """Why a watch file may not hold these."""
+    try:
+        if "url" in keys:
+            page_url(keys["url"])
+        else:
+            checked_watch(keys)
+    except ValueError as error:
+        return re.sub(f"^(?:{'|'.join(keys)}): ", "", str(error))
+    return None
 
 
 def _lines(table: Mapping[str, object]) -> str:

@@ -12,7 +12,7 @@ from pagetide.cli.options.archive import archive_option
 from pagetide.cli.options.common import option
 from pagetide.cli.options.kafka import kafka_options
 from pagetide.cli.progress import printable
-from pagetide.fetching.lists import page_url
+from pagetide.fetching.watches.lists import page_url
 from pagetide.kafka.config import KafkaConfig
 from pagetide.local.reading import ViewProblem
 from pagetide.model.times import parse_time
