@@ -268,10 +268,9 @@ def test_a_file_that_can_not_be_used_says_why(tmp_path, name, content, cause):
 
 def product(price, stock):
     offer = {"@type": "Offer", "price": price, "availability": f"https://schema.org/{stock}"}
+    shown = "<main><h1>Kettle</h1><p>It is of steel, and holds two litres.</p></main>"
     data = json.dumps({"@type": "Product", "name": "Kettle", "offers": offer})
-    return html(
-        f'<script type="application/ld+json">{data}</script><main><h1>Kettle</h1><p>It is of steel, and holds two litres.</p></main>'
-    )
+    return html(f'<script type="application/ld+json">{data}</script>{shown}')
 
 
 def priced(price, postage):
