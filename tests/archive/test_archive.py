@@ -49,7 +49,7 @@ def test_each_changed_response_is_kept_and_replays_as_it_was_fetched(rig, archiv
         for answer in ("<p>One", "<p>One", "<p>Two", (404, {}, ""), (404, {}, ""), "<p>Two"):
             web.answers["/new"] = answer
             rig.fetch(f"{web.url}/old")
-    kept = [replace(fetch, body=fetch.body or b"") for fetch in replayed(archive)]
+    kept = [replace(fetch, body=fetch.body or b"", watch={}) for fetch in replayed(archive)]
     assert kept == [rig.fetches[n] for n in (0, 2, 3, 5)]
     _, (response, _) = records(archive.files(f"{web.url}/old")[0])
     assert response.rec_headers["WARC-Target-URI"] == f"{web.url}/new"
