@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from pagetide.rules.files import parse_rules
-from tests.support.browser import fits, tab_to
+from tests.support.browser import fits, press, tab_to
 from tests.support.views import DEAL, MARKUP, NEWS, SCRIPTS, SHOP, Served, run
 
 pytestmark = pytest.mark.browser
@@ -25,9 +25,10 @@ def is_drawn(tab, charts):
 
 
 @pytest.mark.parametrize("width", [1280, 360])
-def test_by_keyboard_from_the_overview_to_a_page_to_an_alert(tab, served, width):
+def test_by_keyboard_from_the_pages_to_a_page_to_an_alert(tab, served, width):
     tab.set_viewport_size({"width": width, "height": 800})
     tab.goto(served.address)
+    press(tab, tab.get_by_role("link", name="Pages"))
     expect(tab.locator(".pages tbody tr")).to_have_count(5)
     expect(tab.get_by_role("region", name="Rejects")).to_contain_text("bad url × 2")
     assert fits(tab)
@@ -46,9 +47,9 @@ def test_by_keyboard_from_the_overview_to_a_page_to_an_alert(tab, served, width)
     tab_to(tab, tab.locator(".alerts a", has_text="→").first)
     tab.keyboard.press("Enter")
 
-    expect(tab.get_by_label("Why it fired")).to_be_visible()
+    expect(tab.get_by_label("Why you are told")).to_be_visible()
     alert = served.api("alert", id=re.search("id=(\\w+)", tab.url)[1])
-    expect(tab.get_by_label("Why it fired")).to_contain_text(alert["reason"])
+    expect(tab.get_by_label("Why you are told")).to_contain_text(alert["reason"])
     for side, mark in (("before", "del"), ("after", "ins")):
         words = [span["text"] for m in alert["marked"] for span in m[side] if span["changed"]]
         expect(tab.locator(mark)).to_have_text(words)
@@ -56,7 +57,7 @@ def test_by_keyboard_from_the_overview_to_a_page_to_an_alert(tab, served, width)
 
 
 def test_sorting_keeps_the_focus_and_survives_going_back(tab, served):
-    tab.goto(served.address)
+    tab.goto(f"{served.address}pages")
     tab.get_by_role("button", name="Page", exact=True).press("Enter")
     expect(tab.locator(".pages tbody tr").first).to_contain_text(SCRIPTS)
     tab.keyboard.press("Enter")
@@ -66,8 +67,43 @@ def test_sorting_keeps_the_focus_and_survives_going_back(tab, served):
     expect(tab.locator(".story")).to_be_visible()
     tab.go_back()
     expect(tab.locator("[aria-sort=descending]")).to_have_text("Page")
+
+
+@pytest.mark.parametrize("width", [1280, 360])
+def test_finding_ones_way_through_the_inbox(tab, served, width):
+    total, entries = served.api("inbox")["total"], tab.locator(".alerts li")
+    tab.set_viewport_size({"width": width, "height": 600})
+    tab.goto(served.address)
     tab.get_by_role("button", name="Next").click()
-    expect(tab.get_by_label("Inbox")).to_contain_text("11 to 20 of")
+    expect(tab.get_by_label("More alerts")).to_contain_text(f"21 to 40 of {total}")
+    expect(entries.first).to_be_in_viewport()
+    entries.nth(15).locator("a").click()
+    expect(tab.get_by_label("Other alerts")).to_contain_text(f"36 of {total}")
+    for word in ("Score", "Resonance", "body >"):
+        expect(tab.get_by_text(word).filter(visible=True)).to_have_count(0)
+    tab.go_back()
+    expect(entries.nth(15)).to_have_class("read")
+    expect(entries.nth(15)).to_be_in_viewport()
+    entries.nth(19).locator("a").click()
+    for key, position in (("j", 40), ("ArrowRight", 41), ("k", 42), ("u", 41)):
+        expect(tab.get_by_label("Other alerts")).to_contain_text(f"{position} of {total}")
+        tab.keyboard.press(key)
+    expect(tab.get_by_label("More alerts")).to_contain_text("41 to ")
+    expect(entries).to_contain_class(
+        ["read", "read", "unread"] + ["unread"] * (entries.count() - 3)
+    )
+    tab.get_by_role("button", name="Mark all as read").click()
+    expect(tab.locator(".alerts li.unread")).to_have_count(0)
+
+
+def test_a_served_folder_says_how_to_get_a_muted_change(tab, served):
+    tab.goto(f"{served.address}page?{urlencode({'url': DEAL, 'show': 'silent'})}")
+    tab.locator(".fetches summary.entry").first.click()
+    expect(tab.locator(".fetches .edit").first).to_contain_text("To be told of this next time")
+    tab.locator(".fetches").get_by_role("button", name="Copy as a rule").first.click()
+    expect(tab.get_by_text("Copied.")).to_be_visible()
+    (rule,) = parse_rules(tab.evaluate("() => navigator.clipboard.readText()"))
+    assert (rule.url, rule.alert, rule.selector) == ((DEAL,), "always", ("body > main > div > p",))
 
 
 def test_the_deal_page_keeps_the_deal_until_the_control_is_moved(tab, served):
@@ -120,6 +156,7 @@ def test_a_page_full_of_scripts_stays_text(tab, served):
         assert all(link.startswith(served.address) or link == MARKUP for link in links)
 
     tab.goto(served.address)
+    tab.get_by_role("link", name="Pages").click()
     check()
     open_page(tab, served, MARKUP)
     tab.locator(".block", has_text="javascript:").click()
@@ -133,7 +170,7 @@ def test_a_page_full_of_scripts_stays_text(tab, served):
     expect(tab.locator(".versions ins")).to_have_text("second")
     check()
     own = tuple(
-        served.address + start for start in ("?", "page?", "alert?", "history?", "api/", "static/")
+        served.address + start for start in ("?", "page", "alert?", "history?", "api/", "static/")
     )
     assert [url for url in tab.asked if not url.startswith(own)] == [served.address]
     # Even a mistake of ours could not turn text into markup.
@@ -154,7 +191,7 @@ def test_a_browser_signs_in_with_the_token(browser, folder, tmp_path):
         Served(tmp_path, folder, token="s3cret") as served,
         browser.new_page(http_credentials=credentials) as tab,
     ):
-        tab.goto(served.address)
+        tab.goto(f"{served.address}pages")
         expect(tab.locator(".pages tbody tr")).to_have_count(5)
 
 

@@ -16,20 +16,15 @@ export const screenshots = (url) =>
 
 /** The card stays hidden unless the server has a picture of this change. */
 export function changePicture({ id, summary }) {
-  const side = (name) => {
+  const sides = el("div.sides.pictures");
+  const node = Object.assign(card("On the page", null, sides), { hidden: true });
+  function side(name) {
     const src = withQuery("api/picture", { alert: id, side: name });
-    const image = el("img", {
-      alt: `The page ${name} the change, with this marked: ${summary}`,
-      onload: () => (node.hidden = false),
-    });
-    const link = el("a", { href: src, title: "Open it in full size" }, image);
-    return { link, load: () => (image.src ||= src) };
-  };
-  const sides = ["before", "after"].map(side);
-  const links = sides.map(({ link }) => link);
-  const node = card("On the page", null, el("div.sides.pictures", links));
-  node.hidden = true;
-  return { node, load: () => sides.forEach((each) => each.load()) };
+    const alt = `The page ${name} the change, with this marked: ${summary}`;
+    const image = el("img", { src, alt, onload: () => (node.hidden = false) });
+    return el("a", { href: src, title: "Open it in full size" }, image);
+  }
+  return { node, load: () => sides.firstChild || sides.append(side("before"), side("after")) };
 }
 
 function rectangle([x, y, width, height], margin, attributes, ...children) {

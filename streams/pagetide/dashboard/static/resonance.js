@@ -51,7 +51,7 @@ export function resonance(url, feedback, onchange) {
   const muted = toggle("Keep muted", "muted", change);
   const repaint = (changes) => (address.set(changes), paint());
   const hide = toggle("Hide the rest", "hide", repaint);
-  const looks = choice("Show", "look", repaint, LOOKS);
+  const looks = choice("View", "look", repaint, LOOKS);
   const taken = el("span.soft.small.total");
   const lookRow = el("div.controls", looks, taken);
   const sheet = el("div.sheet", { tabindex: 0, role: "group", "aria-label": "The page’s content" });
