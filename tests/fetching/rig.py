@@ -122,6 +122,6 @@ class Rig:
 
     async def _send(self, fetch):
         if self.hints:
-            self.records += self.engine.process(fetch)
+            self.records += self.engine.process(fetch) + self.engine.notices()
             self.fetcher.hear(fetch.url, self.engine.recrawl_hint(fetch.url))
         self.fetches.append(fetch)

@@ -49,7 +49,10 @@ def test_a_stray_quote_hides_no_row(tmp_path):
 
 
 def test_a_table_may_give_categories(tmp_path):
-    assert listed(tmp_path, f"Category;URL\nTea;{A}\n;{B}\n")[0] == {A: "Tea", B: None}
+    assert listed(tmp_path, f"Category;URL\nTea;{A}\n;{B}\n")[0] == {
+        A: Watch(category="Tea"),
+        B: Watch(),
+    }
 
 
 def test_a_bad_line_is_named_and_the_rest_is_kept(tmp_path):

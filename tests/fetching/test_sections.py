@@ -3,6 +3,7 @@
 import pytest
 
 from pagetide import Alert, Notice
+from pagetide.fetching import fetcher
 from pagetide.fetching.watches.watch import Watch
 from tests.fetching.rig import Rig
 from tests.support.kafka import wait_until
@@ -33,7 +34,7 @@ def crawling(folder, web, path, **settings):
     return Rig(folder, {web.url + path: watch}, hints=True)
 
 
-def rounds(web, path, count=4):
+def rounds(web, path, count=3):
     wanted = web.paths().count(path) + count
     wait_until(lambda: web.paths().count(path) >= wanted, f"{path} is fetched {count} times more")
 
@@ -56,7 +57,8 @@ def test_links_are_followed_within_the_pattern_the_depth_and_robots_txt(tmp_path
     assert [each for each in rig.records if isinstance(each, Alert | Notice)] == []
 
 
-def test_a_page_that_comes_or_goes_is_told_once_also_over_a_restart(tmp_path, web):
+def test_a_page_that_comes_or_goes_is_told_once_also_over_a_restart(tmp_path, web, monkeypatch):
+    monkeypatch.setattr(fetcher, "_MOST_MISSES", 2)
     web.answers = {"/g/": page("Guidance", "a"), "/g/a": page("A")}
     with crawling(tmp_path, web, "/g/") as first:
         rounds(web, "/g/a")
@@ -65,8 +67,9 @@ def test_a_page_that_comes_or_goes_is_told_once_also_over_a_restart(tmp_path, we
         rounds(web, "/g/c")
         web.answers["/g/late"] = page("Late")
         del web.answers["/g/c"]
-        rounds(web, "/g/", 20)
+        rounds(web, "/g/a", 5)
         web.answers["/g/c"] = page("C")
+        wait_until(lambda: len(news(rig)) >= 5, "all is told")
         rounds(web, "/g/c")
     added = [("page_added", title) for title in ("B", "C", "Late", "C")]
     assert (news(first), sorted(news(rig))) == ([], sorted([*added, ("page_removed", "C")]))

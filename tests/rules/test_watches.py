@@ -15,7 +15,7 @@ def told(watch, *bodies, content_type="text/html", **settings):
     engine, found = Engine(Settings(**settings)), []
     for hour, body in enumerate(bodies):
         records = engine.process(Fetch(URL, at(hour), body, 200, content_type, watch=watch))
-        records += engine.flush()
+        records += engine.flush() + engine.notices()
         alerts = (each for each in records if isinstance(each, Alert))
         texts = [element.after or element.before for each in alerts for element in each.elements]
         found.append(texts + [each.type for each in records if isinstance(each, Notice)])
@@ -72,7 +72,7 @@ def test_a_removal_is_told_at_the_first_fetch_with_a_new_only():
 def test_json_and_xml_are_narrowed_too():
     plans = [json.dumps({"note": note, "pro": {"price": n}}) for note, n in ("a1", "b1", "c2")]
     found = told({"only": "$.pro"}, *plans, content_type="application/json")
-    assert found == [[], ["price: 2"]]
+    assert found == [[], ["pro.price: 2"]]
     xml = '<r xmlns:g="urn:g"><p sku="a"><g:Price>{}</g:Price></p><p sku="b"><q>{}</q></p></r>'
     shops = [xml.format(*pair) for pair in ((5, "in"), (5, "out"), (4, "in"))]
     found = told({"only": "//p[@sku='a']/Price"}, *shops, content_type="text/xml")
@@ -107,9 +107,9 @@ def test_name_and_tags_are_on_all_records_and_stay_until_they_are_given_anew():
 def test_a_setting_with_a_mistake_is_told_once_and_loses_no_fetch():
     engine, watch = Engine(), {"name": "Terms", "only": "p["}
     records = [r for n in (1, 2) for r in engine.process(Fetch(URL, at(n), terms(n), watch=watch))]
-    said = {each.type: each for each in records + engine.flush() if hasattr(each, "summary")}
-    assert (sorted(said), said["content"].name) == (["content", "watch_invalid"], "Terms")
-    assert "only: " in said["watch_invalid"].summary
+    assert (records[-1].type, records[-1].name, engine.flush()) == ("content", "Terms", [])
+    (notice,) = engine.notices()
+    assert (notice.type, "only: " in notice.summary) == ("watch_invalid", True)
 
 
 def test_an_address_that_never_answered_is_to_be_checked():

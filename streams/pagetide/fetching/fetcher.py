@@ -23,7 +23,7 @@ from pagetide.fetching.http import Client, Failed, Forbidden
 from pagetide.fetching.logins.cookies import CookieStore
 from pagetide.fetching.overdue import overdue
 from pagetide.fetching.pages import Pages
-from pagetide.fetching.robots import RobotsUnavailable
+from pagetide.fetching.robots import Disallowed, RobotsUnavailable
 from pagetide.fetching.schedule import HINTED, LISTED, Schedule, ScheduledPage
 from pagetide.fetching.sitemaps import Sitemap, read_sitemap, unzipped
 from pagetide.fetching.sites import Sites
@@ -258,6 +258,9 @@ class Fetcher:
             timing.note_validators(page, None, {})
         settings, section = self._settings(page, fetch, bool(sitemap)), self.pages.section_of(page)
         page.misses = page.misses + 1 if fetch.status in _GONE else 0
+        if self.pages.watch_of(page).for_fetch() != watch.for_fetch():
+            # It was fetched, and its links were chosen, by settings that are gone.
+            page.due, page.is_confirmed, links = time.time(), False, None
         self._schedule.put(page)
         if isinstance(result, Downloaded) and (sitemap or links is not None):
             is_private = result.response.is_private
@@ -289,8 +292,8 @@ class Fetcher:
         if watch.crawl and is_sitemap:
             # What comes into it and goes is told page by page.
             return Watch(watch.name, watch.tags, rule=[{"alert": "never"}]).for_engine()
-        place = {"section": self.pages.section_of(page), "added": page.is_added}
-        place |= {"removed": page.is_removed}
+        place = {"section": self.pages.section_of(page), "added": bool(page.is_added)}
+        place |= {"removed": bool(page.is_removed)}
         return watch.for_engine() | {k: v for k, v in place.items() if v and place["section"]}
 
     def _record(self, page: ScheduledPage, result: Downloaded | Failed) -> Fetch:
@@ -360,7 +363,7 @@ def _unfit(page: ScheduledPage, result: Downloaded | Failed) -> str | None:
     """Why a page that was discovered, and has never been fetched, is not one to watch."""
     if page.fetches:
         return None
-    if isinstance(result, Forbidden):
+    if isinstance(result, Forbidden) or (page.depth and isinstance(result, Disallowed)):
         return str(result)
     is_gone = isinstance(result, Downloaded) and result.response.status in _GONE
     return "it does not exist" if is_gone and page.source == HINTED else None

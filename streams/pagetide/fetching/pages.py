@@ -22,9 +22,6 @@ from pagetide.model.urls import canonical_url
 
 log = logging.getLogger(__name__)
 
-# These can change with no new fetch.
-_OF_TIMING = {"every": "", "paused": False}
-
 
 class Pages:
     """`count` is of all pages. At most `most_discovered` of them are not listed. `full` has the
@@ -64,8 +61,8 @@ class Pages:
         for url, watch in self.listed.items():
             if url not in stored:
                 self._tune(ScheduledPage(url, host_of(url), LISTED, time.time(), may_list=True))
-            elif url in before and replace(watch, **_OF_TIMING) != replace(
-                before[url], **_OF_TIMING
+            elif (
+                before.get(url, watch) is not watch and watch.for_fetch() != before[url].for_fetch()
             ):
                 self._tune(schedule.page(url), is_due=True)
             elif stored[url] != (watch.category or None, watch.every_s):

@@ -25,6 +25,10 @@ _CACHED_CHARACTERS, _LEAST_CHARACTERS = 4_000_000, 500
 _LONGEST_DELAY_S = MINUTE
 
 
+class Disallowed(Failed):
+    pass
+
+
 class RobotsUnavailable(Failed):
     """robots.txt gave a server's error, so nothing may be fetched."""
 
@@ -61,7 +65,7 @@ class Robots:
         if isinstance(known.rules, Failed):
             raise known.rules.with_traceback(None)
         if not known.rules.can_fetch(url, _TOKEN):
-            raise Failed("robots.txt disallows it")
+            raise Disallowed("robots.txt disallows it")
         return min(known.rules.crawl_delay(_TOKEN) or 0.0, _LONGEST_DELAY_S)
 
     async def _load(self, origin: str, public_only: bool) -> _Known:

@@ -50,7 +50,7 @@ def _as_url(word: str) -> list[str]:
 def folded(text: str) -> str:
     """Without case, accents and quotes.
 
-    >>> folded("“Łódź’s” Café"), forms('"Łódź\'s"')
+    >>> folded("“Łódź’s” Café"), forms("“Łódź's”")
     ('lodzs cafe', [['lodz']])
     """
     if text.isascii():

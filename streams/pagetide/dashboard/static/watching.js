@@ -82,7 +82,7 @@ export function watchPanel(url, onchange) {
 
   function ask(isOn) {
     isAsking = isOn;
-    fill(said);
+    fill(said, isOn && "Deleting erases its alerts, versions and pictures. Any archive stays.");
     drawTools();
   }
   function drawTools() {

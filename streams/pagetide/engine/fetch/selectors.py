@@ -54,7 +54,7 @@ def with_scopes(
             if selector in body.reader.slow:
                 is_known = selector in content.unmatched and not is_new
                 faults += [] if is_known else [replace(fault, type="rule_too_slow")]
-            elif selector in scopes:
+            elif not scopes.keys().isdisjoint(rule.selector if not name else [selector]):
                 tried |= {fault: True} if is_new or selector not in before else {}
             elif selector in before:
                 faults.append(fault)

@@ -217,7 +217,8 @@ def _rows(
         if not any(cells) or (_COMMENT.match(cells[0]) and not cells[0][1:].isdigit()):
             continue
         row = {role: cell for role, cell in zip(roles, cells, strict=False) if role}
-        if not _BARE.match(url := row.pop("url", "")) and _header(separator.join(cells)):
+        url, whole = row.pop("url", ""), separator.join(cells).replace("\n", " ")
+        if not _BARE.match(url) and _header(whole):
             continue
         found = _urls_in(url)
         # A cell is one URL, also with spaces in its path, unless another or a remark follows.

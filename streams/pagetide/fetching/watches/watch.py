@@ -46,6 +46,10 @@ class Watch(msgspec.Struct, frozen=True, omit_defaults=True):
         fields: dict[str, Any] = msgspec.to_builtins(self)
         return fields
 
+    def for_fetch(self) -> "Watch":
+        """Without what can change with no new fetch."""
+        return replace(self, every="", paused=False)
+
     def for_engine(self) -> dict[str, Any]:
         return {key: value for key in watches.READERS if (value := getattr(self, key))}
 
