@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from pagetide.archive.keeper import Archiver
 from pagetide.fetching import timing
 from pagetide.fetching.browser.loader import PageLoader
 from pagetide.fetching.download import Downloaded, Downloader, NotFollowed
@@ -81,6 +82,7 @@ class Fetcher:
             client, sites, schedule, cookies, options.every_s, options.concurrency
         )
         self._loader = loader
+        self.archiver: Archiver | None = None
         self._budget = timing.HintAllowance(options.every_s, options.budget, time.time())
         self._owns: Callable[[str], bool] = lambda host: True
         # A host's entry in the heap counts only if its time is the one in `_due`.
@@ -228,6 +230,8 @@ class Fetcher:
         watch, root = self.pages.watch_of(asked), self.pages.root_of(asked)
         if watch.crawl and asked.crawled != sections.settings_hash(watch):
             asked.is_confirmed = False
+        if self.archiver and self.archiver.lacks(asked.url):
+            asked.is_confirmed = False
         try:
             address = self._written.get(asked.url, asked.url)
             downloader = self.downloader.for_watch(host_of(root or asked.url), watch)
@@ -275,6 +279,8 @@ class Fetcher:
             await self._send(replace(served, watch=settings))
         if loaded and loaded.drawing:
             fetch = await self._loader.keep(fetch, loaded)
+        if loaded and self.archiver:
+            await self.archiver.keep(fetch, loaded.headers)
         await self._send(replace(fetch, watch=settings))
 
     def _settings(

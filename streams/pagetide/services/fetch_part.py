@@ -10,6 +10,7 @@ from contextlib import AsyncExitStack, closing, suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from pagetide.archive.keeper import Archiver
 from pagetide.fetching.browser.loader import PageLoader
 from pagetide.fetching.browser.options import BrowserOptions, NoBrowser
 from pagetide.fetching.fetcher import Fetcher, FetchOptions
@@ -56,6 +57,7 @@ class FetchPlan(NamedTuple):
     browser: BrowserOptions = BrowserOptions()
     pictures: Pictures | None = None
     keep_s: float = 0.0
+    archiver: Archiver | None = None
 
 
 class FetchPart:
@@ -76,6 +78,7 @@ class FetchPart:
 
     def troubles(self) -> list[str]:
         found = list(self._fetcher.warnings.values()) if self._has_started.is_set() else []
+        found[:0] = self._plan.archiver.troubles() if self._plan.archiver else []
         more = len(found[_MOST_TROUBLES:])
         return found[:_MOST_TROUBLES] + [
             f"the log has {counted(more, 'more such warning')}"
@@ -110,6 +113,7 @@ class FetchPart:
                 self._fetcher = Fetcher(
                     plan.options, plan.sites, schedule, client, cookies, loader, self._send
                 )
+                self._fetcher.archiver = plan.archiver
                 self._fetcher.set_share(lambda host: False)
                 self._list.start(self._fetcher, schedule)
                 self._warn_of_unused_sites()

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from pagetide.cli.options.archive import ARCHIVE, archiver_of
 from pagetide.cli.options.common import Command, duration, option_group
 from pagetide.cli.progress import printable
 from pagetide.fetching.browser.options import BrowserOptions, checked_browser, has_playwright
@@ -33,6 +34,7 @@ def _plan(
     no_browser_sandbox: bool,
     browser_pages: int,
     browser_memory: int,
+    archive: Path | None,
 ) -> FetchPlan:
     given = click.get_current_context().params
     if not (every > 0 and timeout > 0):
@@ -54,9 +56,10 @@ def _plan(
         hosts = tuple(host_pattern(each) for text in allow for each in text.split(","))
         options = FetchOptions(every, hosts, max_discovered, concurrency, given["recrawl_budget"])
         listing = read_list(given["pages"])
-        return FetchPlan(given["pages"], listing, options, Sites(site, sites), user_agent, browsing)
+        plan = FetchPlan(given["pages"], listing, options, Sites(site, sites), user_agent, browsing)
     except ValueError as error:
         raise ValueError(printable(str(error))) from None
+    return plan._replace(archiver=archiver_of(archive) if archive else None)
 
 
 _options = option_group(
@@ -88,6 +91,7 @@ _options = option_group(
             "help": "A TOML file with headers, a login, a proxy or a delay for each site.",
         },
         "--user-agent": {"default": USER_AGENT, "help": "Add how to reach you."},
+        "--archive": ARCHIVE | {"help": "Keep each changed response here, as WARC."},
         "--render": {
             "type": click.Choice(["auto", "always", "never"]),
             "default": _SITE.render,
