@@ -47,10 +47,11 @@ class _JobLoader(yaml.SafeLoader):
     """When urlwatch saves its list, it writes a job's tags as a Python object."""
 
 
-_JobLoader.add_constructor(
-    "tag:yaml.org,2002:python/object/apply:builtins.frozenset",
-    lambda loader, node: next(iter(loader.construct_sequence(node, deep=True)), []),
-)
+def _frozenset(loader: _JobLoader, node: Any) -> Any:
+    return next(iter(loader.construct_sequence(node, deep=True)), [])
+
+
+_JobLoader.add_constructor("tag:yaml.org,2002:python/object/apply:builtins.frozenset", _frozenset)
 
 
 def read_jobs(file: Path) -> ImportedList:

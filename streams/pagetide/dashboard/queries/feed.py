@@ -8,7 +8,7 @@ from uuid import NAMESPACE_URL, uuid5
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from pagetide.dashboard.queries.highlighting import highlight
-from pagetide.dashboard.shapes import Span
+from pagetide.describe.marking import Span
 from pagetide.model.records import Alert, ElementChange, Notice
 from pagetide.model.times import to_datetime
 
