@@ -59,11 +59,10 @@ class Pages:
             url: why for url, why in self.full.items() if self.listed.get(url) == before[url]
         }
         for url, watch in self.listed.items():
+            was = before.get(url, watch)
             if url not in stored:
                 self._tune(ScheduledPage(url, host_of(url), LISTED, time.time(), may_list=True))
-            elif (
-                before.get(url, watch) is not watch and watch.for_fetch() != before[url].for_fetch()
-            ):
+            elif was is not watch and was.for_fetch() != watch.for_fetch():
                 self._tune(schedule.page(url), is_due=True)
             elif stored[url] != (watch.category or None, watch.every_s):
                 self._tune(schedule.page(url))

@@ -45,7 +45,7 @@ def write_history():
 
 def write_site(store):
     """Adds a site change that holds an alert, pending follow-ups, feedback
-    for a site, and kept versions."""
+    for a site, a watch, and kept versions."""
     driver = Driver(store, horizon_s=4 * DAY, keep_versions_s=DAY)
     for hour in range(HOURS - 3, HOURS):
         for page in range(3):
@@ -53,7 +53,8 @@ def write_site(store):
             body = html(f"<div>{banner}</div>{PROSE}<p>{hour} views</p>")
             driver.apply(Fetch(f"https://site.example/{page}", at(hour), body), clock(hour))
     url = "https://marked.example/"
-    driver.apply(Fetch(url, at(hour), html(f"{PROSE}<p id=tip>Bring a coat</p>")), clock(hour))
+    body = html(f"{PROSE}<p id=tip>Bring a coat</p>")
+    driver.apply(Fetch(url, at(hour), body, watch={"name": "Tips"}), clock(hour))
     driver.apply(Feedback(url, "#tip", "noise", at(hour), scope="site"), clock(hour))
     return store
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from pagetide.devtools.launch import LocalWorker
 from pagetide.devtools.loadtest.ledger import Ledger
 from pagetide.devtools.loadtest.result import Latency, Result, judge, thinned
-from pagetide.devtools.loadtest.watch import Watch
+from pagetide.devtools.loadtest.watch import OutputWatcher
 from pagetide.kafka.admin.pacing import Pace
 from pagetide.kafka.client.sender import Sender
 from pagetide.kafka.cluster import connect
@@ -52,7 +52,7 @@ def run_load_test(
         reader = cleanup.enter_context(TopicReader(config, ["changes", "alerts", "rejects"]))
         sender = Sender(config, on_delivery=ledger.delivered)
         cleanup.callback(sender.abandon)
-        watch = Watch(config, workers, ledger, reader, plan.pace)
+        watch = OutputWatcher(config, workers, ledger, reader, plan.pace)
         with watch.running():
             scheduled_s = _send(events, plan, sender, watch, on_sent)
             sent_s = watch.now()
@@ -116,7 +116,7 @@ def _send(
     events: Iterable[Fetch | Visit],
     plan: Plan,
     sender: Sender,
-    watch: Watch,
+    watch: OutputWatcher,
     on_sent: Callable[[int, float], None],
 ) -> float:
     """Gives the time that the schedule allowed for what was sent."""

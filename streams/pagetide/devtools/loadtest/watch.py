@@ -19,7 +19,7 @@ from pagetide.kafka.reading import TopicReader
 _SAMPLE_S = 0.1
 
 
-class Watch:
+class OutputWatcher:
     """Reads the outputs and samples the workers, each on a thread, while events are sent."""
 
     def __init__(
