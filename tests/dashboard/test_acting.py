@@ -55,8 +55,8 @@ def test_a_muted_field_can_be_made_to_alert_from_its_notice(tab, web, tmp_path):
         assert [bool(show(n)) for n in (1, 2, 3)] == [True, True, False]
         tab.goto(watching.address)
         tab.get_by_role("link", name="Now muted").click()
-        tab.get_by_role("button", name="Always alert on this").click()
-        expect(tab.locator(".teach")).to_have_text(
+        tab.get_by_role("button", name="Always alert on “Row”").click()
+        expect(tab.locator(".acts > .teach")).to_have_text(
             "“Row” of every item:Marked to always alert.Undo"
         )
         (id_,) = show(4)
@@ -82,7 +82,7 @@ def test_by_keyboard_a_page_is_added_taught_and_removed(tab, web, watching, widt
     tab.set_viewport_size({"width": width, "height": 800})
     tab.goto(watching.address)
     tab_to(tab, tab.get_by_label("Watch a page"))
-    tab.keyboard.type("not a url\n")
+    tab.keyboard.type("nonsense\n")
     expect(tab.locator("form .problem")).to_contain_text("is not a URL")
     tab.keyboard.press("Control+a")
     tab.keyboard.type(f"{web.host}/{width}\n")

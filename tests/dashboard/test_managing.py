@@ -73,7 +73,7 @@ def test_several_pages_are_added_and_each_says_what_it_is(tab, web, watching, ur
     tab.get_by_label("Watch a page").fill(f"{new},{dead}\n{url} nonsense")
     button("Add").dblclick()
     added = tab.locator(".added > li")
-    said = ["Bring a coat", "so check its address", "is watched already", "is not a URL"]
+    said = ["The ferry crosses", "so check its address", "is watched already", "is not a URL"]
     expect(added).to_contain_text(said)
     expect(tab.get_by_label("Watch a page")).to_have_value("nonsense")
     expect(button("Undo")).to_have_count(2)

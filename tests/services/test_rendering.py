@@ -68,10 +68,10 @@ def test_an_edit_is_shown_on_the_page_in_the_dashboard_and_in_mail(tmp_path, tab
             assert [each[:3] for each in tab.locator(".spot").all_text_contents()] == ["€79"]
             tab.get_by_label("Keep what is slower or fixed").check()
             tab.locator(".spot", has_text="Milk pan").wait_for(state="attached")
-            tab.get_by_label("Show").first.select_option("rate")
+            tab.get_by_role("combobox", name="View").select_option("rate")
             assert tab.locator(".tinted .spot:not(.never)").count() == 1
             assert fits(tab)
-            tab.get_by_label("Show").first.select_option("text")
+            tab.get_by_role("combobox", name="View").select_option("text")
             tab.locator(".block", has_text="€79").wait_for()
             watch.wait_until(lambda: box.mails, "the mail comes")
     assert [part.get_content() for part in box.mails[0].iter_attachments()] == [whole]

@@ -24,7 +24,8 @@ def named_element(outline: Outline, query: ElementQuery) -> NamedElement:
     block = _block(outline, query)
     path = query.path if query.path and _is_inside(block.path, query.path) else block.path
     title = next((item.title for item in outline.items if item.key == block.item), None)
-    selector = _selector(outline, block, path, title)
+    is_alone = sum(item.title == title for item in outline.items) == 1
+    selector = _selector(outline, block, path, title if is_alone else None)
     # A line of a text has no selector, and is known by its words up to the first figure.
     words = re.match(r"\D+|.{1,20}", block.text.removesuffix("…"))
     text = None if selector or not words else f"^{re.escape(words[0])}"

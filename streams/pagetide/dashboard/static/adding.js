@@ -59,7 +59,6 @@ export function addForm(onchange) {
     },
   });
   const results = el("ol.added.small", { "aria-live": "polite" });
-  let isAdding = false;
 
   async function undo(url, item) {
     try {
@@ -100,13 +99,13 @@ export function addForm(onchange) {
 
   async function submit(event) {
     event.preventDefault();
-    if (isAdding) return;
-    isAdding = true;
+    if (input.readOnly) return;
+    input.readOnly = true;
     fill(results);
     const left = [];
     for (const [n, url] of urlsIn(input.value).entries())
       if (!(await add(url, n < MOST_PREVIEWS))) left.push(url);
-    [input.value, isAdding] = [left.join("\n"), false];
+    [input.value, input.readOnly] = [left.join("\n"), false];
     onchange();
   }
   const field = el("label.field.wide", el("span", "Watch a page"), input);

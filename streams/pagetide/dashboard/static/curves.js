@@ -47,7 +47,7 @@ export function curves() {
   const [both, shares, still] = [el("figure.chart"), el("figure.chart.low"), el("p.soft.small")];
   const node = card(
     "Change and revisits",
-    "How much the page resembles itself after a time, and how soon people return compared with all pages.",
+    "How much the page resembles itself after a time, and how soon people return compared with all pages. The knot is the time in which it turns over, and the peak the most usual time between two visits.",
     both,
     notes,
     el("h3", "How often its elements change"),

@@ -94,7 +94,7 @@ function figures(profile) {
     facts([
       ["Last change", maybe(change.last_at, when)],
       ["Changes", pace(changes, interval, profile)],
-      ["Fetched", maybe(mean, fetched)],
+      ["Fetched so far", maybe(mean, fetched)],
       [
         "Seen",
         `${count(changes, "change")} in ${count(fetches, "fetch")}${watched ? ` over ${duration(watched)}` : ""}`,
