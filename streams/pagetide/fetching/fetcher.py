@@ -261,7 +261,7 @@ class Fetcher:
         if loaded and loaded.drawing:
             timing.note_validators(page, None, {})
         settings, section = self._settings(page, fetch, bool(sitemap)), self.pages.section_of(page)
-        page.misses = page.misses + 1 if fetch.status in _GONE else 0
+        page.misses = page.misses + 1 if fetch.status in _GONE or page.is_removed else 0
         if self.pages.watch_of(page).for_fetch() != watch.for_fetch():
             # It was fetched, and its links were chosen, by settings that are gone.
             page.due, page.is_confirmed, links = time.time(), False, None
@@ -274,7 +274,8 @@ class Fetcher:
                 else self.pages.add_linked(page, links or [], is_private)
             ):
                 self._plan(host, 0.0)
-        if page.is_removed or (page.depth and page.misses >= _MOST_MISSES):
+        # One that is removed says so twice, in case an event is lost.
+        if (page.is_removed and page.misses > 1) or (page.depth and page.misses >= _MOST_MISSES):
             self.pages.drop(page, "it has left its section")
         if section and page.misses == page.fetches:
             return  # a broken link, or one to a page that is still to be published

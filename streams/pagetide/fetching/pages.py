@@ -222,7 +222,7 @@ class Pages:
         return added
 
     def _take_off(self, sitemap: ScheduledPage, urls: set[str]) -> list[str]:
-        """A section's page gets one more fetch, which says that it is removed. If another sitemap
+        """A section's page is fetched again, to say that it is removed. If another sitemap
         of the index may list it now, that waits for a round."""
         schedule, watch, gone = self._schedule, self.watch_of(sitemap), []
         for page in filter(None, map(schedule.page, sorted(urls))):

@@ -48,7 +48,7 @@ class ScheduledPage(Struct, gc=False):
     `every_s` is its watch's own interval, and infinite while that is paused. In a section, `depth`
     counts the links that lead to it, and `crawled` is a hash of the settings that its own were read
     with. It `is_added` if it came after the first round, and `is_removed` once its sitemap lacks
-    it. `misses` counts its fetches in a row that found it gone.
+    it. `misses` counts its fetches in a row that found it gone or removed.
     """
 
     url: str

@@ -36,7 +36,7 @@ class WatchSettings(NamedTuple):
 def checked_label(value: Any, longest: int = _LONGEST_NAME) -> str:
     if not isinstance(value, str) or len(label := composed(tidy(value))) > longest:
         raise ValueError(f"must be a text of up to {longest} characters")
-    return "".join(" " if c < " " or "\x7f" <= c <= "\x9f" else c for c in label)
+    return "".join(" " if c < " " or "\x7f" <= c <= "\x9f" else c for c in label).strip()
 
 
 def checked_tags(value: Any) -> list[str]:
