@@ -148,13 +148,14 @@ def test_every_route_answers_as_openapi_says(served):
     required = {"url": DEAL, "id": served.api("alerts")["items"][0]["id"]}
     assert {"/api/pages", "/api/page", "/api/alerts"} < description["paths"].keys()
     for path, item in description["paths"].items():
-        if path in ("/api/notice", "/api/picture", "/api/screenshot", "/api/boxes"):
-            continue  # this folder has none
+        if path in ("/api/notice", "/api/picture", "/api/screenshot", "/api/boxes", "/api/feed"):
+            continue  # this folder has none, or it is no JSON
         query = {
             p["name"]: required[p["name"]] if p["required"] else p["schema"]["default"]
             for p in item["get"]["parameters"]
             if p["required"] or "default" in p["schema"]
         }
+        query |= {"path": "body > main"} if path == "/api/element" else {}
         schema = item["get"]["responses"]["200"]["content"]["application/json"]["schema"]
         answer = served.api(path.removeprefix("/api/"), **query)
         jsonschema.validate(answer, schema | {"components": description["components"]})

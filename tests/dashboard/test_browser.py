@@ -142,9 +142,9 @@ def test_what_is_kept_is_copied_as_selectors_or_as_a_rule(tab, served):
         return tab.evaluate("() => navigator.clipboard.readText()")
 
     open_page(tab, served, NEWS)
-    assert copy("Copy as selectors", "^body") == "body > main > ul"
+    assert copy("Copy as selectors", "^#") == "#latest"
     (rule,) = parse_rules(copy("Copy as a rule", "rule"))
-    assert (rule.url, rule.alert, rule.selector) == ((NEWS,), "always", ("body > main > ul",))
+    assert (rule.url, rule.alert, rule.selector) == ((NEWS,), "always", ("#latest",))
 
 
 def test_a_page_full_of_scripts_stays_text(tab, served):

@@ -133,7 +133,7 @@ def test_the_overview_of_100_000_pages_is_searched_sorted_and_paged(folder, tab,
         last = served.api("pages", sort="visitors", offset=99_998)
         assert [row["visitors"] for row in last["items"]] == [1, 0]
         assert (last["total"], last["next_offset"]) == (100_000, None)
-        tab.goto(served.address)
+        tab.goto(f"{served.address}pages")
         tab.get_by_role("button", name="Visitors").click()
         rows = tab.locator(".pages tbody tr")
         expect(rows.first).to_contain_text("example.org/99999/")

@@ -90,7 +90,7 @@ def test_a_failed_request_is_told_and_made_good(tab, told):
 
     fail("selection")
     tab.reload()
-    expect(tab.get_by_label("Resonance")).to_contain_text("status 500")
+    expect(tab.get_by_role("region", name="Resonance")).to_contain_text("status 500")
     expect(tab.get_by_text("No content yet")).to_be_hidden()
 
 

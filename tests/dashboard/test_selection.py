@@ -16,12 +16,12 @@ from pagetide.rules.files import parse_rules
 from tests.support.pages import PROSE, Watch, html
 from tests.support.views import DEAL, FEED, NEWS, SHOP, START, analyzed, fetch, read_folder
 
-DEAL_PARTS = ["head > title", "body > main > section:nth-of-type(1)"]
+DEAL_PARTS = ["head > title", "#deal"]
 ADVERTISEMENT = "body > main > div > p"
 
 
 def test_the_news_page_keeps_its_list_as_one_selector(served):
-    assert served.api("selection", url=NEWS)["selectors"] == ["body > main > ul"]
+    assert served.api("selection", url=NEWS)["selectors"] == ["#latest"]
 
 
 @pytest.mark.parametrize("url", [NEWS, DEAL, SHOP])
