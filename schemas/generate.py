@@ -16,6 +16,7 @@ from schemas.shapes import RECORD_NAMES, all_schemas
 FOLDER = Path(__file__).parent
 BASELINE = FOLDER / "baseline.json"
 _EXAMPLE_ITEMS = 2
+_EMIT = "--emit items --emit passages"
 _VISIT = {
     "url": "https://example.org/deals",
     "visitor": "u-81f3",
@@ -64,7 +65,7 @@ def _records() -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "bad.jsonl").write_text(json.dumps(_VISIT | {"visited_at": "noon"}))
         Path(folder, "banner.jsonl").write_text("".join(map(_banner_fetch, range(6))))
-        for arguments in ("simulate --out site", "analyze site . --emit items --out out"):
+        for arguments in ("simulate --out site", f"analyze site . {_EMIT} --out out"):
             command = [sys.executable, "-m", "pagetide", *arguments.split()]
             subprocess.run(command, cwd=folder, check=True, capture_output=True)
         records = {}

@@ -16,6 +16,7 @@ _TOPICS = {
     "changes": "One change record for each accepted fetch.",
     "alerts": "The changes that matter.",
     "items": "With --emit items: a record for each item that comes, goes or changes.",
+    "passages": "With --emit passages: the pages' content. A tombstone deletes a passage.",
     "notices": "Edits to what a site's pages share, each told once, and rules that fail.",
     "pages": "Each page's latest profile. A tombstone means that it was forgotten.",
     "outlines": "Each page's latest text blocks. A tombstone means that it was forgotten.",
@@ -110,7 +111,7 @@ def _channel(topic: str, prefix: str) -> dict[str, Any]:
 def _message(topic: str, name: str) -> dict[str, Any]:
     message: dict[str, Any] = {"payload": {"$ref": f"./{name}.schema.json"}}
     if topic != "rejects":
-        key = "The site." if topic == "notices" else "The canonical URL."
+        key = {"notices": "The site.", "passages": "Its id."}.get(topic, "The canonical URL.")
         if topic in INPUTS:
             key = "Any key. The canonical URL, with the murmur2 partitioner, saves a hop."
         elif topic == RULES:

@@ -23,6 +23,7 @@ RECORD_NAMES = {
     "recrawl": "recrawl-hint",
     "rejects": "reject",
     "items": "item",
+    "passages": "passage",
 }
 EVENT_NAMES = ("fetch", "visit", "visits", "forget", "feedback")
 

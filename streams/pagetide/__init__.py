@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from pagetide.model.errors import BadInput
     from pagetide.model.events import Feedback, Fetch, Forget, Visit
     from pagetide.model.outputs import to_json
+    from pagetide.model.passages import DeletedPassage, Passage
     from pagetide.model.records import (
         Alert,
         AlertElement,
@@ -35,6 +36,7 @@ __all__ = [
     "AlertElement",
     "BadInput",
     "Change",
+    "DeletedPassage",
     "DeliveryFailed",
     "Engine",
     "Feedback",
@@ -46,6 +48,7 @@ __all__ = [
     "KafkaConfig",
     "KafkaProblem",
     "Notice",
+    "Passage",
     "Producer",
     "Rules",
     "Settings",
@@ -70,6 +73,7 @@ _HOMES = {
     "model.errors": ["BadInput"],
     "model.events": ["Feedback", "Fetch", "Forget", "Visit"],
     "model.outputs": ["to_json"],
+    "model.passages": ["DeletedPassage", "Passage"],
     "model.records": [
         "Alert",
         "AlertElement",

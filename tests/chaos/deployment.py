@@ -28,7 +28,7 @@ PAGES = 24
 BANNER_PAGES = 8
 FETCHES_PER_S = 25
 
-EMIT = "--emit", "items"
+EMIT = "--emit", "items", "--emit", "passages"
 
 
 class Deployment:

@@ -105,6 +105,8 @@ class Workload:
             expected, found = both("items")
             assert {item["op"] for item in expected} >= {"present", "added", "removed"}
             tally += _compare(expected, found)
+        if "passages" in self._options:
+            tally += self._compare_passages(out / "passages.jsonl")
         # An audience can mute an alert or not, depending on the visits that were in by then.
         expected, found = both("alerts")
         # The first page to show a new banner alerts if the others' partitions stall for a minute.
@@ -131,6 +133,21 @@ class Workload:
             wanted.get(u) != published.get(u) for u in wanted | published
         )
         return Verdict(*(tally[name] for name in Verdict._fields))
+
+    def _compare_passages(self, file):
+        """Each passage's whole history must be the same, and so what compaction leaves of it."""
+        expected, found = defaultdict(list), defaultdict(list)
+        for record in map(json.loads, file.read_bytes().splitlines()):
+            expected[record["id"]].append(None if record.get("deleted") else record)
+        for message in read_topic(self._config, "passages"):
+            found[message.key().decode()].append(message.value() and json.loads(message.value()))
+        assert any(len(history) > 1 for history in expected.values())
+        tally = Counter()
+        for id_ in {*expected, *found}:
+            more = len(found[id_]) - len(expected[id_])
+            tally.update(records=len(expected[id_]), lost=max(-more, 0), doubled=max(more, 0))
+            tally["differing"] += found[id_] != expected[id_]
+        return tally
 
     def _is_timed(self, notice):
         return notice["type"] == "element_muted" and notice["urls"][0] in self._visited

@@ -79,6 +79,11 @@ def due(
     return still_so, [entry for entry in pending if entry.due_fetch > now.fetch]
 
 
+def fetches_to_wait(item: JudgedEdit) -> int:
+    """Until a muted value has outlasted those that made it look like noise."""
+    return max(item.lesson.wait, _LEAST_WAIT)
+
+
 def dismissed(
     pending: list[PendingFollowUp], element_ids: set[int], team: str | None
 ) -> list[PendingFollowUp]:
@@ -200,7 +205,7 @@ class _PendingUpdate:
                 shown,
                 now,
                 self._timing.previous_at,
-                now.fetch + max(item.lesson.wait, _LEAST_WAIT),
+                now.fetch + fetches_to_wait(item),
                 list(rules),
                 Layout.may_be_shared(*findings.difference.side(item.change.lead)),
                 findings.names_context(element),

@@ -23,7 +23,7 @@ SCRATCH_PREFIX = ".analyzing-"
 AFTER_ALL = 2**63
 _KEY_LENGTH = 24
 # A folder has these files only if there are such records, or they were asked for.
-_OPTIONAL = ("versions.jsonl", "items.jsonl")
+_OPTIONAL = ("versions.jsonl", "items.jsonl", "passages.jsonl")
 
 
 class Parts:

@@ -16,6 +16,7 @@ from pagetide.alerts.entries import entries_of
 from pagetide.cli.progress import printable
 from pagetide.describe.excerpts import excerpts
 from pagetide.model.outputs import Record
+from pagetide.model.passages import DeletedPassage, Passage
 from pagetide.model.profiles import ElementProfile, Outline, Profile, RecrawlHint
 from pagetide.model.records import (
     Alert,
@@ -76,6 +77,12 @@ def render(record: Record) -> RenderableType:
     if isinstance(record, ItemRecord):
         about = plain(f"{record.op}  key {record.key}  {record.list}", "dim")
         return _block(_spaced(_when(record.fetched_at), record.url, about), [_item(record)])
+    if isinstance(record, Passage):
+        about = plain(" › ".join([record.id, *record.headings]), "dim")
+        lines = map(plain, record.text.splitlines())
+        return _block(_spaced(_when(record.fetched_at), record.url, about), list(lines))
+    if isinstance(record, DeletedPassage):
+        return Text.assemble(("deleted  ", "dim"), plain(record.id))
     if isinstance(record, Profile):
         return _profile(record)
     if isinstance(record, Outline):

@@ -9,6 +9,7 @@ from pagetide.engine.state.store import MemoryStore
 from pagetide.model.codec import checked
 from pagetide.model.events import Event, Fetch, Visit
 from pagetide.model.outputs import Output
+from pagetide.model.passages import DeletedPassage, Passage
 from pagetide.model.profiles import Outline, Profile, RecrawlHint
 from pagetide.model.records import Alert, Change, ItemRecord, Notice
 from pagetide.model.settings import Settings
@@ -17,6 +18,8 @@ from pagetide.model.urls import canonical_url
 # The stored format keeps the driver's clock in 32 bits.
 _LAST_SECOND = 2.0**32 - 1
 _MOST_NOTICES = 10_000
+
+Processed = Change | ItemRecord | Passage | DeletedPassage | Alert
 
 
 class Engine:
@@ -39,9 +42,9 @@ class Engine:
         self._unaccounted: set[str] = set()
         self._notices: deque[Notice] = deque(maxlen=_MOST_NOTICES)
 
-    def process(self, event: Event) -> list[Change | ItemRecord | Alert]:
-        """A fetch's change record, its item records if the settings emit them, and then its alerts.
-        After BadInput, nothing has changed."""
+    def process(self, event: Event) -> list[Processed]:
+        """A fetch's change record, the item records and passages that the settings emit, and then
+        its alerts. After BadInput, nothing has changed."""
         event, now = checked(event), self._now
         if isinstance(event, Fetch | Visit):
             at = event.fetched_at if isinstance(event, Fetch) else event.visited_at
@@ -51,11 +54,7 @@ class Engine:
             self._shard.tick_sites(now)
         self._now = now
         self._unaccounted.add(event.url)
-        return [
-            record
-            for _, _, record in self._commit()
-            if isinstance(record, Change | ItemRecord | Alert)
-        ]
+        return [record for _, _, record in self._commit() if isinstance(record, Processed)]
 
     def flush(self) -> list[Alert]:
         """End all cooldowns and waits for other pages, and give the alerts that they held."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from pagetide.model.outputs import Output, OutputTopic, Record
+from pagetide.model.passages import DeletedPassage, Passage
 from pagetide.model.records import Alert
 from pagetide.model.versions import VersionPart
 from pagetide.sites.reports import SiteReport
@@ -24,6 +25,11 @@ class Outbox:
     def send_alerts(self, alerts: Iterable[Alert]) -> None:
         for alert in alerts:
             self.send("alerts", alert.url, alert, len(alert.elements) + len(alert.items))
+
+    def send_passages(self, passages: Iterable[Passage | DeletedPassage]) -> None:
+        for passage in passages:
+            self.send("passages", passage.id, passage)
+            self.bytes += len(passage.text) if isinstance(passage, Passage) else 0
 
     def send_versions(self, outputs: list[Output]) -> None:
         self._outputs += outputs

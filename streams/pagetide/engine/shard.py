@@ -220,7 +220,7 @@ class Shard:
 
     def _fetch(self, id_: bytes, fetch: Fetch, now: float) -> str:
         page = self._page(id_, fetch.url)
-        change, alerts, reports, items, gate = apply_fetch(page, fetch, now)
+        change, alerts, reports, items, gate, passages = apply_fetch(page, fetch, now)
         if change is None:
             return "copy"
         if gate:
@@ -230,6 +230,7 @@ class Shard:
         self._outbox.send("changes", fetch.url, change, len(change.elements))
         for item in items:
             self._outbox.send("items", fetch.url, item, len(item.fields))
+        self._outbox.send_passages(passages)
         self._outbox.send_alerts(alerts)
         for report in reports:
             self._outbox.send_report(report)

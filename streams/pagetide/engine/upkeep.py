@@ -4,7 +4,7 @@ pages that an older mean curve or price described."""
 from math import inf
 
 from pagetide.engine.feedback import site_marks_report, store_site_marks
-from pagetide.engine.fetch import archive, cooldowns
+from pagetide.engine.fetch import archive, cooldowns, passages
 from pagetide.engine.global_statistics import PartitionStatistics
 from pagetide.engine.outbox import Outbox
 from pagetide.engine.publish.publisher import SEEN_LAG, Publisher
@@ -22,6 +22,7 @@ from pagetide.engine.state.schema import (
 from pagetide.engine.visits import Visitors
 from pagetide.model.outputs import COMPACTED
 from pagetide.model.settings import Settings
+from pagetide.model.times import to_datetime
 from pagetide.sites.reports import SiteReport
 from pagetide.sites.template import site_of
 
@@ -90,6 +91,9 @@ class Upkeep:
             store_site_marks(records, url, site_of(url), [])
             self._outbox.send_report(site_marks_report(url, []))
         self._outbox.send_versions(archive.erase(records, id_, url))
+        if head:
+            at = to_datetime(head.latest_at)
+            self._outbox.send_passages(passages.erase(records, id_, url, at))
         for kind in PAGE_RECORDS:
             records.put(kind, id_, None)
         self._statistics.exchange(contribution, PageContribution())

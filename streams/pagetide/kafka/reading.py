@@ -12,6 +12,7 @@ from pagetide.kafka.config import KafkaConfig, consumer_settings
 from pagetide.kafka.errors import KafkaProblem
 from pagetide.kafka.topics import partition_counts
 from pagetide.model.outputs import RECORD_TYPES, OutputTopic, Record
+from pagetide.model.passages import DeletedPassage
 
 # Longer than a dead worker's open transaction holds a partition back.
 _STALL_S = 180.0
@@ -29,7 +30,7 @@ _DECODERS = {topic: msgspec.json.Decoder(kind) for topic, kind in RECORD_TYPES.i
 
 
 class Received(NamedTuple):
-    """One message. `value` is its JSON, or None for a tombstone: the page was forgotten."""
+    """One message. `url` is its key, and `value` its JSON or None for a tombstone."""
 
     topic: OutputTopic
     url: str
@@ -40,6 +41,8 @@ class Received(NamedTuple):
 
     def record(self) -> Record | None:
         """Raises msgspec.DecodeError for what is not a record of its topic."""
+        if self.value is None and self.topic == "passages":
+            return DeletedPassage(self.url)
         return None if self.value is None else _DECODERS[self.topic].decode(self.value)
 
 

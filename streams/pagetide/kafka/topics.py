@@ -17,7 +17,7 @@ from pagetide.kafka.config import MAX_RECORD_BYTES, KafkaConfig
 from pagetide.kafka.errors import KafkaProblem, Refused
 from pagetide.kafka.topic_creation import Wanted, create_topics
 from pagetide.model.limits import MIB
-from pagetide.model.outputs import ALL_COMPACTED, RECORD_TYPES
+from pagetide.model.outputs import COMPACTED_TOPICS, RECORD_TYPES
 from pagetide.model.times import DAY
 
 FETCHES, VISITS = INPUTS = ("fetches", "visits")
@@ -60,7 +60,7 @@ def topic_settings(name: str, replication: int = 1) -> dict[str, str]:
     # A majority, but one broker must be free to restart.
     in_sync = max(min(replication // 2 + 1, replication - 1), 1)
     settings = {"max.message.bytes": MAX_RECORD_BYTES, "min.insync.replicas": in_sync}
-    if name not in (*ALL_COMPACTED, STATE, *_SMALL):
+    if name not in (*COMPACTED_TOPICS, STATE, *_SMALL):
         return {"cleanup.policy": "delete"} | {key: str(value) for key, value in settings.items()}
     settings |= {
         # The open segment is never compacted, so a small one keeps a full read short.

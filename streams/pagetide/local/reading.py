@@ -71,7 +71,7 @@ def decode(topic: OutputTopic, value: bytes) -> Record | None:
         record: Record = _DECODERS[topic].decode(value)
     except (ValueError, RecursionError):
         return None
-    return record if record.v == 1 else None
+    return record if getattr(record, "v", None) == 1 else None
 
 
 def folder_source(folder: Path) -> OutputSource:

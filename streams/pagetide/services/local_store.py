@@ -9,8 +9,7 @@ from typing import NamedTuple
 from pagetide.engine.state.store import Batch
 from pagetide.local.folders import open_database
 from pagetide.model.outputs import (
-    ALL_COMPACTED,
-    COMPACTED,
+    COMPACTED_TOPICS,
     RECORD_TYPES,
     OutputTopic,
     encode_record,
@@ -32,8 +31,8 @@ _TOMBSTONE_LIFE_S = DAY
 
 class LocalStore:
     """As on Kafka, a page has only its latest profile, outline and hint. The engine erases its
-    versions. Of each other topic the latest `keep` records stay. A page that is forgotten loses all
-    of its records."""
+    versions and passages. Of each other topic the latest `keep` records stay. A page that is
+    forgotten loses all of its records."""
 
     def __init__(self, path: Path, keep: int = KEPT_RECORDS) -> None:
         self._db, self._keep = open_database(path, _SCHEMA), keep
@@ -57,8 +56,9 @@ class LocalStore:
                     db.execute("DELETE FROM state WHERE key = ?", (key,))
                 else:
                     db.execute("INSERT OR REPLACE INTO state VALUES (?, ?)", (key, value))
-            for topic, url, record in batch.outputs:
-                if topic in ALL_COMPACTED:
+            for output in batch.outputs:
+                topic, url, record = output.topic, output.url, output.value
+                if topic in COMPACTED_TOPICS:
                     db.execute("DELETE FROM records WHERE url = ? AND topic = ?", (url, topic))
                 if record is None and topic == "pages":
                     told = "('changes', 'alerts', 'items')"
@@ -69,10 +69,10 @@ class LocalStore:
     def trim(self) -> None:
         oldest = "SELECT id FROM records WHERE topic = ?1 ORDER BY id DESC LIMIT 1 OFFSET ?2"
         with self._db as db:
-            for topic in RECORD_TYPES.keys() - set(COMPACTED):
+            for topic in RECORD_TYPES.keys() - set(COMPACTED_TOPICS):
                 statement = f"DELETE FROM records WHERE topic = ?1 AND id <= ({oldest})"
                 db.execute(statement, (topic, self._keep))
-            erased = "topic = 'versions' AND value IS NULL AND sent_at < ?"
+            erased = "topic IN ('versions', 'passages') AND value IS NULL AND sent_at < ?"
             db.execute(f"DELETE FROM records WHERE {erased}", (time.time() - _TOMBSTONE_LIFE_S,))
 
 

@@ -21,8 +21,8 @@ URL, OTHER = "https://example.org/terms", "https://example.org/deals"
 
 def test_a_plain_producer_and_a_kill_give_the_records_of_analyze(kafka, tmp_path):
     events = list(simulate(pages=6, days=4).events())
-    with new_worker(kafka, tmp_path) as worker:
-        workload = Workload(kafka, tmp_path)
+    with new_worker(kafka, tmp_path, "--emit", "passages") as worker:
+        workload = Workload(kafka, tmp_path, "--emit", "passages")
         for count, event in enumerate(events):
             workload.send(event)
             if count == len(events) // 2:

@@ -9,7 +9,7 @@ import click
 
 from pagetide.cli.progress import printable
 from pagetide.local.settings_files import read_file
-from pagetide.model.settings import EMITTABLE, Settings
+from pagetide.model.settings import EMITTABLE, LEAST_PASSAGE_SIZE, MOST_PASSAGE_SIZE, Settings
 from pagetide.model.times import parse_duration
 from pagetide.rules.files import parse_rules
 
@@ -77,6 +77,7 @@ def _settings(
     visitor_key: str | None,
     recrawl_budget: float | None,
     emit: tuple[str, ...],
+    passage_size: int,
     outlines: str = "on",
     **durations: float,
 ) -> Settings:
@@ -88,6 +89,7 @@ def _settings(
         visitor_key=key,
         recrawl_budget=recrawl_budget,
         emit=tuple(sorted(set(emit))),
+        passage_size=passage_size,
         outlines=outlines == "on",
         **seconds,
     )
@@ -120,7 +122,12 @@ _ENGINE: dict[str, dict[str, Any]] = {
     "--emit": {
         "type": click.Choice(EMITTABLE),
         "multiple": True,
-        "help": "Also give a record for each item that comes, goes or changes.",
+        "help": "Also give records of items that come, go or change, or passages for search.",
+    },
+    "--passage-size": {
+        "type": click.IntRange(LEAST_PASSAGE_SIZE, MOST_PASSAGE_SIZE),
+        "default": _DEFAULT.passage_size,
+        "help": "The most characters in a passage.",
     },
     "--horizon": duration(_DEFAULT.horizon_s, "How far back curves and rates look."),
     "--forget-after": duration(_DEFAULT.forget_after_s, "Forget a page unseen for this long."),

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from xxhash import xxh32_intdigest
 
 from pagetide.alerts.drafts import Draft
+from pagetide.alerts.findings import Findings
 from pagetide.change.difference import Difference
 from pagetide.change.inventory import ItemDifference
 from pagetide.change.match.edits import Edit
@@ -59,6 +60,7 @@ class FetchResult(NamedTuple):
     # Only where they are emitted.
     items: list[ItemChange] = []
     muted: list[MutedElement] = []
+    findings: Findings | None = None
 
 
 def take(page: Page, head: Head, body: Body, screened: Screened, at: float) -> FetchResult:
@@ -204,8 +206,9 @@ def _visible(
         version.outside_edits,
         timing.previous_at,
         [RuleFault("rule_too_slow", r.name, r.team, r.text.source) for r in version.slow if r.text],
-        _emitted(page, version.items, version.matters),
+        _emitted(page, version.items, version.findings.matters),
         version.muted,
+        version.findings,
     )
 
 

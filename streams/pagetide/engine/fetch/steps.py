@@ -7,13 +7,14 @@ from xxhash import xxh3_64_intdigest
 
 from pagetide.alerts import wording
 from pagetide.alerts.drafts import record_id
-from pagetide.engine.fetch import alerting, baselines, cooldowns, selectors
+from pagetide.engine.fetch import alerting, baselines, cooldowns, passages, selectors
 from pagetide.engine.fetch.baselines import FetchResult
 from pagetide.engine.fetch.item_records import item_records
 from pagetide.engine.fetch.screening import GateOutcome, Screened, screen
 from pagetide.engine.page import Page
 from pagetide.engine.state.schema import HEAD, URL, Head
 from pagetide.model.events import Fetch
+from pagetide.model.passages import DeletedPassage, Passage
 from pagetide.model.records import Alert, Change, Comparison, ItemRecord
 from pagetide.page.body import Body
 from pagetide.page.media import format_of
@@ -31,6 +32,7 @@ class FetchOutput(NamedTuple):
     reports: list[SiteReport] = []
     items: list[ItemRecord] = []
     gate: GateOutcome | None = None
+    passages: list[Passage | DeletedPassage] = []
 
 
 def apply_fetch(page: Page, fetch: Fetch, now: float) -> FetchOutput:
@@ -100,7 +102,11 @@ def apply_fetch(page: Page, fetch: Fetch, now: float) -> FetchOutput:
     is_good = screened.kind not in ("failed", "gone", "probe")
     items = item_records(page, head, change, result.items) if is_good else []
     reports = [*filter(None, [report]), *selectors.reports(change, tried)]
-    return FetchOutput(change, alerts, reports, items, screened.gate)
+    rewritten = passages.passage_records(page, head, change, result.findings) if is_good else []
+    if change.kind == "gone":
+        rewritten = passages.erase(page.records, page.id, page.url, change.fetched_at)
+        head.passage_size = 0
+    return FetchOutput(change, alerts, reports, items, screened.gate, rewritten)
 
 
 def _is_other_form(head: Head, fetch: Fetch) -> bool:

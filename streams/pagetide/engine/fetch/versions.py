@@ -1,7 +1,7 @@
 """A new version's way from its edits to its draft alerts. Each stage takes values and returns
 values, and nothing is stored here."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -14,7 +14,6 @@ from pagetide.alerts.follow_ups import PendingFollowUp
 from pagetide.audience.resonance import AudienceModel
 from pagetide.change.difference import Difference
 from pagetide.change.inventory import Inventory, ItemDifference
-from pagetide.change.match.edits import Edit
 from pagetide.change.rates import history
 from pagetide.change.rates.history import History
 from pagetide.describe.elements import comparison_of
@@ -56,7 +55,7 @@ class UserConfiguration(NamedTuple):
 
 class JudgedVersion(NamedTuple):
     """`mattered` says that an edit matters by the page's own history. `slow` are the rules whose
-    patterns ran out of time. `matters` gives how much each judged edit does."""
+    patterns ran out of time."""
 
     comparison: Comparison
     content: Content
@@ -68,7 +67,7 @@ class JudgedVersion(NamedTuple):
     marks: list[FeedbackMark]
     slow: list[Rule]
     items: ItemDifference
-    matters: Callable[[], dict[Edit, float]]
+    findings: Findings
 
 
 def first_content(layout: Layout, scopes: dict[str, Scope]) -> Content:
@@ -181,7 +180,7 @@ def next_version(
         marks,
         list(router.slow),
         items,
-        findings.matters,
+        findings,
     )
 
 

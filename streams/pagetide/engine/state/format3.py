@@ -58,6 +58,8 @@ class HeadV3(Frozen):
     selectors_fetch: int = 0
     is_rendered: bool = False
     has_fooled_gate: bool = False
+    passage_size: int = 0
+    has_waiting_passages: bool = False
 
 
 class SnapshotV3(Frozen):
@@ -291,11 +293,27 @@ class SiteReportV3(Frozen):
     tried: TriedV3 | None = None
 
 
+class LedgerEntryV3(Frozen):
+    number: int
+    lines: list[int] = []
+    items: list[int] = []
+    above: list[int] = []
+    sent: int = 0
+    sent_lines: int = 0
+    waits: dict[int, tuple[tuple[float, int], int]] = {}
+
+
+class LedgerV3(Frozen):
+    entries: list[LedgerEntryV3] = []
+    last_number: int = 0
+
+
 RECORDS: dict[bytes, Any] = format2.RECORDS | {
     b"h": HeadV3,
     b"c": ContentV3,
     b"e": list[FeedbackMarkV3],
     b"m": list[PendingFollowUpV3],
+    b"i": LedgerV3,
     b"S": SiteRecordV3,
     b"C": SiteChangeV3,
     b"E": list[FeedbackMarkV3],

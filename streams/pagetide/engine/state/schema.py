@@ -32,6 +32,7 @@ from pagetide.judge.statistics import PageStatistics
 from pagetide.page.items.find import find_items
 from pagetide.page.layout import Layout
 from pagetide.page.snapshot import Scope, Snapshot
+from pagetide.passages.ledger import Ledger
 from pagetide.rules.conditions import Extremes
 from pagetide.rules.feedback import FeedbackMark
 from pagetide.sites.reports import SiteReport, ToldEdit
@@ -101,6 +102,9 @@ class Head(Struct, array_like=True):
     is_rendered: bool = False
     # Whether the gate was ever found wrong about it. It then has none.
     has_fooled_gate: bool = False
+    # The size of its passages, or 0 if they have not followed its content.
+    passage_size: int = 0
+    has_waiting_passages: bool = False
 
 
 class Content(Struct, array_like=True):
@@ -233,6 +237,7 @@ MARKS = RecordType(b"e", list[FeedbackMark])
 FOLLOW_UPS = RecordType(b"m", list[PendingFollowUp])
 ARCHIVE = RecordType(b"y", Archive)
 ARCHIVE_BASE = RecordType(b"z", bytes)
+PASSAGES = RecordType(b"i", Ledger, is_patched=True)
 PAGE_RECORDS: tuple[RecordType[Any], ...] = (
     URL,
     HEAD,
@@ -249,6 +254,7 @@ PAGE_RECORDS: tuple[RecordType[Any], ...] = (
     MARKS,
     ARCHIVE,
     ARCHIVE_BASE,
+    PASSAGES,
 )
 
 # A site's records are in the partition of its name, and its id is made from that as a page's is.

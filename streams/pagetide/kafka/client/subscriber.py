@@ -18,6 +18,7 @@ from pagetide.kafka.reading import raise_unless_passing, require_topics
 from pagetide.kafka.topics import worker_group
 from pagetide.model.events import Forget
 from pagetide.model.outputs import COMPACTED, RECORD_TYPES, OutputTopic, Record
+from pagetide.model.passages import DeletedPassage
 from pagetide.model.records import Alert, AlertType
 
 _LOG = logging.getLogger("pagetide.subscriber")
@@ -118,6 +119,8 @@ class _Subscription(Generic[R]):
     def _record(self, message: Message) -> Record | Forget | None:
         if message.value() is None and self._name in COMPACTED:
             return Forget((message.key() or b"").decode(errors="replace"))
+        if message.value() is None and self._name == "passages":
+            return DeletedPassage((message.key() or b"").decode(errors="replace"))
         value, place = message.value() or b"", f"{message.partition()}:{message.offset()}"
         try:
             record: Record = self._decode(value)
@@ -188,7 +191,8 @@ class Subscriber(_Subscription[Alert]):
 
 class TopicSubscriber(_Subscription[Record | Forget]):
     """Yields the records of any output topic, such as "notices" or "changes", as Subscriber yields
-    alerts. On "pages", "outlines" and "recrawl", a Forget stands for a page that was forgotten."""
+    alerts. On "pages", "outlines" and "recrawl", a Forget stands for a page that was forgotten.
+    On "passages", a DeletedPassage stands for a tombstone."""
 
     def __init__(
         self,

@@ -156,7 +156,7 @@ class Intake:
             self._add(Outgoing(topic, key, piece, home))
 
     def _outgoing(self, output: Output) -> Outgoing:
-        key, record = output.url.encode(), output.record
+        key, record = output.url.encode(), output.value
         room = self._limits.room(output.topic, key)
         message = Outgoing(
             output.topic, key, None if record is None else encode_within(record, room)

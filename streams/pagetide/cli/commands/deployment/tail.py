@@ -16,6 +16,7 @@ from pagetide.model.codec import dump_json
 from pagetide.model.errors import BadInput
 from pagetide.model.names import composed
 from pagetide.model.outputs import RECORD_TYPES, OutputTopic
+from pagetide.model.passages import Passage
 from pagetide.model.records import Alert, Notice
 
 
@@ -47,7 +48,7 @@ def command(
 ) -> None:
     """Print an output topic, from its start to its present end.
 
-    TOPIC is alerts, notices, changes, items, pages, outlines, recrawl or rejects.
+    TOPIC is alerts, notices, changes, items, passages, pages, outlines, recrawl or rejects.
     """
     try:
         wanted = UrlPatterns(urls or ["*"])
@@ -58,6 +59,8 @@ def command(
     name, names = _named(topic, kafka), set(map(composed, teams))
     if teams and name not in ("alerts", "notices"):
         raise click.BadParameter("only alerts and notices have a team", param_hint="--team")
+    # A tombstone names no page, so it goes by the passages that were shown.
+    passages: set[str] = set()
     with (
         TopicReader(kafka, [name], "end" if from_end else "beginning") as reader,
         suppress(*[KeyboardInterrupt] * follow),
@@ -65,7 +68,8 @@ def command(
         for message in reader.follow() if follow else reader.to_end():
             if teams and not _is_for(names, message):
                 continue
-            if any(map(wanted.match, _urls_of(message) if urls else [message.url])):
+            if not urls or message.url in passages or any(map(wanted.match, _urls_of(message))):
+                passages.update([message.url] if urls and name == "passages" else ())
                 show(message)
                 if follow:
                     sys.stdout.flush()
@@ -82,10 +86,12 @@ def _is_for(teams: set[str], message: Received) -> bool:
 
 
 def _urls_of(message: Received) -> list[str]:
-    """A notice's key is its site, so it goes by the pages that it names."""
+    """The key of a notice or a passage is no URL, so it goes by the pages that it names."""
     with suppress(msgspec.DecodeError, UnicodeError):
         if message.topic == "notices" and isinstance(notice := message.record(), Notice):
             return notice.urls
+        if message.topic == "passages":
+            return [passage.url] if isinstance(passage := message.record(), Passage) else []
     return [message.url]
 
 
@@ -99,7 +105,11 @@ def _named(topic: str, kafka: KafkaConfig) -> OutputTopic:
 
 
 def _as_json(message: Received) -> None:
-    line = message.value or dump_json({"url": message.url, "forgotten": True})
+    line = message.value or dump_json(
+        {"id": message.url, "deleted": True}
+        if message.topic == "passages"
+        else {"url": message.url, "forgotten": True}
+    )
     sys.stdout.buffer.write(line.replace(b"\n", b" ") + b"\n")
 
 

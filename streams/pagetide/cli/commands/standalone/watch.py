@@ -51,7 +51,8 @@ log = logging.getLogger(__name__)
 _DASHBOARD_PORT = 8080
 _KEPT_RECORDS = 1_000_000
 _ENGINE_OPTIONS = (
-    "rules emit horizon forget_after max_future visitor_key recrawl_min recrawl_max keep_versions"
+    "rules emit passage_size horizon forget_after max_future visitor_key recrawl_min recrawl_max "
+    "keep_versions"
 ).split()
 
 

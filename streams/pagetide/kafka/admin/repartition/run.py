@@ -44,12 +44,12 @@ from pagetide.kafka.worker.storage.topic_set import (
     TOPIC_SET_KEY,
     TopicSet,
 )
-from pagetide.model.outputs import ALL_COMPACTED
+from pagetide.model.outputs import COMPACTED_TOPICS
 
 # In the first new partition: the old changelog's id and where the old topics ended.
 _COPIED_KEY = DRIVER_PREFIX + b"copied"
 _FLAGS = (COPYING_KEY, _COPIED_KEY)
-_CARRIED_OVER = (RULES, *ALL_COMPACTED)
+_CARRIED_OVER = (RULES, *COMPACTED_TOPICS)
 
 
 class _Deployment:

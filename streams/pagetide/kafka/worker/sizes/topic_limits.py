@@ -19,7 +19,7 @@ from pagetide.kafka.topics import (
     partition_counts,
 )
 from pagetide.model.limits import MIB
-from pagetide.model.outputs import ALL_COMPACTED
+from pagetide.model.outputs import COMPACTED_TOPICS
 from pagetide.model.times import HOUR
 
 log = logging.getLogger(__name__)
@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 # Any record fits this once its lists are empty.
 LEAST_MESSAGE_BYTES = 64 * 1024
 _WRITTEN = (*COPARTITIONED, *OUTPUTS, VERSIONS)
-_ERASED = (STATE, *ALL_COMPACTED)
+_ERASED = (STATE, *COMPACTED_TOPICS)
 _PRODS_IN_LAG = 8
 
 
