@@ -92,6 +92,10 @@ services:
     <<: *client
     profiles: [fetch]
     command: fetch /etc/pagetide/urls.txt --data /var/lib/pagetide
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as web; web.urlopen('http://127.0.0.1:6067/readyz')"]
+      interval: 10s
+      timeout: 10s
     volumes:
       - ./config:/etc/pagetide:ro
       - /var/lib/pagetide
@@ -132,6 +136,10 @@ services:
     <<: *client
     profiles: [notify]
     command: notify --data /var/lib/pagetide
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as web; web.urlopen('http://127.0.0.1:6068/readyz')"]
+      interval: 10s
+      timeout: 10s
     volumes:
       - ./config:/etc/pagetide:ro
       - deliveries:/var/lib/pagetide

@@ -271,6 +271,27 @@ channels:
           cleanup.policy:
           - delete
           max.message.bytes: 68157440
+  passages:
+    address: '{prefix}passages'
+    description: 'With --emit passages: the pages'' content. A tombstone deletes a passage.'
+    parameters:
+      prefix:
+        default: pagetide.
+    messages:
+      passage:
+        payload:
+          $ref: ./passage.schema.json
+        bindings:
+          kafka:
+            key:
+              type: string
+              description: Its id.
+    bindings:
+      kafka:
+        topicConfiguration:
+          cleanup.policy:
+          - compact
+          max.message.bytes: 68157440
 operations:
   fetches:
     action: receive
@@ -316,3 +337,7 @@ operations:
     action: send
     channel:
       $ref: '#/channels/items'
+  passages:
+    action: send
+    channel:
+      $ref: '#/channels/passages'

@@ -56,6 +56,8 @@ _EVENT_FIELDS: dict[str, Schema] = {
     "final_url": {"description": "Where its redirects ended, as text. Any other value is ignored."},
     "rendered": {"description": "True if a browser drew the body. Any other value is ignored."},
     "picture": {"description": "The name of its screenshot, as text. Any other value is ignored."},
+    "body_ref": {"description": "In place of a body, the name of an object in the body store."},
+    "backfill": {"description": "archived or end_of_archive. Any other value is ignored."},
     "visitor": _LABEL | {"type": ["string", "integer"], "minLength": 1},
     "referrer": _TEXT,
     "user_agent": _TEXT,
@@ -100,6 +102,7 @@ _RULE = {
 _NEEDS_BODY = [
     {"required": ["body"], "properties": {"body": {"type": "string"}}},
     {"required": ["body_base64"], "properties": {"body_base64": {"type": "string"}}},
+    {"required": ["body_ref"], "properties": {"body_ref": {"type": "string", "minLength": 1}}},
     {"required": ["status"], "properties": {"status": {"not": {"enum": [200, None]}}}},
 ]
 _NEEDS_NAME = [

@@ -8,6 +8,7 @@ from pagetide.page import kernel
 pytest_plugins = [
     "tests.support.browser",
     "tests.support.kafka",
+    "tests.support.s3",
     "tests.support.secured",
     "tests.support.analyzed",
 ]

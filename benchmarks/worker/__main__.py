@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from benchmarks.sample import read_sample
-from benchmarks.worker import fetches, volume
+from benchmarks.worker import fetches, standby, volume
 from benchmarks.worker.rig import Rig
 from pagetide.cli.options.kafka import plain_errors
 from pagetide.devtools.broker import LocalBroker
@@ -20,6 +20,7 @@ PARTS = {
     "spread": volume.spread,
     "pages": volume.many_pages,
     "behind": volume.far_behind,
+    "standby": standby.failover,
 }
 
 

@@ -1,4 +1,4 @@
-# They expect the workers to be scraped as the job "pagetide".
+# They expect the workers, fetchers and notifiers to be scraped as the job "pagetide".
 #
 # increase() misses what a counter held at its first scrape, and a worker meets expired input as it
 # starts. So a worker that started within a rule's window counts with all that its counter holds.
@@ -94,3 +94,31 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Commits are slow, which delays every alert. Look at the brokers.
+
+      - alert: PagetideStandbyBehind
+        expr: min_over_time(pagetide_standby_lag_messages[5m]) > 10000
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} could not take over partition {{ $labels.partition }} at once."
+
+      - alert: PagetideFetcherOrNotifierNotReady
+        expr: pagetide_fetcher_ready == 0 or pagetide_notifier_ready == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} can't reach Kafka, or is stuck."
+
+      - alert: PagetidePagesOverdue
+        expr: pagetide_fetcher_overdue == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} fetches some pages too seldom. Its log says why."
+
+      - alert: PagetideReceiverFailing
+        expr: pagetide_notifier_failing_receivers > 0
+        for: 15m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} can't deliver alerts. They wait in its folder."

@@ -49,8 +49,9 @@ def main(faults, seed, rounds, without, controls):
         if rounds and number + 1 not in rounds:
             continue
         done += len(names)
-        say(f"Round {number + 1}: {len(names)} faults, {brokers} broker(s)")
-        options = {"brokers": brokers, "without": without, "on_fault": say}
+        standbys = number % 4 in (0, 1)
+        say(f"Round {number + 1}: {len(names)} faults, {brokers} broker(s), standbys: {standbys}")
+        options = {"brokers": brokers, "standbys": standbys, "without": without, "on_fault": say}
         verdict = run_round(folder / f"round-{number + 1}", names, seed + number, **options)
         say(verdict)
         if not verdict.exact or not verdict.notices:

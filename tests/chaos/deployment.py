@@ -32,7 +32,8 @@ EMIT = "--emit", "items", "--emit", "passages"
 
 
 class Deployment:
-    def __init__(self, folder, brokers, without):
+    def __init__(self, folder, brokers, without, standbys=False):
+        self.has_standbys = standbys
         self.folder = folder
         self.brokers = _brokers(folder, brokers)
         self.config = KafkaConfig(",".join(broker.bootstrap for broker in self.brokers))
@@ -62,7 +63,8 @@ class Deployment:
 
     def add_worker(self):
         data = self.folder / f"worker-{next(self._numbers)}"
-        worker = FaultyWorker(self.config, data, ["--session-timeout", "3s", *EMIT], self._env)
+        options = ["--session-timeout=3s", f"--standby-replicas={self.has_standbys:d}", *EMIT]
+        worker = FaultyWorker(self.config, data, options, self._env)
         worker.start()
         self.workers.append(worker)
 

@@ -48,6 +48,16 @@ def lose_folder(deployment, rng):
     worker.start()
 
 
+def fail_over(deployment, rng):
+    """A worker is killed with its disk, and stays away until the others have its partitions."""
+    worker = rng.choice(deployment.workers)
+    worker.order("SIGKILL", rng.choice(COMMIT_POINTS))
+    _await_death(worker)
+    shutil.rmtree(worker.data)
+    deployment.wait_shared([other for other in deployment.workers if other is not worker])
+    worker.start()
+
+
 def corrupt_folder(deployment, rng):
     """In each database, files of one kind are overwritten in part, cut short or removed."""
     worker = rng.choice(deployment.workers)
@@ -145,6 +155,7 @@ WORKER_FAULTS = {
     **{f"kill -9 when {at}": partial(kill_in_commit, at) for at in COMMIT_POINTS},
     **{f"kill -9 when {at}": partial(kill_in_recovery, at) for at in STARTING_POINTS},
     "lost folder": lose_folder,
+    "failover": fail_over,
     "corrupt folder": corrupt_folder,
     "join or leave": join_or_leave,
     **{f"pause when {at}": partial(pause, at) for at in ("applied", "sent", "committed")},

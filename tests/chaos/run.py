@@ -9,11 +9,13 @@ from tests.chaos.faults import FAULTS
 HOPS = 3
 
 
-def run_round(folder, names, seed, *, brokers=1, without=None, on_fault=lambda name: None):
+def run_round(
+    folder, names, seed, *, brokers=1, without=None, standbys=False, on_fault=lambda name: None
+):
     """Does the faults with these names, one after the other has healed. Returns a Verdict."""
     rng = random.Random(seed)
     folder.mkdir(parents=True, exist_ok=True)
-    with Deployment(folder, brokers, without).running() as deployment:
+    with Deployment(folder, brokers, without, standbys).running() as deployment:
         deployment.wait_shared(deployment.workers)
         with load(deployment, seed) as workload:
             deployment.wait_healed()

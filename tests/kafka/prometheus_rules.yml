@@ -92,6 +92,10 @@ tests:
       - {series: 'pagetide_lag_messages{topic="fetches"}', values: 2000+10x30}
       - {series: 'pagetide_fetches_total', values: 0+100x30}
       - {series: 'pagetide_visits_total', values: 0x30}
+      - {series: 'pagetide_standby_lag_messages{partition="0"}', values: 20000x30}
+      - {series: 'pagetide_notifier_ready{instance="c"}', values: 0x30}
+      - {series: 'pagetide_notifier_failing_receivers{instance="c"}', values: 1x30}
+      - {series: 'pagetide_fetcher_overdue{instance="d"}', values: 1x30}
       - {series: 'pagetide_rejects_total{reason="future"}', values: 0+10x30}
       - {series: 'pagetide_commit_seconds_bucket{le="2.5"}', values: 0+1x30}
       - {series: 'pagetide_commit_seconds_bucket{le="5"}', values: 0+10x30}
@@ -107,3 +111,7 @@ tests:
           - {labels: '{alertname="PagetideFallingBehind"}', value: 1}
           - {labels: '{alertname="PagetideManyRejects"}', value: 1}
           - {labels: '{alertname="PagetideSlowCommits"}', value: 1}
+          - {labels: '{alertname="PagetideStandbyBehind"}', value: 1}
+          - {labels: '{alertname="PagetideFetcherOrNotifierNotReady"}', value: 1}
+          - {labels: '{alertname="PagetidePagesOverdue"}', value: 1}
+          - {labels: '{alertname="PagetideReceiverFailing"}', value: 1}

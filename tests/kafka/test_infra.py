@@ -10,12 +10,17 @@ import pytest
 import yaml
 
 from pagetide.cli.main import main
+from pagetide.kafka.config import KafkaConfig
 from pagetide.kafka.worker.monitoring.metrics import Metrics
+from pagetide.services.monitoring import FetcherMonitor, NotifierMonitor
 from tests.support.programs import require
 
 ROOT = Path(__file__).parents[2]
 SUFFIXES = {"counter": ["_total"], "gauge": [""], "histogram": ["_bucket", "_count", "_sum"]}
-FAMILIES = [f for f in Metrics(lambda: True).registry.collect() if f.name.startswith("pagetide_")]
+SOURCES = Metrics(lambda: True), FetcherMonitor(KafkaConfig()), NotifierMonitor(KafkaConfig())
+FAMILIES = [
+    f for each in SOURCES for f in each.registry.collect() if f.name.startswith("pagetide_")
+]
 SERIES = {family.name + suffix for family in FAMILIES for suffix in SUFFIXES[family.type]}
 
 

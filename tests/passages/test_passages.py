@@ -54,7 +54,9 @@ def paragraphs(count, seed=0):
 
 def terms(**sections):
     parts = (f"<h2>{name}</h2><p>{'<p>'.join(texts)}" for name, texts in sections.items())
-    return f"<nav><a href=/>Home</a></nav><main><h1>Terms</h1>{''.join(parts)}</main><footer>Imprint"
+    return (
+        f"<nav><a href=/>Home</a></nav><main><h1>Terms</h1>{''.join(parts)}</main><footer>Imprint"
+    )
 
 
 def jobs(*names):
@@ -211,8 +213,18 @@ def test_after_any_edits_the_index_comes_to_hold_each_word_once(versions):
 
 
 EDITS = [
-    Fetch(URL, at(0), terms(Fees=paragraphs(9), Pets=["Walruses " + paragraphs(1)[0]] * 3)),
-    Fetch(URL, at(1), terms(Fees=[*paragraphs(9), "Zebras travel at half price."])),
+    Fetch(
+        URL,
+        at(0),
+        terms(
+            Fees=paragraphs(9), Meals=paragraphs(3, 1), Pets=["Walruses " + paragraphs(1)[0]] * 3
+        ),
+    ),
+    Fetch(
+        URL,
+        at(1),
+        terms(Fees=[*paragraphs(9), "Zebras travel at half price."], Meals=paragraphs(3, 1)),
+    ),
 ]
 
 

@@ -30,6 +30,7 @@ def options(config, **given):
     """The options of `pagetide worker` with no arguments."""
     defaults = command.make_context("worker", []).params
     known = {name: defaults.get(name) for name in WorkerOptions.__annotations__}
+    known["inputs"] = ()
     return WorkerOptions(**known | {"kafka": config, "settings": Settings()} | given)
 
 

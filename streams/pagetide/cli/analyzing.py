@@ -11,8 +11,13 @@ from pagetide.analysis.job import Input
 from pagetide.analysis.run import CAN_FORK, JobFailed, analyze
 from pagetide.analysis.saved import Saved
 from pagetide.cli.options.inputs import read_inputs
+from pagetide.model.codec import encode_event
+from pagetide.model.errors import BadInput
+from pagetide.model.events import Fetch
 from pagetide.model.outputs import OutputTopic
+from pagetide.model.records import Reject
 from pagetide.model.settings import Settings
+from pagetide.objects.bodies import Bodies, BodyStoreDown, with_body
 from pagetide.sources.reading import ReadOptions
 from pagetide.sources.tally import Tally
 
@@ -28,6 +33,7 @@ def analyze_files(
     out: Path,
     jobs: int | None = None,
     earlier: Saved | None = None,
+    bodies: Bodies | None = None,
 ) -> Counter[OutputTopic]:
     """Gives the number of records in each file."""
     with read_inputs(files, read_options, "Analyzing") as (inputs, progress):
@@ -36,7 +42,7 @@ def analyze_files(
             for item in inputs.events(wanted, tally):
                 if tally is inputs.tally:
                     progress.update(inputs.done)
-                yield item
+                yield _with_body(item, bodies, tally) if bodies else item
 
         jobs = jobs or (1 if inputs.total < _FEW_RECORDS else min(_cores(), _MOST_BY_DEFAULT))
         is_shared = inputs.has_site_feedback or bool(earlier and earlier.about.has_site_feedback)
@@ -47,11 +53,24 @@ def analyze_files(
             tallies, written = analyze(read, tallies, out, settings, earlier, is_shared)
         except OSError as error:
             raise click.ClickException(f"can't write {out}: {error.strerror or error}") from None
+        except BodyStoreDown as problem:
+            raise click.ClickException(str(problem)) from None
         except JobFailed as error:
             raise click.ClickException(f"a process of the analysis failed: {error}") from None
         for tally in tallies[1:]:
             inputs.tally.merge(tally)
     return written
+
+
+def _with_body(item: Input, bodies: Bodies, tally: Tally) -> Input:
+    event, source, position = item
+    if not (isinstance(event, Fetch) and event.body_ref):
+        return item
+    try:
+        return with_body(event, bodies.read(event.body_ref)), source, position
+    except BadInput as error:
+        tally.refuse(event, reject := Reject.of(error, source, encode_event(event)))
+        return reject, source, position
 
 
 def _cores() -> int:

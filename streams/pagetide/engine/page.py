@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from pagetide.alerts.follow_ups import PendingFollowUp
 from pagetide.audience.resonance import AudienceModel, wants_fixed_parts
 from pagetide.change.rates.trend import Fitted, Trend
@@ -22,7 +24,7 @@ from pagetide.engine.state.schema import (
 from pagetide.judge.decision import Model, shipped_model
 from pagetide.model.settings import Settings
 from pagetide.rules.feedback import FeedbackMark
-from pagetide.rules.index import RuleIndex
+from pagetide.rules.index import RuleIndex, index_of
 from pagetide.rules.rule import Rule
 from pagetide.sites.template import site_of
 
@@ -41,6 +43,13 @@ class Page:
         self.id, self.url, self.model = id_, url, model or shipped_model()
         self._rule_index = rules
         self.records, self.settings, self._statistics = records, settings, statistics
+
+    def without_rules(self, id_: bytes) -> "Page":
+        """The records with this id as a page that nobody has asked anything of."""
+        settings = replace(self.settings, emit=())
+        return Page(
+            id_, self.url, self.records, settings, self._statistics, index_of(""), self.model
+        )
 
     @property
     def global_statistics(self) -> GlobalStatistics:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from math import inf
 from typing import NoReturn
 
+from pagetide.engine.backfill.steps import end_archive, take_archived
 from pagetide.engine.faults import explain, store_errors
 from pagetide.engine.feedback import apply_feedback
 from pagetide.engine.fetch import archive, cooldowns
@@ -37,7 +38,7 @@ from pagetide.sites.site_changes import FIRST_WAIT_S
 # A tick stops publishing at about this much, and the next one goes on.
 _TICK_BYTES = 4 * MIB
 _TICK_PAGES = 2000
-_CHANGES_NOTHING = ("late", "visit_copy", "forget")
+_CHANGES_NOTHING = ("late", "archived_known", "visit_copy", "forget")
 
 
 class Shard:
@@ -220,6 +221,14 @@ class Shard:
 
     def _fetch(self, id_: bytes, fetch: Fetch, now: float) -> str:
         page = self._page(id_, fetch.url)
+        if fetch.body_ref and fetch.status == 200:
+            raise BadInput("missing_field", "a fetch with only a body_ref needs --body-store")
+        if fetch.backfill == "archived":
+            return take_archived(page, fetch, now)
+        if fetch.backfill:
+            if report := end_archive(page):
+                self._outbox.send_report(report)
+            return fetch.backfill
         change, alerts, reports, items, gate, passages = apply_fetch(page, fetch, now)
         if change is None:
             return "copy"

@@ -16,8 +16,10 @@ from pagetide.engine.state.schema import (
     HEAD,
     MARKS,
     PAGE_RECORDS,
+    PAST_RECORDS,
     URL,
     PageContribution,
+    past_id,
 )
 from pagetide.engine.visits import Visitors
 from pagetide.model.outputs import COMPACTED
@@ -96,6 +98,8 @@ class Upkeep:
             self._outbox.send_passages(passages.erase(records, id_, url, at))
         for kind in PAGE_RECORDS:
             records.put(kind, id_, None)
+        for kind in PAST_RECORDS if records.get(HEAD, past_id(id_)) else ():
+            records.put(kind, past_id(id_), None)
         self._statistics.exchange(contribution, PageContribution())
         for topic in COMPACTED:
             self._outbox.send(topic, url, None)

@@ -18,7 +18,7 @@ from pagetide.model.passages import DeletedPassage
 _STALL_S = 180.0
 # librdkafka unpacks a whole fetch at once, and these records compress well, so small fetches keep
 # memory flat. A larger record still comes whole.
-_FETCHING = {
+SMALL_FETCHES = {
     "enable.partition.eof": True,
     "fetch.wait.max.ms": 100,
     "fetch.max.bytes": 1_000_000,
@@ -94,7 +94,7 @@ class TopicReader:
         self._next = {place: max(at, resume.get(place, 0)) for place, at in first.items()}
         self.mark_end()
         # The library wants a group's name and looks up its coordinator, but never joins it.
-        settings = consumer_settings(config, config.prefix + "readers", _FETCHING)
+        settings = consumer_settings(config, config.prefix + "readers", SMALL_FETCHES)
         with plainly("read the topics"):
             self._consumer = Consumer(settings)
             self._consumer.assign([TopicPartition(*place, at) for place, at in self._next.items()])

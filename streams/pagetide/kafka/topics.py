@@ -16,6 +16,7 @@ from pagetide.kafka.cluster import (
 from pagetide.kafka.config import MAX_RECORD_BYTES, KafkaConfig
 from pagetide.kafka.errors import KafkaProblem, Refused
 from pagetide.kafka.topic_creation import Wanted, create_topics
+from pagetide.model.events import Event, Visit
 from pagetide.model.limits import MIB
 from pagetide.model.outputs import COMPACTED_TOPICS, RECORD_TYPES
 from pagetide.model.times import DAY
@@ -43,6 +44,10 @@ TOMBSTONE_LIFE_S = 7 * DAY
 def worker_group(config: KafkaConfig) -> str:
     """The workers' consumer group."""
     return config.prefix + "workers"
+
+
+def input_of(event: Event) -> str:
+    return VISITS if isinstance(event, Visit) else FETCHES
 
 
 @lru_cache(maxsize=16384)

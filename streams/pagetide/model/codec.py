@@ -96,7 +96,7 @@ def to_fields(event: Event) -> dict[str, Any]:
         body = fields.pop("body")
         if isinstance(body, bytes):
             fields["body_base64"] = pybase64.b64encode(body).decode()
-        else:
+        elif body or not event.body_ref:
             fields["body"] = body
     return fields
 
@@ -109,6 +109,13 @@ def encode_event(event: Event) -> bytes:
     return dump_json(to_fields(event))
 
 
+def encode_message(event: Event) -> bytes:
+    """As `encode_event`, if a topic can hold that."""
+    if len(value := encode_event(event)) > limits.MAX_MESSAGE_BYTES:
+        raise BadInput("too_large", f"as JSON the event is over {limits.MAX_MESSAGE_BYTES} bytes")
+    return value
+
+
 def _fetch(fields: Mapping[str, Any]) -> Fetch:
     url = _url(fields)
     fetched_at = parse_time(fields["fetched_at"], "fetched_at")
@@ -117,8 +124,13 @@ def _fetch(fields: Mapping[str, Any]) -> Fetch:
     if truncated not in (None, True, False):
         raise BadInput("bad_field", "truncated must be true or false")
     body = _body(fields)
-    if body is None and status == 200:
-        raise BadInput("missing_field", "a fetch with status 200 needs body or body_base64")
+    # Beside a body, or where none is read, it may be a field of the sender's own.
+    reference = fields.get("body_ref") if not body and 200 <= status < 300 else None
+    reference = reference if reference and isinstance(reference, str) else None
+    if body is None and status == 200 and not reference:
+        raise BadInput(
+            "missing_field", "a fetch with status 200 needs body, body_base64 or body_ref"
+        )
     content_type, category = _label(fields, "content_type"), _label(fields, "category")
     # Events had fields of their own with these names before they were read, so none is refused.
     error, final_url, picture = (
@@ -137,6 +149,10 @@ def _fetch(fields: Mapping[str, Any]) -> Fetch:
         final_url,
         fields.get("rendered") is True,
         picture,
+        reference,
+        backfill
+        if (backfill := fields.get("backfill")) in ("archived", "end_of_archive")
+        else None,
     )
 
 

@@ -10,7 +10,8 @@ class Fetch(Struct, frozen=True, gc=False):
     """One fetch of a page. `body` is text, or the bytes as served. Status 0 is a network error.
     `error` says why a fetch failed, for the alert. `final_url` is where its redirects ended.
     `rendered` says that the body is the page as a browser drew it, and `picture` names its
-    screenshot among the fetcher's pictures."""
+    screenshot among the fetcher's pictures. `body_ref` names an object in the workers' body store,
+    in place of a body. `backfill` is set by `replay --backfill`."""
 
     url: str
     fetched_at: datetime
@@ -23,6 +24,8 @@ class Fetch(Struct, frozen=True, gc=False):
     final_url: str | None = None
     rendered: bool = False
     picture: str | None = None
+    body_ref: str | None = None
+    backfill: Literal["archived", "end_of_archive"] | None = None
 
 
 class Visit(Struct, frozen=True, gc=False):

@@ -8,24 +8,19 @@ import gzip
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from datetime import timedelta
+from contextlib import suppress
 from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from xxhash import xxh3_128_hexdigest
 
-if TYPE_CHECKING:
-    from obstore.store import LocalStore, S3Store
+from pagetide.objects.store import ObjectStore, is_place
 
 _IMAGE, _MARKUP = ".jpg", ".html.gz"
 _NAME = re.compile(r"([0-9a-f]{32})/(\d{16})(\.jpg|\.html\.gz)")
-_BUCKET = re.compile(r"s3://[a-z0-9][a-z0-9._-]*(?:/[^?#@]*)?")
 _MICROSECONDS = 1_000_000
-_TIMEOUT = timedelta(seconds=10)
 
 
 class PictureProblem(Exception):
@@ -43,7 +38,7 @@ def can_keep_pictures() -> bool:
 
 def checked_place(place: str) -> str:
     """Raises ValueError."""
-    if "://" in place and not _BUCKET.fullmatch(place):
+    if not is_place(place):
         raise ValueError("must be a folder, or a URL such as s3://bucket/pictures")
     if not can_keep_pictures():
         raise ValueError("needs pagetide's extra [pictures], which [browser] includes")
@@ -54,14 +49,12 @@ class Pictures:
     """Its calls block, and raise PictureProblem. Any thread may make them."""
 
     def __init__(self, place: str | Path) -> None:
-        self._place = str(place)
-        self._folder = None if "://" in self._place else Path(place).absolute()
-        self._opened: LocalStore | S3Store | None = None
+        self._store = ObjectStore(place, "pictures", PictureProblem)
 
     def put(self, url: str, at: float, screenshot: Screenshot) -> str:
         """Gives the image's name."""
         stem = _stem(url, at)
-        with self._store(may_create=True) as store:
+        with self._store.using(may_create=True) as store:
             store.put(stem + _MARKUP, gzip.compress(screenshot.markup, 3, mtime=0))
             store.put(stem + _IMAGE, screenshot.jpeg)
         return stem + _IMAGE
@@ -93,43 +86,21 @@ class Pictures:
 
     def _list(self, key: str | None) -> list[tuple[str, float, str]]:
         """Other files are none of ours, and are left alone."""
-        if self._folder and not self._folder.exists():
+        if self._store.folder and not self._store.folder.exists():
             return []
-        with self._store() as store:
+        with self._store.using() as store:
             found = (_NAME.fullmatch(each["path"]) for lot in store.list(key) for each in lot)
             return [(name[1], int(name[2]) / _MICROSECONDS, name[0]) for name in found if name]
 
     def _get(self, name: str) -> bytes:
-        with self._store() as store:
+        with self._store.using() as store:
             return bytes(store.get(name).bytes())
 
     def _delete(self, names: list[str]) -> None:
         for name in names:
             # Another fetcher may be erasing it too.
-            with self._store() as store, suppress(FileNotFoundError):
+            with self._store.using() as store, suppress(FileNotFoundError):
                 store.delete(name)
-
-    @contextmanager
-    def _store(self, may_create: bool = False) -> Iterator["LocalStore | S3Store"]:
-        from obstore.exceptions import BaseError
-        from obstore.store import LocalStore, S3Store
-
-        try:
-            if self._folder and may_create:
-                # Pictures show what is behind a login.
-                self._folder.mkdir(0o700, parents=True, exist_ok=True)
-            if self._opened is None and self._folder:
-                self._opened = LocalStore(self._folder, automatic_cleanup=True)
-            elif self._opened is None:
-                self._opened = S3Store.from_url(
-                    self._place,
-                    client_options={"timeout": _TIMEOUT, "allow_http": True},
-                    retry_config={"max_retries": 2, "retry_timeout": _TIMEOUT},
-                )
-            yield self._opened
-        except (BaseError, OSError, ValueError) as error:
-            why = getattr(error, "strerror", None) or str(error).partition("\n")[0]
-            raise PictureProblem(f"can't use the pictures in {self._place}: {why:.300}") from None
 
 
 def _key(url: str) -> str:

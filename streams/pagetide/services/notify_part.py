@@ -59,6 +59,9 @@ class NotifyPart:
         self._reader = read(["alerts", "notices"], self._queues.places(), from_end)
         self._notifier.take([], self._reader.places())
 
+    def waiting(self) -> int:
+        return sum(self._queues.sizes().values())
+
     async def run(self) -> None:
         await in_thread(self._work)
 
@@ -66,7 +69,7 @@ class NotifyPart:
         notifier, changes = self._notifier, None
         with closing(self._queues), closing(notifier), closing(self._reader), ExitStack() as stack:
             self._use_routes()
-            if waiting := sum(self._queues.sizes().values()):
+            if waiting := self.waiting():
                 log.info("%s still to deliver", counted(waiting, "message"))
             while not stop.is_set():
                 if self._faults:

@@ -17,7 +17,7 @@ from pagetide.model.times import HOUR
 from tests.support.inputs import URL, at, fetch_line, visit_line
 from tests.support.kafka import read_topic
 from tests.support.programs import json_lines, pagetide
-from tests.support.worker import records
+from tests.support.worker import profiles, records
 
 
 @pytest.fixture
@@ -142,3 +142,18 @@ def test_the_schedule(pace, expected):
 def test_a_bad_option_is_one_line(history, options, cause):
     (line,) = pagetide("replay", history, *options, status=1).stderr.splitlines()
     assert cause in line
+
+
+def test_an_archive_is_late_unless_it_is_a_backfill(kafka, history, tmp_path):
+    (tmp_path / "live").write_text(fetch_line(100, "<h1>Page 0</h1><p>Sold out</p>", f"{URL}/0"))
+    (tmp_path / "old").write_text("".join(fetch_line(n, "<p>Old", f"{URL}/0") for n in range(5)))
+    with LocalWorker(kafka, tmp_path / "worker", ["--partitions", "2"]):
+        assert "Late" not in pagetide("replay", tmp_path / "live", "--wait", kafka=kafka).stderr
+        done = pagetide("replay", tmp_path / "old", "--wait", kafka=kafka)
+        assert "Late: 5 of the fetches" in done.stderr
+        for _ in range(2):
+            done = pagetide("replay", history, "--backfill", "--wait", kafka=kafka)
+            assert "Not sent: 432 visits" in done.stderr
+    assert [page["fetches"] for _, page in sorted(profiles(kafka).items())] == [49, 48, 48]
+    assert len(records(kafka, "changes")) == 6
+    assert records(kafka, "alerts") == records(kafka, "notices") == []

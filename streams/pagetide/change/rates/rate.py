@@ -4,6 +4,8 @@ from math import expm1, floor, log, log2, sqrt
 
 from msgspec import Struct
 
+from pagetide.change.rates.fading import added_bins
+
 # Intervals in one bin differ by under a fifth, and stand in the equation as their mean.
 _BINS_PER_DOUBLING = 4
 
@@ -37,6 +39,10 @@ class Rate(Struct, array_like=True):
         faded = ((key, w * factor, total * factor) for key, (w, total) in self.changed.items())
         self.changed = {key: (w, total) for key, w, total in faded if w > 1e-6}
         self.unchanged_s *= factor
+
+    def __add__(self, other: "Rate") -> "Rate":
+        changed = added_bins(self.changed, other.changed)
+        return Rate(changed, self.unchanged_s + other.unchanged_s, self.intervals + other.intervals)
 
     @property
     def weight(self) -> float:

@@ -54,6 +54,28 @@ class Track(Struct, array_like=True, frozen=True, gc=False):
             self.item_age_s,
         )
 
+    def after(self, earlier: "Track", horizon_s: float) -> "Track":
+        """With the changes of a track that ended before this one began.
+
+        >>> early, late = Track().changed(1.0, 1e9), Track().changed(5.0, 1e9).changed(7.0, 1e9)
+        >>> late.after(early, 1e9) == early.changed(5.0, 1e9).changed(7.0, 1e9)
+        True
+        """
+        if not (self.changes and earlier.changes):
+            return self if self.changes else earlier
+        old = earlier.changed(self.first_at, horizon_s)
+        factor = fade(old.last_at - old.first_at, self.last_at - old.first_at, horizon_s)
+        return replace(
+            self,
+            changes=earlier.changes + self.changes,
+            first_at=old.first_at,
+            intervals=old.intervals * factor + self.intervals,
+            intervals_s=old.intervals_s * factor + self.intervals_s,
+            lifetimes=old.lifetimes * factor + self.lifetimes,
+            lifetimes_s=old.lifetimes_s * factor + self.lifetimes_s,
+            recent_s=(*old.recent_s, *self.recent_s)[-_RECENT_INTERVALS:],
+        )
+
     def outlived(self, lifetime_s: float) -> "Track":
         return replace(
             self, lifetimes=self.lifetimes + 1, lifetimes_s=self.lifetimes_s + lifetime_s

@@ -5,7 +5,7 @@ from statistics import median
 from msgspec import Struct, field
 
 from pagetide.change.rates.curve import Curve
-from pagetide.change.rates.fading import fade
+from pagetide.change.rates.fading import added_bins, fade
 from pagetide.change.rates.knot import find_knot
 from pagetide.change.rates.rate import Rate
 from pagetide.model.profiles import ChangeProfile, Knot, Shape
@@ -39,6 +39,15 @@ class Summary(Struct, array_like=True):
             self.dice_count += 1
         self.count += 1
         self.last_at = at
+
+    def __add__(self, later: "Summary") -> "Summary":
+        return Summary(
+            self.count + later.count,
+            self.first_at or later.first_at,
+            later.last_at or self.last_at,
+            self.dice_total + later.dice_total,
+            self.dice_count + later.dice_count,
+        )
 
     @property
     def mean_interval_s(self) -> float | None:
@@ -83,16 +92,35 @@ class Trend(Struct, array_like=True):
     def observe(
         self, at: float, horizon_s: float, *, changed: bool = False, mattered: bool = False
     ) -> None:
-        factor = fade(self.last_at - self.first_at, at - self.first_at, horizon_s)
-        if factor < 1:
-            for statistic in (self.text, self.mattering, self.curve):
-                statistic.fade(factor)
+        self._fade(at, horizon_s)
         if (interval := at - self.last_at) > 0:
             self.intervals = [*self.intervals[1 - _RECENT_INTERVALS :], interval]
         self.text.add(interval, changed)
         self.mattering.add(interval, mattered)
         self.curve.sample(at, self.vocabulary, horizon_s, self.seed)
         self.last_at = at
+
+    def after(self, earlier: "Trend", horizon_s: float) -> "Trend":
+        """With a trend that ends where this one begins, which is used up."""
+        earlier._fade(self.last_at, horizon_s)
+        return Trend(
+            earlier.first_at,
+            self.last_at,
+            self.seed,
+            self.vocabulary,
+            [*earlier.intervals, *self.intervals][-_RECENT_INTERVALS:],
+            earlier.summary + self.summary,
+            earlier.text + self.text,
+            earlier.mattering + self.mattering,
+            Curve(self.curve.anchors, added_bins(earlier.curve.bins, self.curve.bins)),
+            self.changed_at or earlier.changed_at,
+        )
+
+    def _fade(self, at: float, horizon_s: float) -> None:
+        factor = fade(self.last_at - self.first_at, at - self.first_at, horizon_s)
+        if factor < 1:
+            for statistic in (self.text, self.mattering, self.curve):
+                statistic.fade(factor)
 
     @property
     def fetch_interval_s(self) -> float | None:

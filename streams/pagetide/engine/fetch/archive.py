@@ -34,7 +34,7 @@ def keep(page: Page, change: Change) -> list[Output]:
     changes, outputs = head.verdicts.get("visible", 0), list[Output]()
     expiry = head.latest_at - page.settings.keep_versions_s
     if change.kind in _GOOD and changes != archive.changes:
-        archive = replace(archive, changes=changes, fetched_at=head.latest_at, seq=head.seq)
+        archive = replace(archive, changes=changes, fetched_at=head.latest_at, seq=head.record_seq)
         archive, outputs = _add(page, archive)
     elif changes == archive.changes and archive.run_versions > 1 and archive.fetched_at <= expiry:
         # Only the latest is still wanted, so it is packed anew without the others.

@@ -172,11 +172,8 @@ def _emitted(
 def _visible(
     page: Page, head: Head, baseline: Baseline, body: Body, difference: Difference, at: float
 ) -> FetchResult:
-    trend, horizon_s = _take_trend(page, head), page.settings.horizon_s
-    interval_s = trend.fetch_interval_s or at - trend.last_at
-    timing = Timing(
-        Moment(at, head.good_fetches), trend.last_at, trend.first_at, interval_s, horizon_s
-    )
+    trend = _take_trend(page, head)
+    timing = timing_of(trend, at, head.good_fetches, page.settings.horizon_s)
     pending = (page.records.get(FOLLOW_UPS, page.id) or []) if head.follow_up_fetch else []
     version = versions.next_version(
         page.content(),
@@ -192,7 +189,7 @@ def _visible(
         page.records.put(MARKS, page.id, version.marks)
     _store(page, head, version.content)
     page.store_follow_ups(head, version.pending)
-    _observe(page, trend, difference, at, version.mattered)
+    observe(page, trend, difference, at, version.mattered)
     head.visible_streak = min(head.visible_streak + 1, _ALWAYS_CHANGING)
     head.baseline = _baseline(head, body)
     comparison = version.comparison
@@ -212,7 +209,12 @@ def _visible(
     )
 
 
-def _observe(page: Page, trend: Trend, difference: Difference, at: float, mattered: bool) -> None:
+def timing_of(trend: Trend, at: float, good_fetches: int, horizon_s: float) -> Timing:
+    interval_s = trend.fetch_interval_s or at - trend.last_at
+    return Timing(Moment(at, good_fetches), trend.last_at, trend.first_at, interval_s, horizon_s)
+
+
+def observe(page: Page, trend: Trend, difference: Difference, at: float, mattered: bool) -> None:
     measures = difference.measures
     changed = measures is None or measures.words.added + measures.words.removed > 0
     trend.visible_at = at

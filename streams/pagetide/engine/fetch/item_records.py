@@ -27,5 +27,5 @@ def item_records(
         found = Items(Layout(content.snapshot), inventory.columns)
         others = (n for n, key in enumerate(inventory.keys) if key not in told)
         items = [whole_item(found, inventory, n, page.url, "present") for n in others] + items
-    where: dict[str, Any] = {"url": change.url, "fetched_at": change.fetched_at, "seq": head.seq}
+    where: dict[str, Any] = {"url": change.url, "fetched_at": change.fetched_at, "seq": change.seq}
     return [ItemRecord(**asdict(item) | where, id=record_id(change.id, item.key)) for item in items]

@@ -143,7 +143,7 @@ def _record(
         record_id(fetch.url, fetch.fetched_at, digest),
         fetch.url,
         fetch.fetched_at,
-        None if screened.kind == "late" else head.seq,
+        None if screened.kind == "late" else head.record_seq,
         fetch.status,
         screened.reason,
         fetch.category or head.category,

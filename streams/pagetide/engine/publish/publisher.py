@@ -11,7 +11,7 @@ from pagetide.engine.outbox import Outbox
 from pagetide.engine.page import Page
 from pagetide.engine.publish.description import Description
 from pagetide.engine.state.records import Records
-from pagetide.engine.state.schema import CONTRIBUTION, URL, PageContribution
+from pagetide.engine.state.schema import CONTRIBUTION, COUNTS, HEAD, URL, PageContribution
 from pagetide.model.errors import BadInput
 from pagetide.model.records import Reject, Source
 from pagetide.model.settings import Settings
@@ -36,6 +36,8 @@ class Publisher:
     def describe(self, id_: bytes) -> Description | None:
         if (url := self._records.get(URL, id_)) is None:
             return None
+        if not (self._records.get(HEAD, id_) or self._records.get(COUNTS, id_)):
+            return None  # all that it has is an archive that is still being loaded
         return Description(self._open_page(id_, url))
 
     def account(self, pages: list[bytes], now: float) -> dict[bytes, Description]:

@@ -60,6 +60,7 @@ class HeadV3(Frozen):
     has_fooled_gate: bool = False
     passage_size: int = 0
     has_waiting_passages: bool = False
+    archived: int = 0
 
 
 class SnapshotV3(Frozen):

@@ -33,7 +33,7 @@ class Redistribution:
 
     def __init__(self, partitions: int, home: Callable[[str], int]) -> None:
         self.pages = 0
-        self._partitions, self._home = partitions, home
+        self.partitions, self._home = partitions, home
         self._totals = [_Totals() for _ in range(partitions)]
         self._queued = [0] * partitions
         self._marked_sites: set[bytes] = set()
@@ -66,7 +66,7 @@ class Redistribution:
             elif letter == schema.SITE_MARKS.letter:
                 if key not in self._marked_sites:
                     self._marked_sites.add(key)
-                    yield from (Placed(n, key, value) for n in range(self._partitions))
+                    yield from (Placed(n, key, value) for n in range(self.partitions))
             elif letter not in _LEFT_BEHIND:
                 raise NewerFormat(f"it has records of the unknown kind {letter!r}")
 

@@ -45,6 +45,11 @@ def page_id(url: str) -> bytes:
     return xxh3_128_digest(url.encode())[:ID_BYTES]
 
 
+def past_id(page: bytes) -> bytes:
+    """For the records of a page's archive while that is being loaded."""
+    return page + b"<"
+
+
 class Baseline(Struct, array_like=True, frozen=True):
     """As much of the last good fetch as it takes to tell that the next is no different."""
 
@@ -105,6 +110,12 @@ class Head(Struct, array_like=True):
     # The size of its passages, or 0 if they have not followed its content.
     passage_size: int = 0
     has_waiting_passages: bool = False
+    # How many of the fetches that `seq` counts came from an archive, and so have no record.
+    archived: int = 0
+
+    @property
+    def record_seq(self) -> int:
+        return self.seq - self.archived
 
 
 class Content(Struct, array_like=True):
@@ -256,6 +267,7 @@ PAGE_RECORDS: tuple[RecordType[Any], ...] = (
     ARCHIVE_BASE,
     PASSAGES,
 )
+PAST_RECORDS: tuple[RecordType[Any], ...] = (HEAD, CONTENT, TREND, DRIFT)
 
 # A site's records are in the partition of its name, and its id is made from that as a page's is.
 SITE = RecordType(b"S", SiteRecord)

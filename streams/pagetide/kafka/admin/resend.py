@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Collection
 from contextlib import ExitStack, closing
-from typing import Literal, cast
+from typing import Literal, NamedTuple, cast
 
 import msgspec
 from confluent_kafka import Consumer, Message, Producer, TopicPartition
@@ -20,17 +20,28 @@ from pagetide.kafka.cluster import (
 )
 from pagetide.kafka.config import KafkaConfig, producer_settings
 from pagetide.kafka.errors import KafkaProblem
+from pagetide.kafka.input_topics import InputTopic
 from pagetide.kafka.ranges import range_consumer, read_range
 from pagetide.kafka.reading import TopicReader
-from pagetide.kafka.topics import INPUTS, RESEND_OFFSETS, ensure_topics, partition_counts
+from pagetide.kafka.topics import INPUTS, RESEND_OFFSETS, ensure_topics, input_of, partition_counts
+from pagetide.model.codec import encode_message, split_message
+from pagetide.model.errors import BadInput
 from pagetide.model.limits import MIB
-from pagetide.model.outputs import OutputTopic
+from pagetide.model.outputs import OutputTopic, encode_record
 from pagetide.model.records import Reject
 
-Outcome = Literal["sent", "lost"]
+Outcome = Literal["sent", "lost", "bad"]
 
 _TRANSACTION_BYTES = 16 * MIB
 _TRANSACTION_S = 10.0
+_BY_KEY = -1
+
+
+class _Again(NamedTuple):
+    topic: str
+    value: bytes
+    key: bytes | None
+    partition: int = _BY_KEY
 
 
 class _Done(msgspec.Struct):
@@ -44,13 +55,22 @@ class _Done(msgspec.Struct):
 
 
 def resend(
-    config: KafkaConfig, reasons: Collection[str], *, dry_run: bool = False
+    config: KafkaConfig,
+    reasons: Collection[str],
+    *,
+    dry_run: bool = False,
+    of: InputTopic | None = None,
 ) -> Counter[tuple[Outcome, str]]:
     """Send what was rejected for these reasons and has not been sent again yet.
 
     Counts by outcome and reason. A reject is `lost` if its original was too large to keep and is
     no longer in the input topic. How far each reason has got is kept in `resend-offsets`.
+
+    With `of`, it takes the rejects of that other program's topic instead. Their events go to our
+    own inputs. One that is still `bad` becomes a new reject, for a later run.
     """
+    names = {reason: f"{reason} {of.name}" if of else reason for reason in reasons}
+    taken = [of.name] if of else [config.topic(name) for name in INPUTS]
     admin, topic = connect(config), config.topic("rejects")
     topics = partition_counts(admin, config)
     if "rejects" not in topics:
@@ -69,8 +89,9 @@ def resend(
         sender = None if dry_run else _Resender(config)
         kept = _kept(config, rejects_id) if RESEND_OFFSETS in topics or sender else {}
         done = {
-            reason: kept.get(reason) or _Done(rejects_id, _committed(consumer(reason), places))
-            for reason in reasons
+            name: kept.get(name)
+            or _Done(rejects_id, {} if of else _committed(consumer(name), places))
+            for name in names.values()
         }
         if sender:
             for reason in done.keys() - kept.keys():
@@ -81,16 +102,16 @@ def resend(
         sources = consumer("source")
         for message in read_range(consumer("reader"), starts, ends):
             partition, offset = message.partition() or 0, message.offset() or 0
-            if (reject := _decode(message, config)) is None or reject.reason not in done:
+            if (reject := _decode(message, taken)) is None or reject.reason not in names:
                 continue
-            if offset < done[reject.reason].at(partition):
+            if offset < done[name := names[reject.reason]].at(partition):
                 continue
-            original = _original(reject, sources)
-            counts["lost" if original is None else "sent", reject.reason] += 1
+            outcome, again = _again(reject, _original(reject, sources), config, of)
+            counts[outcome, reject.reason] += 1
             if sender:
-                done[reject.reason].offsets[partition] = offset + 1
-                sender.note(reject.reason, done[reject.reason])
-                sender.send(reject, original)
+                done[name].offsets[partition] = offset + 1
+                sender.note(name, done[name])
+                sender.send(again)
         if sender:
             sender.commit()
     return counts
@@ -114,11 +135,10 @@ class _Resender:
             self._bytes, self._due = 0, time.monotonic() + _TRANSACTION_S
         self._done[reason] = done
 
-    def send(self, reject: Reject, original: bytes | None) -> None:
-        if original is not None:
-            source = reject.source
-            self._producer.produce(str(source.topic), original, partition=source.partition or 0)
-            self._bytes += len(original)
+    def send(self, message: _Again | None) -> None:
+        if message:
+            self._producer.produce(*message)
+            self._bytes += len(message.value)
         if self._bytes > _TRANSACTION_BYTES or time.monotonic() > self._due:
             self.commit()
 
@@ -150,13 +170,33 @@ def _committed(group: Consumer, places: list[Place]) -> dict[int, int]:
     return {tp.partition: tp.offset for tp in found if tp.offset > 0}
 
 
-def _decode(message: Message, config: KafkaConfig) -> Reject | None:
-    """A reject of this deployment's inputs. Nothing is ever sent to another topic."""
+def _again(
+    reject: Reject, original: bytes | None, config: KafkaConfig, of: InputTopic | None
+) -> tuple[Outcome, _Again | None]:
+    """Nothing is ever sent to a topic that is not this deployment's."""
+    if original is None:
+        return "lost", None
+    if of is None:
+        return "sent", _Again(
+            str(reject.source.topic), original, None, reject.source.partition or 0
+        )
+    try:
+        # A reject of an array stands for one of its items.
+        event = of.event(next(iter(split_message(original)), None))
+        return "sent", _Again(
+            config.topic(input_of(event)), encode_message(event), event.url.encode()
+        )
+    except BadInput as error:
+        anew = encode_record(Reject.of(error, reject.source, original))
+        return "bad", _Again(config.topic("rejects"), anew, None, 0)
+
+
+def _decode(message: Message, topics: Collection[str]) -> Reject | None:
     try:
         reject = msgspec.json.decode(message.value() or b"", type=Reject)
     except msgspec.DecodeError:
         return None
-    return reject if reject.source.topic in [config.topic(name) for name in INPUTS] else None
+    return reject if reject.source.topic in topics else None
 
 
 def _original(reject: Reject, consumer: Consumer) -> bytes | None:

@@ -1,19 +1,22 @@
 """The producer that applications use."""
 
 import atexit
+from pathlib import Path
 from typing import Self
 
 from pagetide.kafka.client.sender import Sender
 from pagetide.kafka.config import KafkaConfig
 from pagetide.model.codec import checked
 from pagetide.model.events import Event
+from pagetide.objects.bodies import Bodies
 
 
 class Producer:
     """Sends fetches and visits to a deployment. One producer can serve many threads.
 
     With `hash_key`, each visitor id is replaced by its HMAC before it leaves the process.
-    A delivery that Kafka has not confirmed within `timeout_s` has failed.
+    A delivery that Kafka has not confirmed within `timeout_s` has failed. With `body_store`, the
+    workers' folder or s3://bucket/path, large bodies are put there and sent by reference.
     """
 
     def __init__(
@@ -22,10 +25,15 @@ class Producer:
         *,
         hash_key: str | None = None,
         timeout_s: float = 120,
+        body_store: str | Path | None = None,
     ) -> None:
         if hash_key == "":
             raise ValueError("hash_key must not be empty")
-        self._sender = Sender(config or KafkaConfig(), hash_key, timeout_s)
+        try:
+            bodies = None if body_store is None else Bodies(body_store)
+        except ValueError as error:
+            raise ValueError(f"body_store {error}") from None
+        self._sender = Sender(config or KafkaConfig(), hash_key, timeout_s, bodies=bodies)
         atexit.register(self.close)
 
     def send(self, event: Event) -> None:

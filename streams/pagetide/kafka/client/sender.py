@@ -15,12 +15,12 @@ from pagetide.kafka.config import MAX_RECORD_BYTES, KafkaConfig, producer_settin
 from pagetide.kafka.errors import KafkaProblem
 from pagetide.kafka.reading import require_topics
 from pagetide.kafka.topics import FETCHES, INPUTS, VISITS, partition_for
-from pagetide.model.codec import encode_event
+from pagetide.model.codec import encode_message
 from pagetide.model.errors import BadInput
 from pagetide.model.events import Event, Feedback, Fetch, Visit
-from pagetide.model.limits import MAX_MESSAGE_BYTES
 from pagetide.model.outputs import encode_record
 from pagetide.model.records import Reject, Source
+from pagetide.objects.bodies import Bodies, BodyStoreDown
 
 # A worker's cost is mostly for each message, and hardly falls past this many visits in one.
 _PACK_VISITS = 500
@@ -63,7 +63,9 @@ class Sender:
         hash_key: str | None = None,
         timeout_s: float = 120,
         on_delivery: OnDelivery | None = None,
+        bodies: Bodies | None = None,
     ) -> None:
+        self._bodies = bodies
         self.ends: dict[Place, int] = {}
         self.refused: deque[tuple[Event, Reject]] = deque()
         self._config = config
@@ -87,9 +89,7 @@ class Sender:
 
     def send(self, event: Event, source: Source | None = None) -> None:
         """`event` must have been through `to_event`. If this raises, it was not taken."""
-        value = encode_event(self._hashed(event))
-        if len(value) > MAX_MESSAGE_BYTES:
-            raise BadInput("too_large", f"as JSON the event is over {MAX_MESSAGE_BYTES} bytes")
+        value = encode_message(self._as_sent(event))
         with self._lock:
             if self._closed.is_set():
                 raise RuntimeError("the producer is closed")
@@ -126,7 +126,12 @@ class Sender:
         self._producer.purge(blocking=False)
         self._timer.join()
 
-    def _hashed(self, event: Event) -> Event:
+    def _as_sent(self, event: Event) -> Event:
+        if self._bodies and isinstance(event, Fetch):
+            try:
+                return self._bodies.by_reference(event)
+            except BodyStoreDown as problem:
+                raise DeliveryFailed(str(problem), [event]) from None
         if self._hash_key is None or isinstance(event, Fetch | Feedback) or event.visitor is None:
             return event
         digest = hmac.digest(self._hash_key.encode(), event.visitor.encode(), "sha256")

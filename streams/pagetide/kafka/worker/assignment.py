@@ -20,6 +20,7 @@ from pagetide.kafka.worker.faust_app.protocols import Membership
 from pagetide.kafka.worker.monitoring.logs import traceback_without_values
 from pagetide.kafka.worker.partition import Partition, Restoring, Shared, Start
 from pagetide.kafka.worker.record_batches import Interrupted
+from pagetide.kafka.worker.standby.placement import StateCopy
 from pagetide.kafka.worker.storage.database import StateFolder
 from pagetide.kafka.worker.storage.topic_set import TopicWatch, resume_offsets
 from pagetide.model.limits import MIB
@@ -110,6 +111,13 @@ class Assignment:
             (self._config.topic(name), number): offset
             for number, partition in self.running.items()
             for name, offset in of(partition).items()
+        }
+
+    def copies(self) -> dict[int, StateCopy]:
+        """One that is still being restored is not warm."""
+        return {
+            number: StateCopy(number in self.running, True, each.state.restored)
+            for number, each in self.restoring.items()
         }
 
     async def end(self, settle_s: float = 0) -> None:

@@ -10,10 +10,9 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-_T = TypeVar("_T")
+from pagetide.local.probes import STUCK_S
 
-# Far more than any event takes.
-STUCK_S = 300.0
+_T = TypeVar("_T")
 
 
 class EngineThread:

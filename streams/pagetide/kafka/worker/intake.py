@@ -1,27 +1,33 @@
 """Step 2 of the commit: each event goes to the engine, to its own partition or to `rejects`."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
+import msgspec
 from zstandard import ZstdError
 
 from pagetide.engine.shard import Shard
 from pagetide.engine.state.schema import SITE_REPORT
 from pagetide.engine.state.store import NewerFormat, Store
-from pagetide.kafka.topics import SITE_REPORTS, SUMMARIES, partition_for
+from pagetide.kafka.input_topics import InputTopic
+from pagetide.kafka.topics import SITE_REPORTS, SUMMARIES, input_of, partition_for
 from pagetide.kafka.worker.commit import Outgoing
 from pagetide.kafka.worker.faults import FaultGuard
+from pagetide.kafka.worker.inputs.feed import Fed
+from pagetide.kafka.worker.inputs.positions import position_key
+from pagetide.kafka.worker.inputs.read_ahead import ReadAhead
 from pagetide.kafka.worker.sizes import pieces
 from pagetide.kafka.worker.sizes.capping import encode_within
 from pagetide.kafka.worker.sizes.topic_limits import TopicLimits
-from pagetide.model.codec import dump_json, encode_event, split_message, to_event
+from pagetide.model.codec import dump_json, encode_event, encode_message, split_message, to_event
 from pagetide.model.errors import BadInput
-from pagetide.model.events import Event
+from pagetide.model.events import Event, Fetch
 from pagetide.model.limits import MIB
 from pagetide.model.outputs import Output
 from pagetide.model.records import Alert, Notice, Reject, Source
+from pagetide.objects.bodies import with_body
 from pagetide.sites.reports import SiteReport
 
 _FORWARDED_PACK_BYTES = MIB // 2
@@ -46,7 +52,10 @@ class Intake:
         partitions: int,
         guard: FaultGuard,
         limits: TopicLimits,
+        bodies: ReadAhead | None = None,
     ) -> None:
+        self._bodies = bodies
+        self._positions: dict[bytes, bytes | None] = {}
         self._pieces = pieces.Pieces(store, partitions)
         self._limits = limits
         self._shard = shard
@@ -81,6 +90,28 @@ class Intake:
         else:
             self._take_events(topic, source, raw, now)
 
+    def relay(self, inputs: Mapping[str, InputTopic], fed: Fed) -> None:
+        """Send the events of other programs' topics on to our own, in our form. Those of this
+        partition go that way too, so that all that can go wrong with one happens there."""
+        for source, raw in fed.messages:
+            try:
+                items = split_message(raw)
+            except BadInput as error:
+                self._reject(error, source, raw)
+                continue
+            for item in items:
+                try:
+                    event = _checked(item, inputs[source.topic or ""].event)
+                    value = encode_message(event)
+                except BadInput as error:
+                    self._reject(error, source, _as_json(item) if len(items) > 1 else raw)
+                    continue
+                home = partition_for(event.url, self._partitions)
+                self._counts["forwarded", source.topic or ""] += 1
+                self._pass_on(input_of(event), event.url.encode(), value, home)
+        for place, position in fed.positions.items():
+            self._positions[position_key(place)] = msgspec.json.encode(position)
+
     def drain(self) -> Changes:
         batch = self._shard.drain()
         self._messages += map(self._outgoing, batch.outputs)
@@ -100,7 +131,8 @@ class Intake:
                 counts["notices", record.type] += 1
             elif isinstance(record, Reject):
                 counts["rejects", record.reason] += 1
-        return Changes(batch.writes | self._pieces.drain(), messages, counts)
+        positions, self._positions = self._positions, {}
+        return Changes(batch.writes | self._pieces.drain() | positions, messages, counts)
 
     def _take_events(self, topic: str, source: Source, raw: bytes, now: float) -> None:
         try:
@@ -116,7 +148,7 @@ class Intake:
                 event = _checked(item)
                 home = partition_for(event.url, self._partitions)
                 if home == self._partition:
-                    self._shard.apply(event, now)
+                    self._shard.apply(self._whole(event), now)
                 else:
                     strays[home].append(event)
             except BadInput as error:
@@ -129,6 +161,11 @@ class Intake:
             for value in _packs(events) if packed else (raw,):
                 self._pass_on(topic, events[0].url.encode(), value, home, source.offset or 0)
         self._guard.note(source, fault)
+
+    def _whole(self, event: Event) -> Event:
+        if self._bodies and isinstance(event, Fetch) and event.body_ref:
+            return with_body(event, self._bodies.read(event.body_ref))
+        return event
 
     def _homes(self, report: SiteReport) -> list[int]:
         """Feedback for a site goes wherever its pages may be. This partition has it already."""
@@ -172,9 +209,9 @@ class Intake:
         self._bytes += len(message.value or b"")
 
 
-def _checked(item: object) -> Event:
+def _checked(item: object, read: Callable[[object], Event] = to_event) -> Event:
     try:
-        return to_event(item)
+        return read(item)
     except BadInput:
         raise
     except Exception as fault:

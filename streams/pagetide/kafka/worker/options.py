@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pagetide.kafka.config import KafkaConfig
+from pagetide.kafka.input_topics import InputTopic
 from pagetide.model.settings import Settings
+from pagetide.objects.bodies import Bodies
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,3 +26,6 @@ class WorkerOptions:
     max_faults: int
     accept_recreated: bool
     rules_file: Path | None = None
+    inputs: tuple[InputTopic, ...] = ()
+    body_store: Bodies | None = None
+    standby_replicas: int = 0

@@ -12,15 +12,20 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from pagetide.engine.shard import Shard
+from pagetide.kafka.cluster import Place
 from pagetide.kafka.errors import KafkaProblem
-from pagetide.kafka.topics import SITE_REPORTS, STATE
+from pagetide.kafka.topics import FETCHES, SITE_REPORTS, STATE
 from pagetide.kafka.worker.commit import Transactions
 from pagetide.kafka.worker.crashes import STRIKES, Crashes
 from pagetide.kafka.worker.decoding import Record
 from pagetide.kafka.worker.engine_thread import EngineThread
 from pagetide.kafka.worker.faults import FaultGuard, place_of
+from pagetide.kafka.worker.inputs.feed import Extent, Fed, Feed
+from pagetide.kafka.worker.inputs.positions import reader_of
+from pagetide.kafka.worker.inputs.read_ahead import ReadAhead
 from pagetide.kafka.worker.intake import Changes, Intake
 from pagetide.kafka.worker.monitoring.metrics import Metrics
 from pagetide.kafka.worker.options import WorkerOptions
@@ -47,6 +52,7 @@ _SETTLE_PAGES = 200
 # How long one partition keeps the engine's thread from the others, and from commits.
 _SLICE_S = 0.02
 _SLOW_S = 2.0
+_IDLE_S = 0.1
 
 
 @dataclass(frozen=True)
@@ -58,6 +64,9 @@ class Shared:
     metrics: Metrics
     guard: FaultGuard
     engine: EngineThread
+    bodies: ReadAhead | None = None
+    # The partitions of other programs' topics, as last seen.
+    extents: dict[Place, Extent] = field(default_factory=dict)
     name: str = field(default_factory=lambda: uuid.uuid4().hex)
 
 
@@ -116,8 +125,15 @@ class Partition:
             shared.options.settings, self._state, number, cache_bytes, forwards_reports=True
         )
         self._intake = Intake(
-            self._shard, self._state, number, shared.topic_set.partitions, shared.guard, limits
+            self._shard,
+            self._state,
+            number,
+            shared.topic_set.partitions,
+            shared.guard,
+            limits,
+            shared.bodies,
         )
+        self.feed = Feed(shared.options)
         self.applied, self._crashes, self.attempt = start
         # Empty until the first commit has tied the state to the topics.
         self.committed: dict[str, int] = {}
@@ -136,6 +152,7 @@ class Partition:
         self._drained = asyncio.Event()
         self._next_commit = asyncio.Event()
         self._committer = asyncio.create_task(self._keep_committing())
+        self._feeder = asyncio.create_task(self._keep_feeding())
 
     async def apply(self, topic: str, record_batch: RecordBatch) -> None:
         """Step 2, for a record batch of the input with the short name `topic`."""
@@ -152,6 +169,7 @@ class Partition:
         self._settle_until = time.monotonic() + settle_s
         self._close()
         await asyncio.shield(self._committer)
+        await asyncio.shield(self._feeder)
         await self._shared.engine.run(lambda: None)  # a call may still be using the state
         if isinstance(self._error, KafkaProblem) and self._crashes.is_searching:
             # A missing ACL or a full disk must not count against the message in hand.
@@ -206,6 +224,8 @@ class Partition:
         now, taken = time.time(), 0
         began = last = time.monotonic()
         while records and taken < most and self._open and last < began + _SLICE_S:
+            if self._shared.bodies and topic == FETCHES:
+                self._shared.bodies.expect(records)
             record = records.popleft()
             source, value = self._source(topic, record), record.value
             if isinstance(value, BadInput):
@@ -230,8 +250,11 @@ class Partition:
         if record_batch.start > needed or record_batch.first < record_batch.start:
             raise Interrupted("gap", f"{where} did not go on from offset {needed}")
         if record_batch.first > needed > 0:
-            self._shared.metrics.expired.labels(topic).inc(record_batch.first - needed)
-            log.error("%s: offsets %d to %d expired unread", where, needed, record_batch.first - 1)
+            self._note_expired(topic, where, needed, record_batch.first)
+
+    def _note_expired(self, topic: str, where: str, needed: int, first: int) -> None:
+        self._shared.metrics.expired.labels(topic).inc(first - needed)
+        log.error("%s: offsets %d to %d expired unread", where, needed, first - 1)
 
     async def _flush(self) -> None:
         """Wait until all so far is committed, or the run has ended."""
@@ -239,6 +262,44 @@ class Partition:
             self._work.set()
             self._hurry.set()
             await self._next_commit.wait()
+
+    async def _keep_feeding(self) -> None:
+        """Step 2 for other programs' topics. One lot is read while none waits for its commit."""
+        inputs = {each.name: each for each in self._shared.options.inputs}
+        try:
+            while self._open and inputs:
+                await self._add_new_inputs()
+                if not self.feed.committed:
+                    await asyncio.sleep(_IDLE_S)
+                elif (fed := await asyncio.to_thread(self.feed.poll)).positions and self._open:
+                    async with self._shared.engine.alone:
+                        relaying = self._on_engine(partial(self._intake.relay, inputs, fed))
+                    await relaying
+                    if self._intake.pending_bytes > _BATCH_BYTES / 2:
+                        self._hurry.set()
+                    self._work.set()
+                    await self._next_commit.wait()
+                    self.feed.committed |= fed.positions if self._open else {}
+        except Exception as error:
+            self._break(error)
+        finally:
+            await asyncio.to_thread(self.feed.close)
+
+    async def _add_new_inputs(self) -> None:
+        count = self._shared.topic_set.partitions
+        new = {
+            place: extent
+            for place, extent in dict(self._shared.extents).items()
+            if place not in self.feed.committed and reader_of(place, count) == self._number
+        }
+        if new:
+            starts = await self._on_engine(partial(self.feed.starts, new, self._state))
+            for place, (_, first, _) in new.items():
+                if (needed := starts[place].offset) < first:
+                    self._note_expired(place[0], f"{place[0]} partition {place[1]}", needed, first)
+                    starts[place] = replace(starts[place], offset=first)
+            await self._on_engine(partial(self._intake.relay, {}, Fed([], starts)))
+            await asyncio.to_thread(self.feed.add, starts)
 
     async def _keep_committing(self) -> None:
         try:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pagetide.kafka.worker.decoding import Record
 
-Cause = Literal["fenced", "kafka", "gap", "corrupt", "too_large", "fault"]
+Cause = Literal["fenced", "kafka", "gap", "corrupt", "too_large", "body_store", "fault"]
 
 
 @dataclass(slots=True)

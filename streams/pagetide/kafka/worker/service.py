@@ -13,21 +13,25 @@ from aiokafka.errors import KafkaError
 from pagetide.engine.state.store import NewerFormat
 from pagetide.kafka.cluster import Place, connect
 from pagetide.kafka.errors import KafkaProblem, Refused
-from pagetide.kafka.topics import CONSUMED, FETCHES, ensure_topics
+from pagetide.kafka.topics import CONSUMED, FETCHES, STATE, ensure_topics
 from pagetide.kafka.worker.assignment import Assignment, Surroundings
 from pagetide.kafka.worker.engine_thread import EngineThread
 from pagetide.kafka.worker.faults import FaultGuard
 from pagetide.kafka.worker.faust_app.build import build_app
+from pagetide.kafka.worker.inputs.read_ahead import ReadAhead
 from pagetide.kafka.worker.live_rules import LiveRules
-from pagetide.kafka.worker.monitoring import web
 from pagetide.kafka.worker.monitoring.metrics import Metrics
 from pagetide.kafka.worker.options import WorkerOptions
 from pagetide.kafka.worker.partition import Shared
 from pagetide.kafka.worker.record_batches import Interrupted, RecordBatch
 from pagetide.kafka.worker.sizes.topic_limits import read_limits
+from pagetide.kafka.worker.standby.placement import Offer, Share, StateCopy
+from pagetide.kafka.worker.standby.standbys import Standbys
 from pagetide.kafka.worker.storage.database import StateFolder
 from pagetide.kafka.worker.storage.topic_set import TopicWatch, check_changelog, read_topic_set
 from pagetide.kafka.worker.summaries import Summaries
+from pagetide.local.listening import CannotListen, listen, serving
+from pagetide.local.probes import probes
 from pagetide.model.settings import DEFAULT_VISITOR_KEY
 
 log = logging.getLogger(__name__)
@@ -50,6 +54,8 @@ class Worker:
         self._engine = EngineThread()
         self._assignment: Assignment | None = None
         self._assigned_at = 0.0
+        # The partitions of the last assignment, as they were left.
+        self._left: dict[int, StateCopy] = {}
         self._reported: dict[Place, int] = {}
         self._retrying: asyncio.TimerHandle | None = None
         self._flowing = asyncio.Event()
@@ -65,19 +71,24 @@ class Worker:
         # Each partition commits on a thread, and none must wait for another's.
         loop.set_default_executor(ThreadPoolExecutor(1024))
         self._folder = StateFolder(options.data)
-        await web.serve(
-            options.host,
-            options.port,
-            self._metrics.registry,
-            self.is_ready,
-            self._engine.is_responsive,
-        )
+        try:
+            listener = listen(options.host, options.port)
+        except CannotListen as problem:
+            raise KafkaProblem(str(problem)) from None
+        app = probes(self._metrics.registry, self.is_ready, self._engine.is_responsive)
+        async with serving(app, listener):
+            await self._work()
+
+    async def _work(self) -> None:
+        options = self._options
         stopped = asyncio.create_task(self._stopping.wait())
         prepared = asyncio.create_task(asyncio.to_thread(self._prepare))
         await asyncio.wait([stopped, prepared], return_when=asyncio.FIRST_COMPLETED)
         if stopped.done():
             return
         prepared.result()
+        changelog = self._shared.topic_set.ids[STATE]
+        self._standbys = Standbys(options.kafka, self._folder, changelog, self.fail)
         self._app = build_app(options, self, self._apply)
         self._around = Surroundings(
             self._app, self._topics, self._folder, self._flowing, self._teach, self.fail
@@ -88,6 +99,7 @@ class Worker:
                 self._app.start(),
                 _every(_REPORT_EVERY_S, self._report),
                 _every(1.0, self._share_summaries),
+                _every(1.0, self._claim_warmed_up),
                 _every(_RULES_EVERY_S, self._follow_rules),
                 _every(_INSPECT_EVERY_S, self._inspect),
             )
@@ -104,12 +116,18 @@ class Worker:
             return False
         return self._flowing.is_set() and not (self._retrying or self._stopping.is_set())
 
-    async def assigned(self, epoch: int, places: Iterable[Place]) -> bool:
+    def offer(self) -> Offer | None:
+        replicas = self._options.standby_replicas
+        return Offer(replicas, self._standbys.copies() | self._left) if replicas else None
+
+    async def assigned(self, epoch: int, places: Iterable[Place], share: Share) -> bool:
         partitions = {n for topic, n in places if topic == self._options.kafka.topic(FETCHES)}
         async with self._handover:
             if self._stopping.is_set() or epoch != self._app.rebalancing_count:
                 return False
-            self._assigned_at = time.monotonic()
+            self._assigned_at, self._left = time.monotonic(), {}
+            await self._standbys.keep(share)
+            self._metrics.standby_lag.clear()
             self._assignment = assignment = Assignment(
                 epoch, partitions, self._shared, self._around
             )
@@ -133,6 +151,7 @@ class Worker:
         if assignment and assignment.epoch == record_batch.epoch and not assignment.has_started:
             try:
                 assignment.restoring[record_batch.partition].restore(record_batch)
+                self._metrics.restored.inc(len(record_batch.records))
             except Exception as error:
                 self.fail(error)
 
@@ -162,6 +181,7 @@ class Worker:
             if self._retrying:
                 self._retrying.cancel()
             if assignment:
+                self._left = assignment.copies()
                 await assignment.end(settle_s)
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._report(assignment), _RETRY_AFTER_S)
@@ -191,7 +211,11 @@ class Worker:
         topic_set = read_topic_set(admin, options, count)
         self._topics = TopicWatch(options, topic_set, read_limits(admin, config))
         guard = FaultGuard(options.max_faults)
-        self._shared = Shared(options, topic_set, self._metrics, guard, self._engine)
+        self._topics.ends([])
+        bodies = ReadAhead(options.body_store) if options.body_store else None
+        self._shared = Shared(
+            options, topic_set, self._metrics, guard, self._engine, bodies, self._topics.extents
+        )
         self._summaries = Summaries(config)
         self._summaries.catch_up()
         self._rules = LiveRules(config, options.settings.rules, options.rules_file)
@@ -224,6 +248,11 @@ class Worker:
         if self._summaries.poll():
             self._teach()
 
+    async def _claim_warmed_up(self) -> None:
+        if self.is_ready() and self._standbys.take_warmed_up():
+            log.info("Asking for a rebalance, since the partitions to move here are warm")
+            self._app.rejoin()
+
     async def _follow_rules(self) -> None:
         if await asyncio.to_thread(self._rules.poll):
             self._teach()
@@ -237,6 +266,7 @@ class Worker:
         """Notice topics that changed under us, and take the readings that cost a request."""
         assignment = self._assignment
         places = assignment.places(CONSUMED) if assignment else []
+        places += self._standbys.offsets()
         try:
             ends = await asyncio.to_thread(self._topics.ends, places)
         except Refused:
@@ -244,19 +274,26 @@ class Worker:
         except KafkaProblem as problem:
             log.warning("%s", problem)
             return
+        for place, offset in self._standbys.offsets().items():
+            if place in ends:
+                self._metrics.standby_lag.labels(place[1]).set(max(0, ends[place] - offset))
         if assignment is not self._assignment or not (assignment and assignment.running):
             return
         for number, partition in list(assignment.running.items()):
             for name, offset in partition.committed.items():
                 end = ends[self._options.kafka.topic(name), number]
                 self._metrics.lag.labels(name, number).set(max(0, end - offset))
+            for place, position in partition.feed.committed.items():
+                behind = self._topics.extents[place].end - position.offset
+                self._metrics.lag.labels(*place).set(max(0, behind))
             state = assignment.restoring[number].state
             self._metrics.state.labels(number).set(state.size())
             try:
                 state.stamp()
             except Interrupted as lost:
                 assignment.restart(number, lost)
-        self._folder.sweep([each.state.path for each in assignment.restoring.values()])
+        owned = [each.state.path for each in assignment.restoring.values()]
+        self._folder.sweep([*owned, *self._standbys.paths()])
 
     async def _guarded(self, work: Awaitable[None]) -> None:
         try:

@@ -10,9 +10,12 @@ from typing import Any
 
 import click
 
+from pagetide.cli.options.bodies import body_store_option
 from pagetide.cli.options.common import duration, engine_options, option
+from pagetide.cli.options.input_topics import input_topic_options
 from pagetide.cli.options.kafka import kafka_options, new_topic_options
 from pagetide.kafka.errors import KafkaProblem
+from pagetide.kafka.topics import TOPICS
 from pagetide.kafka.worker.faults import WINDOW
 from pagetide.kafka.worker.monitoring.logs import configure_logs
 from pagetide.kafka.worker.options import WorkerOptions
@@ -30,6 +33,14 @@ log = logging.getLogger(__name__)
     help="This worker's own folder, for its copy of the state.",
 )
 @new_topic_options
+@input_topic_options("Another program's topic to read events from too. May be repeated.")
+@body_store_option()
+@option(
+    "--standby-replicas",
+    type=click.IntRange(0),
+    default=0,
+    help="How many other workers keep a warm copy of each partition's state.",
+)
 @option("--batch-interval", **duration("100ms", "The least time between a partition's commits."))
 @option("--session-timeout", **duration("10s", "How soon a silent worker is replaced."))
 @option("--cache-mb", type=click.IntRange(1), default=128, help="Memory for decoded pages.")
@@ -63,6 +74,8 @@ def command(log_format: str, log_level: str, **given: Any) -> None:
     options = WorkerOptions(**given, rules_file=click.get_current_context().params["rules"])
     if options.session_timeout < 1:
         raise click.ClickException("--session-timeout must be at least 1s")
+    if own := {name for name, _ in options.inputs} & set(map(options.kafka.topic, TOPICS)):
+        raise click.ClickException(f"--input is for other programs' topics, and {min(own)} is ours")
     configure_logs(log_format == "json", log_level)
     _tune_interpreter()
     status = 1

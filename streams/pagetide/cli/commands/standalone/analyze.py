@@ -7,11 +7,13 @@ from pagetide.analysis.folder import has_results
 from pagetide.analysis.run import MOST_JOBS
 from pagetide.analysis.saved import Saved
 from pagetide.cli.analyzing import analyze_files
+from pagetide.cli.options.bodies import body_store_option
 from pagetide.cli.options.common import engine_options, option
 from pagetide.cli.options.inputs import files_argument, input_options
 from pagetide.engine.state.store import NewerFormat
 from pagetide.local.folders import FolderProblem, locked
 from pagetide.model.settings import Settings
+from pagetide.objects.bodies import Bodies
 from pagetide.sources.reading import ReadOptions
 
 
@@ -29,6 +31,7 @@ from pagetide.sources.reading import ReadOptions
 @option(
     "--resume", is_flag=True, help="Go on from the folder's earlier runs, and add to its files."
 )
+@body_store_option()
 @input_options
 @engine_options(more=["--outlines"])
 def command(
@@ -36,6 +39,7 @@ def command(
     out: Path,
     jobs: int | None,
     resume: bool,
+    body_store: Bodies | None,
     read_options: ReadOptions,
     settings: Settings,
 ) -> None:
@@ -53,7 +57,7 @@ def command(
     try:
         with locked(out, 0o777) if resume else nullcontext():
             earlier = Saved(out, settings) if resume and has_results(out) else None
-            written = analyze_files(files, read_options, settings, out, jobs, earlier)
+            written = analyze_files(files, read_options, settings, out, jobs, earlier, body_store)
     except (FolderProblem, NewerFormat) as problem:
         raise click.ClickException(str(problem)) from None
     counts = (f"{written[topic]:,} {topic}" for topic in ("changes", "alerts", "notices", "pages"))

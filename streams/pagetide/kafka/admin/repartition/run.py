@@ -34,6 +34,7 @@ from pagetide.kafka.topics import (
     partition_for,
 )
 from pagetide.kafka.worker.commit import Transactions
+from pagetide.kafka.worker.inputs.positions import place_of_key, reader_of
 from pagetide.kafka.worker.record_batches import Interrupted
 from pagetide.kafka.worker.sizes.topic_limits import read_limits
 from pagetide.kafka.worker.storage import parts
@@ -207,6 +208,9 @@ def _copy_state(
         fields = msgspec.json.decode(get(TOPIC_SET_KEY) or b"{}")
         if fields.get("format", FORMAT) > FORMAT:
             raise NewerFormat(f"its layout has format {fields['format']}")
+        for key, stored in latest.items():
+            if place := place_of_key(key):
+                writer.send_state(reader_of(place, dealer.partitions), key, stored)
         for placed in dealer.deal(entries, get):
             writer.send_state(*placed)
             writer.commit_if_due()

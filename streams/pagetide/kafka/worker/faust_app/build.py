@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 import faust
 
 from pagetide.kafka.topics import CONSUMED, STATE, worker_group
+from pagetide.kafka.worker.faust_app.assignor import WarmAssignor
 from pagetide.kafka.worker.faust_app.internals import (
     App,
     RecordBatchSchema,
@@ -37,6 +38,7 @@ def build_app(options: WorkerOptions, owner: Owner, apply: Apply) -> Membership:
         topic_allow_declare=False,
         topic_disable_leader=True,
         web_enabled=False,
+        PartitionAssignor=WarmAssignor,
         Table=StateTable,
         TableManager=StateTables,
     )

@@ -1,4 +1,4 @@
-"""Every reach into the internals of Faust and aiokafka, each with its reason.
+"""Every reach into the internals of Faust and aiokafka but the assignor, each with its reason.
 
 They are why the versions of both are pinned. tests/kafka/worker/test_faust_internals.py and the
 chaos suite cover what would go wrong without them.
@@ -32,6 +32,7 @@ from mode.utils.queues import FlowControlEvent
 
 from pagetide.kafka.cluster import Place
 from pagetide.kafka.worker.decoding import Record, records_of
+from pagetide.kafka.worker.faust_app.assignor import WarmAssignor
 from pagetide.kafka.worker.faust_app.protocols import Owner
 from pagetide.kafka.worker.record_batches import Interrupted, RecordBatch
 from pagetide.model.limits import MIB
@@ -251,9 +252,10 @@ class _Recovery(Recovery):
         """Fencing must come before the restore, and Faust's signal comes after its start. It
         runs as a task, because no heartbeat is sent until this returns."""
         epoch, restore = self.app.rebalancing_count, super().on_rebalance
+        share = cast(WarmAssignor, self.app.assignor).share
 
         async def fence_then_restore() -> None:
-            opened = await self.app.owner.assigned(epoch, assigned)
+            opened = await self.app.owner.assigned(epoch, assigned, share)
             if opened and epoch == self.app.rebalancing_count:
                 self._revoked = False
                 await restore(assigned, revoked, newly_assigned, generation_id)
@@ -314,6 +316,7 @@ class App(faust.App):
 
     def serve(self, owner: Owner) -> None:
         self.owner = owner
+        cast(WarmAssignor, self.assignor).offer = owner.offer
         self.boot_strategy = BootStrategy(self, enable_kafka_producer=False)
         self.flow_control = _FlowControl(loop=self.loop)
         self.transport.Consumer = _Consumer  # type: ignore[misc]

@@ -5,12 +5,16 @@ from typing import Protocol
 
 from pagetide.kafka.cluster import Place
 from pagetide.kafka.worker.record_batches import RecordBatch
+from pagetide.kafka.worker.standby.placement import Offer, Share
 
 
 class Owner(Protocol):
     """The worker, as Faust sees it. Only `revoked` may raise."""
 
-    async def assigned(self, epoch: int, places: Iterable[Place]) -> bool:
+    def offer(self) -> Offer | None:
+        """Its copies of the state, if it keeps standbys. This is called on another thread."""
+
+    async def assigned(self, epoch: int, places: Iterable[Place], share: Share) -> bool:
         """Fence and open the partitions, and tell whether that worked."""
 
     def restored_to(self, partition: int) -> int:

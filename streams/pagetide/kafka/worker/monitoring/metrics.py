@@ -3,17 +3,18 @@
 from collections.abc import Callable, Iterable
 from typing import get_args
 
-import prometheus_client
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from prometheus_client import Counter, Gauge, Histogram
 
+from pagetide.engine.backfill.steps import ArchivedOutcome
 from pagetide.engine.fetch.screening import GateOutcome
 from pagetide.kafka.topics import CONSUMED, INPUTS
 from pagetide.kafka.worker.intake import Changes
 from pagetide.kafka.worker.record_batches import Cause
+from pagetide.local.probes import new_registry
 from pagetide.model.errors import Reason
 from pagetide.model.records import AlertType, Kind
 
-_VERDICTS = (*get_args(Kind), "copy")
+_VERDICTS = (*get_args(Kind), "copy", *get_args(ArchivedOutcome))
 _VISIT_KINDS = ("visit", "visit_copy", "robot")
 _NOTICE_TYPES = ("site_change", "rule_unmatched", "rule_too_slow", "element_muted", "read_as_text")
 _COMMIT_BUCKETS_S = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60)
@@ -23,12 +24,13 @@ class Metrics:
     """Events and records are counted once they are committed."""
 
     def __init__(self, is_ready: Callable[[], bool]) -> None:
-        prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
-        self.registry = CollectorRegistry()
-        ProcessCollector(registry=self.registry)
+        self.registry = new_registry()
         self._gauge("ready", "1 while the worker runs its partitions").set_function(is_ready)
         self.partitions = self._gauge("partitions", "Partitions assigned to the worker")
         self.lag = self._gauge("lag_messages", "Input not yet committed", "topic", "partition")
+        self.standby_lag = self._gauge(
+            "standby_lag_messages", "Changelog not yet in a standby copy", "partition"
+        )
         self.state = self._gauge("state_bytes", "Size of the local state", "partition")
         self.restore = self._gauge("restore_seconds", "From the last assignment to running")
         self.rules = self._gauge("rules", "Rules in force")
@@ -49,6 +51,9 @@ class Metrics:
                 "forwarded", "Events sent on to their partition", "topic", INPUTS
             ),
         }
+        self.restored = Counter(
+            "pagetide_restored_messages", "Changelog read in rebalances", registry=self.registry
+        )
         self._changelog = Counter(
             "pagetide_changelog_bytes", "Keys and values of state sent", registry=self.registry
         )

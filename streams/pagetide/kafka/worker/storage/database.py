@@ -53,9 +53,21 @@ class StateFolder:
             raise KafkaProblem(f"cannot keep state in {path}: {error.strerror}") from None
         self._options = _options()
 
+    def path_of(self, changelog_id: str, partition: int | str) -> Path:
+        """The name ties a copy to one changelog, not to any of the same name."""
+        return self._path / f"state-{changelog_id}-{partition}"
+
+    def offsets(self, changelog_id: str) -> dict[int, int]:
+        """By partition, how far each copy went when it was last stamped."""
+        found = {}
+        for path in self._path.glob(self.path_of(changelog_id, "*").name):
+            with suppress(OSError, ValueError):
+                if not _is_stale(path):
+                    found[int(path.name.rpartition("-")[2])] = int((path / _STAMP).read_bytes())
+        return found
+
     def open(self, changelog_id: str, partition: int, changelog_end: int) -> "State":
-        """A partition's copy. The name ties it to one changelog, not to any of the same name."""
-        path = self._path / f"state-{changelog_id}-{partition}"
+        path = self.path_of(changelog_id, partition)
         if path.exists():
             try:
                 if _is_stale(path):
@@ -147,9 +159,9 @@ class State:
         return sum(self._db.property_int_value(name) or 0 for name in names)
 
     def stamp(self) -> None:
-        """Note that this copy has every tombstone so far."""
+        """Note that this copy has every tombstone so far, and how far it goes."""
         try:
-            (self.path / _STAMP).touch()
+            (self.path / _STAMP).write_bytes(b"%d" % self.restored)
         except OSError as error:
             raise self._failure(error) from None
 

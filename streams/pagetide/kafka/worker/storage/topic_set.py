@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import threading
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,6 +15,8 @@ from pagetide.kafka.cluster import CONNECT_TIMEOUT_S, Place, connect, log_offset
 from pagetide.kafka.config import KafkaConfig
 from pagetide.kafka.errors import Refused
 from pagetide.kafka.topics import CONSUMED, COPARTITIONED, STATE
+from pagetide.kafka.worker.inputs.extents import read_extents
+from pagetide.kafka.worker.inputs.feed import Extent
 from pagetide.kafka.worker.options import WorkerOptions
 from pagetide.kafka.worker.sizes.topic_limits import TopicLimits, read_limits
 
@@ -63,17 +66,26 @@ class TopicWatch:
 
     def __init__(self, options: WorkerOptions, known: TopicSet, limits: TopicLimits) -> None:
         self.limits = limits
+        self.extents: dict[Place, Extent] = {}
+        self._reading_extents = threading.Lock()
         self._options, self._known = options, known
         self._admin: AdminClient | None = None
 
     def ends(self, places: list[Place]) -> dict[Place, int]:
-        """The next offsets of these partitions. Raises Refused if the topics have changed."""
+        """The next offsets of these partitions. Raises Refused if the topics have changed.
+        It also brings `extents` up to date, which are those of other programs' topics."""
         # A client that failed is not kept: it goes on waiting for a controller that is lost.
         admin, self._admin = self._admin or connect(self._options.kafka), None
         for name, found in read_topic_set(admin, self._options, self._known.partitions).ids.items():
             if found != self._known.ids[name]:
                 raise _recreated(self._options.kafka, name)
         ends = log_offsets(admin, places, "latest") if places else {}
+        # One at a time, since an older answer would look like messages that the brokers lost.
+        with self._reading_extents:
+            for place, extent in read_extents(admin, self._options).items():
+                if self.extents.get(place, extent).topic_id != extent.topic_id:
+                    raise Refused(f"{place[0]} was created again: start with --accept-recreated")
+                self.extents[place] = extent
         self._admin = admin
         return ends
 

@@ -1,23 +1,26 @@
-"""The worker's three routes. They show nothing of any page."""
+"""The three routes by which a long-running command is monitored. They show nothing of any page."""
 
-import os
 from collections.abc import Callable
 
+import prometheus_client
 from aiohttp import web
-from prometheus_client import CollectorRegistry, generate_latest
+from prometheus_client import CollectorRegistry, ProcessCollector, generate_latest
 
-from pagetide.kafka.errors import KafkaProblem
-
+# Far more than any one step of the work takes.
+STUCK_S = 300.0
 _PROMETHEUS_TEXT = "text/plain; version=0.0.4; charset=utf-8"
 
 
-async def serve(
-    host: str,
-    port: int,
-    registry: CollectorRegistry,
-    is_ready: Callable[[], bool],
-    is_alive: Callable[[], bool],
-) -> None:
+def new_registry() -> CollectorRegistry:
+    """With the process's CPU and memory."""
+    prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
+    ProcessCollector(registry=(registry := CollectorRegistry()))
+    return registry
+
+
+def probes(
+    registry: CollectorRegistry, is_ready: Callable[[], bool], is_alive: Callable[[], bool]
+) -> web.Application:
     async def healthz(_: web.Request) -> web.Response:
         return web.Response(text="ok\n") if is_alive() else web.Response(text="stuck\n", status=503)
 
@@ -32,12 +35,4 @@ async def serve(
 
     app = web.Application()
     app.add_routes(web.get(f"/{route.__name__}", route) for route in (healthz, readyz, metrics))
-    runner = web.AppRunner(app, access_log=None)
-    await runner.setup()
-    try:
-        await web.TCPSite(runner, host, port).start()
-    except OSError as error:
-        why = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
-        raise KafkaProblem(
-            f"cannot listen on {host}:{port}: {why}. See --host and --port"
-        ) from None
+    return app
