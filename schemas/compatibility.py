@@ -62,5 +62,8 @@ def _compare_one(old: Schema, new: Schema, path: str, is_event: bool) -> Iterato
         if key in _LIMITS and key in written:
             if (accepted[key] - written[key]) * _LIMITS[key] < 0:
                 yield f"{path}: {key} changed"
+        elif key == "anyOf" and key in written:
+            if any(choice not in accepted[key] for choice in written[key]):
+                yield f"{path}: {key} changed"
         elif written.get(key) != accepted[key]:
             yield f"{path}: {key} changed"

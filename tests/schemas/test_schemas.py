@@ -140,6 +140,7 @@ def nullable(node):
         ),
         ("visit", lambda s: s["required"].append("referrer"), "visit.referrer: now required"),
         ("fetch", lambda s: s["properties"].pop("category"), "fetch.category: removed"),
+        ("fetch", lambda s: s["anyOf"].pop(), "fetch: anyOf changed"),
         ("fetch url", lambda s: s.update(maxLength=100), "fetch.url: maxLength changed"),
         ("fetch fetched_at", lambda s: s.update(type="string"), "fetch.fetched_at: type changed"),
     ],

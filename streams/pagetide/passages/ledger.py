@@ -52,7 +52,7 @@ class LedgerEntry(Struct, array_like=True):
     waits: dict[int, Lasting] = {}
 
 
-class Ledger(Struct, array_like=True):
+class PassageLedger(Struct, array_like=True):
     entries: list[LedgerEntry] = []
     last_number: int = 0
 
@@ -69,8 +69,8 @@ class Rewrite(NamedTuple):
 
 
 def updated(
-    ledger: Ledger, units: list[Unit], title: str, edits: list[LineEdit], size: int, now: Moment
-) -> tuple[Ledger, list[Rewrite]]:
+    ledger: PassageLedger, units: list[Unit], title: str, edits: list[LineEdit], size: int, now: Moment
+) -> tuple[PassageLedger, list[Rewrite]]:
     """Deletions come last, so that words which have moved are always in the index."""
     were = {
         edit.block: line_hash(edit.before)
@@ -99,7 +99,7 @@ def updated(
                 rewrites.append(Rewrite(entry.number, headings, text))
         if entry.lines or entry.sent:
             entries.append(entry)
-    return Ledger(entries, last_number), rewrites
+    return PassageLedger(entries, last_number), rewrites
 
 
 class _Verdicts:

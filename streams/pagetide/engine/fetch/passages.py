@@ -15,7 +15,7 @@ from pagetide.model.passages import DeletedPassage, Passage
 from pagetide.model.records import Change
 from pagetide.page.layout import Layout
 from pagetide.page.text import clip
-from pagetide.passages.ledger import Ledger, LineEdit, updated
+from pagetide.passages.ledger import PassageLedger, LineEdit, updated
 from pagetide.passages.units import units_of
 
 # With these, the longest passage fits the smallest topic that a worker accepts.
@@ -32,7 +32,7 @@ def passage_records(
     if not size or (is_same and not head.has_waiting_passages):
         return []
     now = Moment(head.latest_at, head.good_fetches)
-    old = page.records.get(PASSAGES, page.id) or Ledger()
+    old = page.records.get(PASSAGES, page.id) or PassageLedger()
     if is_same and not any(wait.is_over(now) for wait in old.waits()):
         return []
     content = page.content()

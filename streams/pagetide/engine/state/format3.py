@@ -304,7 +304,7 @@ class LedgerEntryV3(Frozen):
     waits: dict[int, tuple[tuple[float, int], int]] = {}
 
 
-class LedgerV3(Frozen):
+class PassageLedgerV3(Frozen):
     entries: list[LedgerEntryV3] = []
     last_number: int = 0
 
@@ -314,7 +314,7 @@ RECORDS: dict[bytes, Any] = format2.RECORDS | {
     b"c": ContentV3,
     b"e": list[FeedbackMarkV3],
     b"m": list[PendingFollowUpV3],
-    b"i": LedgerV3,
+    b"i": PassageLedgerV3,
     b"S": SiteRecordV3,
     b"C": SiteChangeV3,
     b"E": list[FeedbackMarkV3],

@@ -32,7 +32,7 @@ from pagetide.judge.statistics import PageStatistics
 from pagetide.page.items.find import find_items
 from pagetide.page.layout import Layout
 from pagetide.page.snapshot import Scope, Snapshot
-from pagetide.passages.ledger import Ledger
+from pagetide.passages.ledger import PassageLedger
 from pagetide.rules.conditions import Extremes
 from pagetide.rules.feedback import FeedbackMark
 from pagetide.sites.reports import SiteReport, ToldEdit
@@ -248,7 +248,7 @@ MARKS = RecordType(b"e", list[FeedbackMark])
 FOLLOW_UPS = RecordType(b"m", list[PendingFollowUp])
 ARCHIVE = RecordType(b"y", Archive)
 ARCHIVE_BASE = RecordType(b"z", bytes)
-PASSAGES = RecordType(b"i", Ledger, is_patched=True)
+PASSAGES = RecordType(b"i", PassageLedger, is_patched=True)
 PAGE_RECORDS: tuple[RecordType[Any], ...] = (
     URL,
     HEAD,

@@ -57,7 +57,7 @@ def test_a_mistake_in_the_options_is_named(names, field, cause):
 class Crawler:
     def __init__(self, config):
         self.topic, self.sent = f"{config.prefix}theirs", Counter()
-        self._admin, self._producer = connect(config), Producer(producer_settings(config))
+        self._admin, self._settings = connect(config), producer_settings(config)
 
     def create(self, partitions):
         self._admin.create_topics([NewTopic(self.topic, partitions)])[self.topic].result()
@@ -91,6 +91,7 @@ class Crawler:
 
         wait_until(are_listed, "the partitions are listed")
         self._ends(range(partitions))
+        self._producer = Producer(self._settings)
 
     def _ends(self, partitions):
         ends = log_offsets(self._admin, [(self.topic, n) for n in partitions], "latest")
