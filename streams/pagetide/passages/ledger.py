@@ -69,7 +69,12 @@ class Rewrite(NamedTuple):
 
 
 def updated(
-    ledger: PassageLedger, units: list[Unit], title: str, edits: list[LineEdit], size: int, now: Moment
+    ledger: PassageLedger,
+    units: list[Unit],
+    title: str,
+    edits: list[LineEdit],
+    size: int,
+    now: Moment,
 ) -> tuple[PassageLedger, list[Rewrite]]:
     """Deletions come last, so that words which have moved are always in the index."""
     were = {

@@ -25,6 +25,9 @@ from pagetide.model.events import Fetch, Visit
 
 _LAG_SAMPLES = 300
 
+# The deployment's own variables would add its crawler's topics to the load.
+_NO_OTHER_INPUT = {"PAGETIDE_INPUT": "", "PAGETIDE_FIELD": ""}
+
 
 class Plan(NamedTuple):
     """`duration_s` None means all the events. `drain_s` is how long to wait after the last."""
@@ -95,7 +98,10 @@ def _deployment(config: KafkaConfig, plan: Plan) -> Iterator[tuple[list[LocalWor
         cleanup.callback(delete_topics, config)
         partitions = ensure_topics(config, plan.partitions, plan.replication)
         folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="pagetide-loadtest-"))
-        workers = [LocalWorker(config, Path(folder, f"worker-{n}")) for n in range(plan.workers)]
+        workers = [
+            LocalWorker(config, Path(folder, f"worker-{n}"), env=_NO_OTHER_INPUT)
+            for n in range(plan.workers)
+        ]
         cleanup.callback(_stop, workers)
         for worker in workers:
             worker.start()

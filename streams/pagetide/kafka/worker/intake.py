@@ -148,7 +148,7 @@ class Intake:
                 event = _checked(item)
                 home = partition_for(event.url, self._partitions)
                 if home == self._partition:
-                    self._shard.apply(self._whole(event), now)
+                    self._shard.apply(self._whole(event, source), now)
                 else:
                     strays[home].append(event)
             except BadInput as error:
@@ -162,9 +162,9 @@ class Intake:
                 self._pass_on(topic, events[0].url.encode(), value, home, source.offset or 0)
         self._guard.note(source, fault)
 
-    def _whole(self, event: Event) -> Event:
+    def _whole(self, event: Event, source: Source) -> Event:
         if self._bodies and isinstance(event, Fetch) and event.body_ref:
-            return with_body(event, self._bodies.read(event.body_ref))
+            return with_body(event, self._bodies.read(source, event.body_ref))
         return event
 
     def _homes(self, report: SiteReport) -> list[int]:

@@ -225,7 +225,7 @@ class Partition:
         began = last = time.monotonic()
         while records and taken < most and self._open and last < began + _SLICE_S:
             if self._shared.bodies and topic == FETCHES:
-                self._shared.bodies.expect(records)
+                self._shared.bodies.expect(self._number, records)
             record = records.popleft()
             source, value = self._source(topic, record), record.value
             if isinstance(value, BadInput):

@@ -21,6 +21,7 @@ _NAMES = {
     "timezone": "timezone tz utcoffset",
     "body": "body html pagehtml rawhtml responsebody pagecontent content pagesource text",
     "body_base64": "bodybase64 bodyb64 htmlbase64 contentbase64",
+    "body_ref": "bodyref",
     "status": """status statuscode httpstatus httpstatuscode responsecode responsestatus scstatus
         downstreamstatus edgeresponsestatus httprequeststatus httpresponsestatuscode elbstatuscode
         httpcode""",
@@ -61,6 +62,7 @@ _ROLES = {
 }
 # In a server's log these are a sign-in, which most lines lack, and not the visitor.
 _ACCOUNTS = ("userid", "user", "clientid", "customerid")
+BODIES = ("body", "body_base64", "body_ref")
 _TIMES = ("fetched_at", "visited_at", "time", "date")
 _REMARK = re.compile(r"\s+[(\[].*[)\]]\W*$")
 _UTC = re.compile(r"[\s_(\[](?:utc|gmt)[)\]]?\s*$", re.IGNORECASE)
@@ -80,7 +82,7 @@ class Columns(NamedTuple):
             return "url"
         if not has & {*_TIMES, "forget"}:
             return "fetched_at or visited_at"
-        if has & {"body", "body_base64", "status", "visitor", "client", "forwarded_for", "forget"}:
+        if has & {*BODIES, "status", "visitor", "client", "forwarded_for", "forget"}:
             return None
         return "body" if "fetched_at" in has else "visitor"
 

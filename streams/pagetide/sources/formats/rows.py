@@ -8,7 +8,7 @@ from typing import Any
 from pagetide.model.codec import to_event
 from pagetide.model.errors import BadInput
 from pagetide.model.events import Event
-from pagetide.sources.formats.columns import Columns, columns_of
+from pagetide.sources.formats.columns import BODIES, Columns, columns_of
 from pagetide.sources.formats.dates import Clock
 from pagetide.sources.formats.requests import to_visit
 from pagetide.sources.reading import ReadOptions, Skip
@@ -90,7 +90,7 @@ def row_to_event(row: dict[str, Any], options: ReadOptions, clock: Clock) -> Eve
         return to_visit(_as_request(row, time), options, clock)
     elif get("visitor") is not None:
         name = "visited_at"
-    elif any(get(role) is not None for role in ("body", "body_base64", "status")):
+    elif any(get(role) is not None for role in (*BODIES, "status")):
         name = "fetched_at"
     else:
         raise BadInput("missing_field", "a fetch needs a body, and a visit needs a visitor")

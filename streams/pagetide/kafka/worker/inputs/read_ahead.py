@@ -8,7 +8,10 @@ from itertools import islice
 
 from pagetide.kafka.worker.decoding import Record
 from pagetide.kafka.worker.record_batches import Interrupted
+from pagetide.model.records import Source
 from pagetide.objects.bodies import Bodies, BodyStoreDown
+
+_Wanted = tuple[int | None, int | None, str]
 
 _AHEAD = 8
 _MOST_HELD = 4 * _AHEAD
@@ -23,19 +26,20 @@ class ReadAhead:
     def __init__(self, bodies: Bodies) -> None:
         self._bodies = bodies
         self._pool = ThreadPoolExecutor(_AHEAD, "bodies")
-        self._reading: OrderedDict[str, Future[str | bytes]] = OrderedDict()
+        # By partition and offset, so that no event gets what was read for an earlier one.
+        self._reading: OrderedDict[_Wanted, Future[str | bytes]] = OrderedDict()
 
-    def expect(self, records: Iterable[Record]) -> None:
-        for _, _, value in islice(records, _AHEAD):
+    def expect(self, partition: int, records: Iterable[Record]) -> None:
+        for offset, _, value in islice(records, _AHEAD):
             found = isinstance(value, bytes) and _REFERENCE.search(value, 0, _SEARCHED_BYTES)
-            if found and (reference := found[1].decode()) not in self._reading:
-                self._reading[reference] = self._pool.submit(self._bodies.read, reference)
+            if found and (wanted := (partition, offset, found[1].decode())) not in self._reading:
+                self._reading[wanted] = self._pool.submit(self._bodies.read, wanted[2])
         while len(self._reading) > _MOST_HELD:
             self._reading.popitem(last=False)[1].cancel()
 
-    def read(self, reference: str) -> str | bytes:
+    def read(self, source: Source, reference: str) -> str | bytes:
         """Raises BadInput. While the store is down, the partition goes back and tries again."""
-        reading = self._reading.pop(reference, None)
+        reading = self._reading.pop((source.partition, source.offset, reference), None)
         try:
             # What failed earlier may work now.
             is_read = reading and not (reading.done() and reading.exception())
