@@ -54,7 +54,9 @@ def fail_over(deployment, rng):
     worker.order("SIGKILL", rng.choice(COMMIT_POINTS))
     _await_death(worker)
     shutil.rmtree(worker.data)
-    deployment.wait_shared([other for other in deployment.workers if other is not worker])
+    deployment.workers.remove(worker)
+    deployment.wait_shared(deployment.workers)
+    deployment.workers.append(worker)
     worker.start()
 
 

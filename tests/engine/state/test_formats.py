@@ -45,8 +45,8 @@ def write_history():
 
 def write_site(store):
     """Adds a site change that holds an alert, pending follow-ups, feedback
-    for a site, and kept versions."""
-    driver = Driver(store, horizon_s=4 * DAY, keep_versions_s=DAY)
+    for a site, kept versions and passages."""
+    driver = Driver(store, horizon_s=4 * DAY, keep_versions_s=DAY, emit=("passages",))
     for hour in range(HOURS - 3, HOURS):
         for page in range(3):
             banner = "Free coffee" if (hour, page) == (HOURS - 1, 0) else "Welcome aboard"
