@@ -86,14 +86,14 @@ def test_by_keyboard_a_page_is_added_taught_and_removed(tab, web, watching, widt
     expect(tab.locator("form .problem")).to_contain_text("is not a URL")
     tab.keyboard.press("Control+a")
     tab.keyboard.type(f"{web.host}/{width}\n")
-    expect(tab.locator(".pages")).to_contain_text(f"/{width}")
+    expect(tab.locator(".preview strong")).to_have_text("Ferry")
     assert show("Wear boots")
     expect(tab.locator(".alerts li.new a")).to_contain_text(["Wear boots"])
     assert fits(tab)
 
     press(tab, tab.locator(".alerts li.new a"))
     press(tab, button("This is noise"))
-    expect(tab.locator(".teach")).to_have_text("Marked as noise.Undo")
+    expect(tab.locator(".acts > .teach")).to_have_text("Marked as noise.Undo")
     assert not show("Take an umbrella")
     tab.reload()
     press(tab, button("Undo"))
@@ -114,11 +114,13 @@ def test_by_keyboard_a_page_is_added_taught_and_removed(tab, web, watching, widt
     press(tab, tab.get_by_label("Feedback").get_by_role("button", name="Undo"))
     wait_until(lambda: not watching.api("page", url=url)["feedback"], "the mark is gone")
 
+    press(tab, button("Delete…"))
     press(tab, button("Stop watching"))
-    expect(button("Watch this page")).to_be_focused()
-    tab.goto(watching.address)
+    expect(button("Watch this page")).to_be_visible()
+    tab.goto(f"{watching.address}pages")
     expect(tab.locator(".pages tr", has_text=f"/{width}")).to_contain_text("not watched")
-    press(tab, button("Mark all as seen"))
+    tab.goto(watching.address)
+    press(tab, button("Mark all as read"))
     expect(tab.locator(".alerts li.new")).to_have_count(0)
 
 
@@ -141,6 +143,9 @@ def test_another_site_can_change_nothing(web, watching, headers, status):
     ("route", "body", "says"),
     [
         ("watch", {"url": "ftp://example.org/"}, "http or https"),
+        ("watch", {"url": "example.org", "every": "soon"}, "every: 'soon' is not a duration"),
+        ("watch", {"url": "example.org", "headers": {}}, "unknown field `headers`"),
+        ("check", {"url": "example.org"}, "is not watched"),
         ("watch", [], "Expected `object`"),
         ("feedback", {"url": "x", "path": "p", "verdict": "noise"}, "http or https"),
         ("feedback", {"url": "x", "path": "p", "verdict": "dull"}, "verdict"),

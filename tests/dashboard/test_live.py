@@ -7,15 +7,18 @@ import pytest
 from confluent_kafka import OFFSET_END, Consumer, Producer, TopicPartition
 from playwright.sync_api import expect
 
+from pagetide import Subscriber
 from pagetide.devtools.broker import LocalBroker
 from pagetide.kafka.admin.survey import Survey
 from pagetide.kafka.cluster import connect
 from pagetide.kafka.config import KafkaConfig, consumer_settings, producer_settings
 from pagetide.kafka.topics import delete_topics, ensure_topics, partition_for, worker_group
 from tests.support.kafka import metric, read_topic, wait_until
+from tests.support.pages import PROSE, html
 from tests.support.programs import pagetide
 from tests.support.secured import PASSWORD, allow
-from tests.support.views import DEAL, NEWS, Served, analyzed, fetch, read_folder, run
+from tests.support.servers import Web
+from tests.support.views import DEAL, NEWS, Served, Watching, analyzed, fetch, read_folder, run
 from tests.support.worker import applied, new_worker, send
 
 
@@ -60,6 +63,10 @@ def test_two_workers_are_served_and_reported_as_one(kafka, tab, tmp_path):
             expect(alerts).to_contain_text("No alerts")
             send(kafka, "fetches", *closing)
             expect(alerts.get_by_role("link", name="closed for repairs")).to_have_count(2)
+            expect(alerts.locator("li.new")).to_have_count(2)
+            tab.get_by_role("link", name="closed for repairs").first.click()
+            expect(tab.get_by_label("Other alerts")).to_contain_text("1 of 2")
+            tab.get_by_role("link", name="Pages").click()
             expect(tab.get_by_role("region", name="Rejects")).to_contain_text("not json × 1")
             expect(tab.locator(".pages tbody tr")).to_have_count(2)
             # Its fetches are dated long ago.
@@ -72,12 +79,39 @@ def test_two_workers_are_served_and_reported_as_one(kafka, tab, tmp_path):
             assert run("forget", second, *options(kafka)).exit_code == 0
             applied(kafka, *both)
             expect(tab.locator(".pages tbody .soft")).to_have_text([first.removeprefix("https://")])
-            expect(alerts.get_by_role("link")).to_have_count(1)
+            tab.get_by_role("link", name="Inbox").click()
+            expect(alerts.locator(".alerts a")).to_have_count(1)
             served.api("outline", status=404, url=second)
             tab.close()
 
     left = analyzed(tmp_path, [event for event in events + closing if event["url"] == first])
     assert figures(tmp_path / "a.html", *options(kafka)) == figures(tmp_path / "b.html", left)
+
+
+@pytest.mark.browser
+def test_a_watch_has_its_settings_on_a_deployment_too(kafka, tab, tmp_path):
+    def edition(stay, links=""):
+        return html(f"{PROSE}<p>Stay {stay} days{links}<footer id=fee>The fee is {stay}0</footer>")
+
+    with (
+        Web({"/": edition(1), "/new": html(PROSE, "Bicycles")}) as web,
+        new_worker(kafka, tmp_path, "--profile-every", "1s"),
+        Subscriber("legal", kafka, tags="legal") as subscriber,
+    ):
+        watch = f'url = "{web.url}"\nname = "Fees"\ntags = "legal"\nonly = "#fee"\ncrawl = "/*"'
+        (file := tmp_path / "watches.toml").write_text(f"[[watch]]\n{watch}")
+        with Watching(tmp_path, file, *options(kafka)) as watching:
+            watching.wait_for("pages", 1, health="ok")
+            tab.set_viewport_size({"width": 360, "height": 800})
+            tab.goto(f"{watching.address}?tag=legal")
+            web.answers["/"] = edition(2, "<a href=/new>Bicycles</a>")
+            for summary in ("20", "New page “Bicycles”"):
+                expect(
+                    tab.locator(".alerts li", has=tab.get_by_role("link", name=summary))
+                ).to_contain_text("Fees")
+            alert = next(subscriber.alerts(idle_s=60))
+            tab.close()
+    assert (alert.name, [each.after for each in alert.elements]) == ("Fees", ["The fee is 20"])
 
 
 def test_an_aborted_transaction_shows_nowhere(kafka, folder, tmp_path):
@@ -107,6 +141,7 @@ def test_history_feedback_and_a_copy_that_outlasts_restarts(kafka, tmp_path):
             served.wait_for("versions", 2, url=DEAL)
             (element,) = served.api("diff", url=DEAL)["elements"]
             assert element["after"] == "The museum is shut today."
+            assert "museum is shut" in run("show", DEAL, "--out", "-", *options(kafka)).stdout
             sent = served.post(
                 "feedback", {"url": DEAL, "path": element["path"], "verdict": "noise"}
             )
@@ -156,7 +191,7 @@ def test_a_broker_that_stops_is_a_warning_also_at_a_start(kafka_installed, folde
         ensure_topics(kafka := KafkaConfig(broker.bootstrap), 1)
         publish(kafka, folder, "pages")
         with Served(tmp_path, *options(kafka)) as served:
-            tab.goto(served.address)
+            tab.goto(f"{served.address}pages")
             expect(tab.locator(".pages tbody tr")).to_have_count(5)
             broker.kill()
             expect(tab.locator("#warnings")).to_contain_text("cannot reach Kafka")

@@ -36,13 +36,13 @@ def test_prices_stand_out_with_their_labels_and_charts(tab, told):
 def test_a_busy_pages_header_is_observed_and_its_footer_is_rare(tab, told):
     go(tab, told, "page", url=BUSY)
     expect(tab.locator(".block.rarely .words")).to_have_text(["Imprint 2"])
-    expect(fact(tab, "Seen")).to_have_text("78 changes in 80 fetches")
+    expect(fact(tab, "Seen")).to_contain_text("78 changes in 80 fetches over ")
     expect(fact(tab, "Changes")).to_have_text("every 13 h")
-    expect(tab.locator(".estimate")).to_contain_text("estimated to change every")
+    expect(tab.locator(".estimate")).to_contain_text("differs at nearly every fetch")
 
 
 def test_a_page_whose_link_changed_has_a_last_change(tab, told):
-    go(tab, told, q=LINKED)
+    go(tab, told, "pages", q=LINKED)
     expect(tab.locator("[data-name='Last change']")).to_have_text("2026-01-05 02:00")
     expect(tab.locator("[data-name='Changes']")).to_have_text("once in 3 h")
 
@@ -78,7 +78,7 @@ def test_a_failed_request_is_told_and_made_good(tab, told):
     fail("selection")
     tab.route("**/api/changes?*", lambda request: request.abort())
     tab.get_by_role("slider").press("End")
-    tab.get_by_label("Show").select_option("failures")
+    tab.get_by_role("combobox", name="Show").select_option("failures")
     expect(tab.locator("main .problem")).to_have_text([re.compile("500"), re.compile("not answer")])
     for outdated in (".sheet", ".fetches", "text=No content yet"):
         expect(tab.locator(outdated)).to_be_hidden()
@@ -98,9 +98,11 @@ def test_a_failed_request_is_told_and_made_good(tab, told):
 def test_by_keyboard_to_a_day_in_the_inbox_and_through_its_alerts(tab, told, width):
     go(tab, told, width=width)
     inbox = tab.get_by_role("region", name="Inbox")
-    tab_to(tab, inbox.get_by_label("Text"))
+    tab_to(tab, inbox.get_by_label("Search"))
     assert inbox.bounding_box()["y"] < 120
     tab.keyboard.type("kettle")
+    if width < 800:
+        press(tab, inbox.get_by_text("Filters", exact=True))
     for label, day in (("From", "01082026"), ("To", "01112026")):
         tab_to(tab, inbox.get_by_label(label, exact=True))
         tab.keyboard.type(day)
@@ -117,7 +119,7 @@ def test_by_keyboard_to_a_day_in_the_inbox_and_through_its_alerts(tab, told, wid
     expect(tab.get_by_role("link", name="Previous")).to_be_visible()
     expect(tab.get_by_role("link", name="Next")).to_have_count(0)
     assert fits(tab)
-    press(tab, tab.get_by_role("link", name="Inbox"))
+    press(tab, tab.locator("main").get_by_role("link", name="Inbox"))
     expect(inbox.get_by_label("Team")).to_have_value("sales")
     expect(inbox.locator("time")).to_have_count(2)
 
@@ -134,12 +136,12 @@ def test_a_pages_state_survives_a_reload_and_going_back(tab, told):
         expect(tab.locator(".dial strong")).to_have_text(reading)
         expect(tab.get_by_role("slider")).to_have_value(position)
         expect(tab.get_by_label("Hide the rest")).to_be_checked()
-        expect(tab.get_by_label("Show")).to_have_value("alerted")
+        expect(tab.get_by_role("combobox", name="Show")).to_have_value("alerted")
         expect(tab.get_by_label("More changes")).to_contain_text("11 to 20")
         expect(tab.locator(".fetches details[open] .edits")).to_have_count(1)
 
     go(tab, told, "page", url=PRICES)
-    tab.get_by_label("Show").select_option("alerted")
+    tab.get_by_role("combobox", name="Show").select_option("alerted")
     tab.get_by_label("More changes").get_by_role("button", name="Next").click()
     expect(tab.get_by_label("More changes")).to_contain_text("11 to 20")
     tab.locator(".fetches summary.entry").first.click()
@@ -149,7 +151,7 @@ def test_a_pages_state_survives_a_reload_and_going_back(tab, told):
     reading, position = "8 days", "3"
     check()
     tab.locator(".links a").first.click()
-    expect(tab.get_by_label("Why it fired")).to_be_visible()
+    expect(tab.get_by_label("Why you are told")).to_be_visible()
     tab.go_back()
     check()
     tab.reload()

@@ -107,7 +107,7 @@ class Mailbox:
         self._controller.stop()
 
     def text(self):
-        return "\n".join(mail.get_body().get_content() for mail in self.mails)
+        return "\n".join(mail.get_body(["plain"]).get_content() for mail in self.mails)
 
 
 @contextmanager

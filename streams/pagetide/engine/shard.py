@@ -229,7 +229,7 @@ class Shard:
             if report := end_archive(page):
                 self._outbox.send_report(report)
             return fetch.backfill
-        change, alerts, reports, items, gate, passages = apply_fetch(page, fetch, now)
+        change, alerts, reports, items, gate, notices, passages = apply_fetch(page, fetch, now)
         if change is None:
             return "copy"
         if gate:
@@ -241,6 +241,8 @@ class Shard:
             self._outbox.send("items", fetch.url, item, len(item.fields))
         self._outbox.send_passages(passages)
         self._outbox.send_alerts(alerts)
+        for notice in notices:
+            self._outbox.send("notices", notice.site, notice)
         for report in reports:
             self._outbox.send_report(report)
         return change.kind

@@ -17,6 +17,7 @@ from pagetide.model.times import parse_time
 from pagetide.model.urls import canonical_url
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_BACKFILL = ("archived", "end_of_archive")
 _BASE64_URL = str.maketrans("-_", "+/", " \t\r\n")
 
 
@@ -80,6 +81,9 @@ def to_event(fields: object) -> Event:
 
 def checked(event: Event) -> Event:
     """An event built in Python, put through the same checks as one read from JSON."""
+    if isinstance(event, Fetch) and event.meta is not None and _meta(event.meta) is None:
+        most = limits.MAX_META_BYTES
+        raise BadInput("bad_field", f"meta must be a JSON object of at most {most} bytes")
     return to_event(_mend({**asdict(event), "forget": isinstance(event, Forget)}))
 
 
@@ -149,11 +153,21 @@ def _fetch(fields: Mapping[str, Any]) -> Fetch:
         final_url,
         fields.get("rendered") is True,
         picture,
+        watch if isinstance(watch := fields.get("watch"), dict) else None,
         reference,
-        backfill
-        if (backfill := fields.get("backfill")) in ("archived", "end_of_archive")
-        else None,
+        _meta(meta) if isinstance(meta := fields.get("meta"), dict) else None,
+        backfill if (backfill := fields.get("backfill")) in _BACKFILL else None,
     )
+
+
+def _meta(value: object) -> dict[str, Any] | None:
+    """As JSON has it, or None if it is no small object."""
+    try:
+        encoded = dump_json(value)
+    except TypeError:
+        return None
+    is_small_object = len(encoded) <= limits.MAX_META_BYTES and isinstance(value, dict)
+    return orjson.loads(encoded) if is_small_object else None
 
 
 def _feedback(fields: Mapping[str, Any]) -> Feedback:

@@ -1,7 +1,7 @@
 """The events that go in."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -10,8 +10,10 @@ class Fetch(Struct, frozen=True, gc=False):
     """One fetch of a page. `body` is text, or the bytes as served. Status 0 is a network error.
     `error` says why a fetch failed, for the alert. `final_url` is where its redirects ended.
     `rendered` says that the body is the page as a browser drew it, and `picture` names its
-    screenshot among the fetcher's pictures. `body_ref` names an object in the workers' body store,
-    in place of a body. `backfill` is set by `replay --backfill`."""
+    screenshot among the fetcher's pictures. `watch` has the page's settings from this fetch on,
+    such as its name and tags; with None they stay as they were. `body_ref` names an object in the
+    workers' body store, in place of a body. `meta` is a small object of the sender's own, for the
+    fetch's records. `backfill` is set by `replay --backfill`."""
 
     url: str
     fetched_at: datetime
@@ -24,7 +26,9 @@ class Fetch(Struct, frozen=True, gc=False):
     final_url: str | None = None
     rendered: bool = False
     picture: str | None = None
+    watch: dict[str, Any] | None = None
     body_ref: str | None = None
+    meta: dict[str, Any] | None = None
     backfill: Literal["archived", "end_of_archive"] | None = None
 
 

@@ -2,7 +2,7 @@
 
 import builtins
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -118,6 +118,7 @@ class ItemRecord(ItemChange, kw_only=True):
     fetched_at: datetime
     seq: int
     v: int = 1
+    meta: dict[str, Any] | None = None
 
 
 class Comparison(Struct, kw_only=True):
@@ -144,7 +145,7 @@ class Comparison(Struct, kw_only=True):
 
 class Change(Comparison):
     """What one fetch showed. `title_end` is the byte at which the page's title ends. `cause` says
-    in words why it failed."""
+    in words why it failed. `meta` is the fetch's."""
 
     id: str
     url: str
@@ -156,6 +157,7 @@ class Change(Comparison):
     title_end: int | None = None
     v: int = 1
     cause: str | None = None
+    meta: dict[str, Any] | None = None
 
 
 class AlertElement(ElementChange):
@@ -169,6 +171,7 @@ class Alert(Struct):
 
     `seq` is that of the fetch's change record. `gathered` counts the fetches whose changes the
     alert holds: more than one after a cooldown. `items` are those that its `elements` are in.
+    `name` and `tags` are those of the page's watch, and `meta` is the fetch's.
     """
 
     id: str
@@ -189,16 +192,34 @@ class Alert(Struct):
     team: str | None = None
     items: list[ItemChange] = []
     items_omitted: int = 0
+    name: str | None = None
+    tags: list[str] = []
+    meta: dict[str, Any] | None = None
+
+
+NOTICE_TYPES = (
+    "site_change",
+    "rule_unmatched",
+    "rule_too_slow",
+    "element_muted",
+    "read_as_text",
+    "page_added",
+    "page_removed",
+    "watch_invalid",
+)
 
 
 class Notice(Struct):
     """News that is no change to one page. Its `type` is `site_change`, for an edit to what a site's
     pages share outside their own content; `element_muted`, for what used to alert and is now taken
-    for noise; `rule_unmatched`, for a selector that finds nothing; `rule_too_slow`; or
-    `read_as_text`, for JSON or XML that is broken. Later releases may add types.
+    for noise; `rule_unmatched`, for a selector that finds nothing; `rule_too_slow`;
+    `read_as_text`, for JSON or XML that is broken; `page_added` and `page_removed`, for a page of a
+    crawled section; or `watch_invalid`. Later releases may add types.
 
     `pages` had shown it when the notice was sent, and `urls` are some of them. The earliest
     was fetched at `fetched_at`. Where a list or a field of one is muted, `items` has an example.
+    `tags` are those of all the pages' watches, and `name` is theirs if they have the same. A page
+    that came or went has its `title`, and its first words as the one element.
     """
 
     id: str
@@ -213,6 +234,9 @@ class Notice(Struct):
     team: str | None = None
     v: int = 1
     items: list[ItemChange] = []
+    name: str | None = None
+    tags: list[str] = []
+    title: str | None = None
 
 
 class Source(Struct, omit_defaults=True, frozen=True, gc=False):

@@ -26,6 +26,8 @@ def heads(past: Head, live: Head, with_baseline: Head) -> Head:
         verdicts=dict(Counter(past.verdicts) + Counter(live.verdicts)),
         category=live.category or past.category,
         content_seq=with_baseline.content_seq + past.seq * (is_live and live.content_seq > 0),
+        has_watch=live.has_watch,
+        is_in_section=live.is_in_section,
         health=live.health,
         soft_error=live.soft_error,
         cause=live.cause,

@@ -91,7 +91,7 @@ def end_archive(page: Page) -> SiteReport | None:
 
 def _apply_quietly(page: Page, fetch: Fetch, now: float) -> Kind | None:
     """Nobody was told of it, so nothing is left to follow up, to recover from or to call muted."""
-    change = apply_fetch(page, fetch, now).change
+    change = apply_fetch(page, replace(fetch, watch=None), now).change
     head = page.records.get(HEAD, page.id)
     assert head is not None, "the fetch has staged it"
     head.archived, head.site_blocks = head.seq, 0

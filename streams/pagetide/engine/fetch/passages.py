@@ -15,7 +15,7 @@ from pagetide.model.passages import DeletedPassage, Passage
 from pagetide.model.records import Change
 from pagetide.page.layout import Layout
 from pagetide.page.text import clip
-from pagetide.passages.ledger import PassageLedger, LineEdit, updated
+from pagetide.passages.ledger import LineEdit, PassageLedger, updated
 from pagetide.passages.units import units_of
 
 # With these, the longest passage fits the smallest topic that a worker accepts.

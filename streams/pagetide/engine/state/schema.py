@@ -107,6 +107,9 @@ class Head(Struct, array_like=True):
     is_rendered: bool = False
     # Whether the gate was ever found wrong about it. It then has none.
     has_fooled_gate: bool = False
+    has_watch: bool = False
+    # Whether it was last known to be in its watch's section, if it ever had one.
+    is_in_section: bool | None = None
     # The size of its passages, or 0 if they have not followed its content.
     passage_size: int = 0
     has_waiting_passages: bool = False
@@ -248,6 +251,7 @@ MARKS = RecordType(b"e", list[FeedbackMark])
 FOLLOW_UPS = RecordType(b"m", list[PendingFollowUp])
 ARCHIVE = RecordType(b"y", Archive)
 ARCHIVE_BASE = RecordType(b"z", bytes)
+WATCH = RecordType(b"o", bytes)
 PASSAGES = RecordType(b"i", PassageLedger, is_patched=True)
 PAGE_RECORDS: tuple[RecordType[Any], ...] = (
     URL,
@@ -265,6 +269,7 @@ PAGE_RECORDS: tuple[RecordType[Any], ...] = (
     MARKS,
     ARCHIVE,
     ARCHIVE_BASE,
+    WATCH,
     PASSAGES,
 )
 PAST_RECORDS: tuple[RecordType[Any], ...] = (HEAD, CONTENT, TREND, DRIFT)

@@ -76,11 +76,10 @@ async def open_tab(browser: Chromium, errand: Errand) -> AsyncIterator["Tab"]:
             if context and not browser.is_broken and not (task and task.cancelling()):
                 with suppress(Error, Failed):
                     async with _unless_hung(browser):
-                        try:
-                            # Also after a failure, since the site may have replaced its cookies.
+                        # Also after a failure, since the site may have replaced its cookies.
+                        with suppress(Error):
                             await tab.cookies.take_back()
-                        finally:
-                            await context.close()
+                        await context.close()
 
 
 @asynccontextmanager

@@ -33,6 +33,7 @@ _NAMES = {
     "category": "category",
     "error": "error",
     "rendered": "rendered",
+    "meta": "meta",
     "forget": "forget",
     "visitor": """visitor visitorid userpseudoid anonymousid distinctid cookieid
         userid user clientid uid customerid deviceid sessionid""",

@@ -17,7 +17,13 @@ from tests.support.kafka import metric, wait_until
 from tests.support.programs import pagetide
 from tests.support.worker import applied, last_words, new_worker, records
 
-FIELDS = {"url": "$.page.href", "fetched_at": "$.t", "body": "$.page['raw html']", "status": ""}
+FIELDS = {
+    "url": "$.page.href",
+    "fetched_at": "$.t",
+    "body": "$.page['raw html']",
+    "status": "",
+    "meta.at": "$.t",
+}
 OPTIONS = [f"--field={name}={path}" for name, path in FIELDS.items()]
 PAGES = 10
 
@@ -129,6 +135,7 @@ def test_each_event_is_taken_once_through_kills_growth_and_a_repartition(kafka, 
         done = pagetide("resend", *reading, "--field=url=$.page.link", kafka=kafka)
         assert done.stderr == "Sent again: 1 missing_field\nStill not readable: 1 not_json\n"
         has_changes(kafka, worker, PAGES * 6 + 3)
+    assert records(kafka, "alerts")[0]["meta"].keys() == {"at"}
     # A second copy of a fetch would be late, or be counted in the profile.
     assert {change["kind"] for change in records(kafka, "changes")} == {"new", "visible"}
     assert len(records(kafka, "fetches")) == len(records(kafka, "changes")) == PAGES * 6 + 3
