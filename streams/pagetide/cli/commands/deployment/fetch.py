@@ -8,9 +8,9 @@ import click
 from pagetide.cli.options.common import duration, option
 from pagetide.cli.options.fetch import fetch_options
 from pagetide.cli.options.kafka import kafka_options
-from pagetide.cli.options.pictures import pictures_option
 from pagetide.cli.options.probes import Listen, probe_options
 from pagetide.cli.options.service import as_service, data_option, run, verbose_option
+from pagetide.cli.options.stores import pictures_option
 from pagetide.kafka.config import KafkaConfig
 from pagetide.local.folders import locked
 from pagetide.pictures.store import Pictures

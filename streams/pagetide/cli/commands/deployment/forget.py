@@ -8,7 +8,7 @@ from pagetide.archive.folder import ArchiveFolder
 from pagetide.cli.options.archive import archive_option
 from pagetide.cli.options.common import option
 from pagetide.cli.options.kafka import kafka_options
-from pagetide.cli.options.pictures import pictures_option
+from pagetide.cli.options.stores import pictures_option
 from pagetide.kafka.client.producer import Producer
 from pagetide.kafka.config import KafkaConfig
 from pagetide.kafka.reading import TopicReader, require_topics

@@ -9,11 +9,11 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
-from pagetide.cli.options.bodies import body_store_option
 from pagetide.cli.options.common import option
 from pagetide.cli.options.inputs import files_argument, input_options, read_inputs
 from pagetide.cli.options.kafka import kafka_options, new_topic_options
 from pagetide.cli.options.pace import pace_options
+from pagetide.cli.options.stores import body_store_option
 from pagetide.cli.progress import ProgressBar
 from pagetide.kafka.admin.late import LateFetches
 from pagetide.kafka.admin.pacing import Pace, Pacer

@@ -10,10 +10,10 @@ from typing import Any
 
 import click
 
-from pagetide.cli.options.bodies import body_store_option
 from pagetide.cli.options.common import duration, engine_options, option
 from pagetide.cli.options.input_topics import input_topic_options
 from pagetide.cli.options.kafka import kafka_options, new_topic_options
+from pagetide.cli.options.stores import body_store_option
 from pagetide.kafka.errors import KafkaProblem
 from pagetide.kafka.topics import TOPICS
 from pagetide.kafka.worker.faults import WINDOW

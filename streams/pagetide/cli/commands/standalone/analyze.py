@@ -7,9 +7,9 @@ from pagetide.analysis.folder import has_results
 from pagetide.analysis.run import MOST_JOBS
 from pagetide.analysis.saved import Saved
 from pagetide.cli.analyzing import analyze_files
-from pagetide.cli.options.bodies import body_store_option
 from pagetide.cli.options.common import engine_options, option
 from pagetide.cli.options.inputs import files_argument, input_options
+from pagetide.cli.options.stores import body_store_option
 from pagetide.engine.state.store import NewerFormat
 from pagetide.local.folders import FolderProblem, locked
 from pagetide.model.settings import Settings

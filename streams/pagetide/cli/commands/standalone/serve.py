@@ -11,8 +11,8 @@ from click.core import ParameterSource
 
 from pagetide.cli.options.common import option
 from pagetide.cli.options.dashboard import checked_token
-from pagetide.cli.options.pictures import pictures_option
 from pagetide.cli.options.service import as_service, data_option, run
+from pagetide.cli.options.stores import pictures_option
 from pagetide.cli.options.view import origin_of, origin_options
 from pagetide.dashboard.actions import Actions
 from pagetide.dashboard.server import Serving, dashboard

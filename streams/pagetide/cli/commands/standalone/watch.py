@@ -20,8 +20,8 @@ from pagetide.cli.options.fetch import fetch_options
 from pagetide.cli.options.inputs import input_options
 from pagetide.cli.options.kafka import kafka_options
 from pagetide.cli.options.notify import notify_options, send_samples, test_option
-from pagetide.cli.options.pictures import pictures_option
 from pagetide.cli.options.service import as_service, data_option, run, verbose_option
+from pagetide.cli.options.stores import pictures_option
 from pagetide.collecting.app import CollectOptions
 from pagetide.dashboard.actions import Actions
 from pagetide.dashboard.server import Serving, dashboard
