@@ -80,11 +80,14 @@ def _install():
     from pagetide.kafka.worker import commit, intake, partition
     from pagetide.kafka.worker.faust_app import build, internals
     from pagetide.kafka.worker.monitoring import metrics
+    from pagetide.kafka.worker.standby.follower import Standby
     from pagetide.model.errors import BadInput
 
     steps = commit.Transactions
     _around(steps, "fence", after=lambda _: _reach("fenced"))
     _around(partition.Restoring, "restore", after=lambda _: _reach("restoring"))
+    # With standbys, a worker that has lost its folder fills it as one.
+    _around(Standby, "_take", after=lambda self: self.offset and _reach("restoring"))
     _around(
         steps,
         "send",
