@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from pagetide.archive.keeper import Archiver
 from pagetide.fetching import timing
 from pagetide.fetching.browser.loader import PageLoader
 from pagetide.fetching.download import Downloaded, Downloader, NotFollowed
@@ -23,7 +24,7 @@ from pagetide.fetching.http import Client, Failed, Forbidden
 from pagetide.fetching.logins.cookies import CookieStore
 from pagetide.fetching.overdue import overdue
 from pagetide.fetching.pages import Pages
-from pagetide.fetching.robots import RobotsUnavailable
+from pagetide.fetching.robots import Disallowed, RobotsUnavailable
 from pagetide.fetching.schedule import HINTED, LISTED, Schedule, ScheduledPage
 from pagetide.fetching.sitemaps import Sitemap, read_sitemap, unzipped
 from pagetide.fetching.sites import Sites
@@ -81,6 +82,7 @@ class Fetcher:
             client, sites, schedule, cookies, options.every_s, options.concurrency
         )
         self._loader = loader
+        self.archiver: Archiver | None = None
         self._budget = timing.HintAllowance(options.every_s, options.budget, time.time())
         self._owns: Callable[[str], bool] = lambda host: True
         # A host's entry in the heap counts only if its time is the one in `_due`.
@@ -228,6 +230,8 @@ class Fetcher:
         watch, root = self.pages.watch_of(asked), self.pages.root_of(asked)
         if watch.crawl and asked.crawled != sections.settings_hash(watch):
             asked.is_confirmed = False
+        if self.archiver and self.archiver.lacks(asked.url):
+            asked.is_confirmed = False
         try:
             address = self._written.get(asked.url, asked.url)
             downloader = self.downloader.for_watch(host_of(root or asked.url), watch)
@@ -258,6 +262,9 @@ class Fetcher:
             timing.note_validators(page, None, {})
         settings, section = self._settings(page, fetch, bool(sitemap)), self.pages.section_of(page)
         page.misses = page.misses + 1 if fetch.status in _GONE else 0
+        if self.pages.watch_of(page).for_fetch() != watch.for_fetch():
+            # It was fetched, and its links were chosen, by settings that are gone.
+            page.due, page.is_confirmed, links = time.time(), False, None
         self._schedule.put(page)
         if isinstance(result, Downloaded) and (sitemap or links is not None):
             is_private = result.response.is_private
@@ -275,6 +282,8 @@ class Fetcher:
             await self._send(replace(served, watch=settings))
         if loaded and loaded.drawing:
             fetch = await self._loader.keep(fetch, loaded)
+        if loaded and self.archiver:
+            await self.archiver.keep(fetch, loaded.headers)
         await self._send(replace(fetch, watch=settings))
 
     def _settings(
@@ -289,8 +298,8 @@ class Fetcher:
         if watch.crawl and is_sitemap:
             # What comes into it and goes is told page by page.
             return Watch(watch.name, watch.tags, rule=[{"alert": "never"}]).for_engine()
-        place = {"section": self.pages.section_of(page), "added": page.is_added}
-        place |= {"removed": page.is_removed}
+        place = {"section": self.pages.section_of(page), "added": bool(page.is_added)}
+        place |= {"removed": bool(page.is_removed)}
         return watch.for_engine() | {k: v for k, v in place.items() if v and place["section"]}
 
     def _record(self, page: ScheduledPage, result: Downloaded | Failed) -> Fetch:
@@ -360,7 +369,7 @@ def _unfit(page: ScheduledPage, result: Downloaded | Failed) -> str | None:
     """Why a page that was discovered, and has never been fetched, is not one to watch."""
     if page.fetches:
         return None
-    if isinstance(result, Forbidden):
+    if isinstance(result, Forbidden) or (page.depth and isinstance(result, Disallowed)):
         return str(result)
     is_gone = isinstance(result, Downloaded) and result.response.status in _GONE
     return "it does not exist" if is_gone and page.source == HINTED else None

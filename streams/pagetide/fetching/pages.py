@@ -22,9 +22,6 @@ from pagetide.model.urls import canonical_url
 
 log = logging.getLogger(__name__)
 
-# These can change with no new fetch.
-_OF_TIMING = {"every": "", "paused": False}
-
 
 class Pages:
     """`count` is of all pages. At most `most_discovered` of them are not listed. `full` has the
@@ -62,11 +59,10 @@ class Pages:
             url: why for url, why in self.full.items() if self.listed.get(url) == before[url]
         }
         for url, watch in self.listed.items():
+            was = before.get(url, watch)
             if url not in stored:
                 self._tune(ScheduledPage(url, host_of(url), LISTED, time.time(), may_list=True))
-            elif url in before and replace(watch, **_OF_TIMING) != replace(
-                before[url], **_OF_TIMING
-            ):
+            elif was is not watch and was.for_fetch() != watch.for_fetch():
                 self._tune(schedule.page(url), is_due=True)
             elif stored[url] != (watch.category or None, watch.every_s):
                 self._tune(schedule.page(url))
