@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from math import exp
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -30,12 +31,13 @@ class FetchReference(Struct, array_like=True, frozen=True):
     label: Label | None
     name: str | None = None
     tags: tuple[str, ...] = ()
+    meta: dict[str, Any] | None = None
 
     @classmethod
     def of(cls, change: Change, title: str | None, watch: WatchSettings) -> "FetchReference":
         title = title and clip(title, wording.LONGEST_TITLE)
         fetch = change.id, change.url, change.fetched_at, change.seq or 0
-        return cls(*fetch, title, change.label, watch.name, watch.tags)
+        return cls(*fetch, title, change.label, watch.name, watch.tags, change.meta)
 
     def notice(self, id_: str, type_: str, site: str, summary: str) -> Notice:
         """One about this page alone."""
@@ -60,6 +62,7 @@ class FetchReference(Struct, array_like=True, frozen=True):
             team=team or None,
             name=self.name,
             tags=[*self.tags],
+            meta=self.meta,
         )
 
 

@@ -12,12 +12,13 @@ from pagetide.kafka.config import KafkaConfig, consumer_settings
 from pagetide.kafka.errors import KafkaProblem
 from pagetide.kafka.topics import partition_counts
 from pagetide.model.outputs import RECORD_TYPES, OutputTopic, Record
+from pagetide.model.passages import DeletedPassage
 
 # Longer than a dead worker's open transaction holds a partition back.
 _STALL_S = 180.0
 # librdkafka unpacks a whole fetch at once, and these records compress well, so small fetches keep
 # memory flat. A larger record still comes whole.
-_FETCHING = {
+SMALL_FETCHES = {
     "enable.partition.eof": True,
     "fetch.wait.max.ms": 100,
     "fetch.max.bytes": 1_000_000,
@@ -29,7 +30,7 @@ _DECODERS = {topic: msgspec.json.Decoder(kind) for topic, kind in RECORD_TYPES.i
 
 
 class Received(NamedTuple):
-    """One message. `value` is its JSON, or None for a tombstone: the page was forgotten."""
+    """One message. `url` is its key, and `value` its JSON or None for a tombstone."""
 
     topic: OutputTopic
     url: str
@@ -40,6 +41,8 @@ class Received(NamedTuple):
 
     def record(self) -> Record | None:
         """Raises msgspec.DecodeError for what is not a record of its topic."""
+        if self.value is None and self.topic == "passages":
+            return DeletedPassage(self.url)
         return None if self.value is None else _DECODERS[self.topic].decode(self.value)
 
 
@@ -91,7 +94,7 @@ class TopicReader:
         self._next = {place: max(at, resume.get(place, 0)) for place, at in first.items()}
         self.mark_end()
         # The library wants a group's name and looks up its coordinator, but never joins it.
-        settings = consumer_settings(config, config.prefix + "readers", _FETCHING)
+        settings = consumer_settings(config, config.prefix + "readers", SMALL_FETCHES)
         with plainly("read the topics"):
             self._consumer = Consumer(settings)
             self._consumer.assign([TopicPartition(*place, at) for place, at in self._next.items()])

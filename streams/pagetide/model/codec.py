@@ -17,6 +17,7 @@ from pagetide.model.times import parse_time
 from pagetide.model.urls import canonical_url
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_BACKFILL = ("archived", "end_of_archive")
 _BASE64_URL = str.maketrans("-_", "+/", " \t\r\n")
 
 
@@ -80,6 +81,9 @@ def to_event(fields: object) -> Event:
 
 def checked(event: Event) -> Event:
     """An event built in Python, put through the same checks as one read from JSON."""
+    if isinstance(event, Fetch) and event.meta is not None and _meta(event.meta) is None:
+        most = limits.MAX_META_BYTES
+        raise BadInput("bad_field", f"meta must be a JSON object of at most {most} bytes")
     return to_event(_mend({**asdict(event), "forget": isinstance(event, Forget)}))
 
 
@@ -96,7 +100,7 @@ def to_fields(event: Event) -> dict[str, Any]:
         body = fields.pop("body")
         if isinstance(body, bytes):
             fields["body_base64"] = pybase64.b64encode(body).decode()
-        else:
+        elif body or not event.body_ref:
             fields["body"] = body
     return fields
 
@@ -109,6 +113,13 @@ def encode_event(event: Event) -> bytes:
     return dump_json(to_fields(event))
 
 
+def encode_message(event: Event) -> bytes:
+    """As `encode_event`, if a topic can hold that."""
+    if len(value := encode_event(event)) > limits.MAX_MESSAGE_BYTES:
+        raise BadInput("too_large", f"as JSON the event is over {limits.MAX_MESSAGE_BYTES} bytes")
+    return value
+
+
 def _fetch(fields: Mapping[str, Any]) -> Fetch:
     url = _url(fields)
     fetched_at = parse_time(fields["fetched_at"], "fetched_at")
@@ -117,8 +128,13 @@ def _fetch(fields: Mapping[str, Any]) -> Fetch:
     if truncated not in (None, True, False):
         raise BadInput("bad_field", "truncated must be true or false")
     body = _body(fields)
-    if body is None and status == 200:
-        raise BadInput("missing_field", "a fetch with status 200 needs body or body_base64")
+    # Beside a body, or where none is read, it may be a field of the sender's own.
+    reference = fields.get("body_ref") if not body and 200 <= status < 300 else None
+    reference = reference if reference and isinstance(reference, str) else None
+    if body is None and status == 200 and not reference:
+        raise BadInput(
+            "missing_field", "a fetch with status 200 needs body, body_base64 or body_ref"
+        )
     content_type, category = _label(fields, "content_type"), _label(fields, "category")
     # Events had fields of their own with these names before they were read, so none is refused.
     error, final_url, picture = (
@@ -138,7 +154,20 @@ def _fetch(fields: Mapping[str, Any]) -> Fetch:
         fields.get("rendered") is True,
         picture,
         watch if isinstance(watch := fields.get("watch"), dict) else None,
+        reference,
+        _meta(meta) if isinstance(meta := fields.get("meta"), dict) else None,
+        backfill if (backfill := fields.get("backfill")) in _BACKFILL else None,
     )
+
+
+def _meta(value: object) -> dict[str, Any] | None:
+    """As JSON has it, or None if it is no small object."""
+    try:
+        encoded = dump_json(value)
+    except TypeError:
+        return None
+    is_small_object = len(encoded) <= limits.MAX_META_BYTES and isinstance(value, dict)
+    return orjson.loads(encoded) if is_small_object else None
 
 
 def _feedback(fields: Mapping[str, Any]) -> Feedback:

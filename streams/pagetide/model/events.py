@@ -11,7 +11,9 @@ class Fetch(Struct, frozen=True, gc=False):
     `error` says why a fetch failed, for the alert. `final_url` is where its redirects ended.
     `rendered` says that the body is the page as a browser drew it, and `picture` names its
     screenshot among the fetcher's pictures. `watch` has the page's settings from this fetch on,
-    such as its name and tags; with None they stay as they were."""
+    such as its name and tags; with None they stay as they were. `body_ref` names an object in the
+    workers' body store, in place of a body. `meta` is a small object of the sender's own, for the
+    fetch's records. `backfill` is set by `replay --backfill`."""
 
     url: str
     fetched_at: datetime
@@ -25,6 +27,9 @@ class Fetch(Struct, frozen=True, gc=False):
     rendered: bool = False
     picture: str | None = None
     watch: dict[str, Any] | None = None
+    body_ref: str | None = None
+    meta: dict[str, Any] | None = None
+    backfill: Literal["archived", "end_of_archive"] | None = None
 
 
 class Visit(Struct, frozen=True, gc=False):

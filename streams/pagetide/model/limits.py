@@ -10,6 +10,8 @@ MAX_MESSAGE_BYTES = 64 * MIB
 MAX_URL_LENGTH = 8192
 # For visitor ids, categories and content types.
 MAX_LABEL_LENGTH = 2048
+# A fetch's meta is copied to each of its records.
+MAX_META_BYTES = 2048
 # For the path of an element: feedback may give no longer one, and records cut it.
 MAX_PATH_LENGTH = 16_384
 # One message is one step of a batch, so it must stay a short one.

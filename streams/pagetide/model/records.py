@@ -2,7 +2,7 @@
 
 import builtins
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -118,6 +118,7 @@ class ItemRecord(ItemChange, kw_only=True):
     fetched_at: datetime
     seq: int
     v: int = 1
+    meta: dict[str, Any] | None = None
 
 
 class Comparison(Struct, kw_only=True):
@@ -144,7 +145,7 @@ class Comparison(Struct, kw_only=True):
 
 class Change(Comparison):
     """What one fetch showed. `title_end` is the byte at which the page's title ends. `cause` says
-    in words why it failed."""
+    in words why it failed. `meta` is the fetch's."""
 
     id: str
     url: str
@@ -156,6 +157,7 @@ class Change(Comparison):
     title_end: int | None = None
     v: int = 1
     cause: str | None = None
+    meta: dict[str, Any] | None = None
 
 
 class AlertElement(ElementChange):
@@ -169,7 +171,7 @@ class Alert(Struct):
 
     `seq` is that of the fetch's change record. `gathered` counts the fetches whose changes the
     alert holds: more than one after a cooldown. `items` are those that its `elements` are in.
-    `name` and `tags` are those of the page's watch.
+    `name` and `tags` are those of the page's watch, and `meta` is the fetch's.
     """
 
     id: str
@@ -192,6 +194,7 @@ class Alert(Struct):
     items_omitted: int = 0
     name: str | None = None
     tags: list[str] = []
+    meta: dict[str, Any] | None = None
 
 
 NOTICE_TYPES = (

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from xxhash import xxh32_intdigest
 
 from pagetide.alerts.drafts import Draft
+from pagetide.alerts.findings import Findings
 from pagetide.change.difference import Difference
 from pagetide.change.inventory import ItemDifference
 from pagetide.change.match.edits import Edit
@@ -59,6 +60,7 @@ class FetchResult(NamedTuple):
     # Only where they are emitted.
     items: list[ItemChange] = []
     muted: list[MutedElement] = []
+    findings: Findings | None = None
 
 
 def take(page: Page, head: Head, body: Body, screened: Screened, at: float) -> FetchResult:
@@ -170,11 +172,8 @@ def _emitted(
 def _visible(
     page: Page, head: Head, baseline: Baseline, body: Body, difference: Difference, at: float
 ) -> FetchResult:
-    trend, horizon_s = _take_trend(page, head), page.settings.horizon_s
-    interval_s = trend.fetch_interval_s or at - trend.last_at
-    timing = Timing(
-        Moment(at, head.good_fetches), trend.last_at, trend.first_at, interval_s, horizon_s
-    )
+    trend = _take_trend(page, head)
+    timing = timing_of(trend, at, head.good_fetches, page.settings.horizon_s)
     pending = (page.records.get(FOLLOW_UPS, page.id) or []) if head.follow_up_fetch else []
     version = versions.next_version(
         page.content(),
@@ -190,7 +189,7 @@ def _visible(
         page.records.put(MARKS, page.id, version.marks)
     _store(page, head, version.content)
     page.store_follow_ups(head, version.pending)
-    _observe(page, trend, difference, at, version.mattered)
+    observe(page, trend, difference, at, version.mattered)
     head.visible_streak = min(head.visible_streak + 1, _ALWAYS_CHANGING)
     head.baseline = _baseline(head, body)
     comparison = version.comparison
@@ -204,12 +203,18 @@ def _visible(
         version.outside_edits,
         timing.previous_at,
         [RuleFault("rule_too_slow", r.name, r.team, r.text.source) for r in version.slow if r.text],
-        _emitted(page, version.items, version.matters),
+        _emitted(page, version.items, version.findings.matters),
         version.muted,
+        version.findings,
     )
 
 
-def _observe(page: Page, trend: Trend, difference: Difference, at: float, mattered: bool) -> None:
+def timing_of(trend: Trend, at: float, good_fetches: int, horizon_s: float) -> Timing:
+    interval_s = trend.fetch_interval_s or at - trend.last_at
+    return Timing(Moment(at, good_fetches), trend.last_at, trend.first_at, interval_s, horizon_s)
+
+
+def observe(page: Page, trend: Trend, difference: Difference, at: float, mattered: bool) -> None:
     measures = difference.measures
     changed = measures is None or measures.words.added + measures.words.removed > 0
     trend.visible_at = at

@@ -60,6 +60,9 @@ class HeadV3(Frozen):
     has_fooled_gate: bool = False
     has_watch: bool = False
     is_in_section: bool | None = None
+    passage_size: int = 0
+    has_waiting_passages: bool = False
+    archived: int = 0
 
 
 class SnapshotV3(Frozen):
@@ -221,6 +224,7 @@ class DraftV3(Frozen):
 class FetchReferenceV3(FetchReferenceV2):
     name: str | None = None
     tags: tuple[str, ...] = ()
+    meta: ByName | None = None
 
 
 class HeldAlertsV3(Frozen):
@@ -301,12 +305,28 @@ class SiteReportV3(Frozen):
     tried: TriedV3 | None = None
 
 
+class LedgerEntryV3(Frozen):
+    number: int
+    lines: list[int] = []
+    items: list[int] = []
+    above: list[int] = []
+    sent: int = 0
+    sent_lines: int = 0
+    waits: dict[int, tuple[tuple[float, int], int]] = {}
+
+
+class PassageLedgerV3(Frozen):
+    entries: list[LedgerEntryV3] = []
+    last_number: int = 0
+
+
 RECORDS: dict[bytes, Any] = format2.RECORDS | {
     b"h": HeadV3,
     b"c": ContentV3,
     b"e": list[FeedbackMarkV3],
     b"m": list[PendingFollowUpV3],
     b"o": bytes,
+    b"i": PassageLedgerV3,
     b"S": SiteRecordV3,
     b"C": SiteChangeV3,
     b"E": list[FeedbackMarkV3],

@@ -32,6 +32,7 @@ from pagetide.judge.statistics import PageStatistics
 from pagetide.page.items.find import find_items
 from pagetide.page.layout import Layout
 from pagetide.page.snapshot import Scope, Snapshot
+from pagetide.passages.ledger import PassageLedger
 from pagetide.rules.conditions import Extremes
 from pagetide.rules.feedback import FeedbackMark
 from pagetide.sites.reports import SiteReport, ToldEdit
@@ -42,6 +43,11 @@ ID_BYTES = 12
 
 def page_id(url: str) -> bytes:
     return xxh3_128_digest(url.encode())[:ID_BYTES]
+
+
+def past_id(page: bytes) -> bytes:
+    """For the records of a page's archive while that is being loaded."""
+    return page + b"<"
 
 
 class Baseline(Struct, array_like=True, frozen=True):
@@ -104,6 +110,15 @@ class Head(Struct, array_like=True):
     has_watch: bool = False
     # Whether it was last known to be in its watch's section, if it ever had one.
     is_in_section: bool | None = None
+    # The size of its passages, or 0 if they have not followed its content.
+    passage_size: int = 0
+    has_waiting_passages: bool = False
+    # How many of the fetches that `seq` counts came from an archive, and so have no record.
+    archived: int = 0
+
+    @property
+    def record_seq(self) -> int:
+        return self.seq - self.archived
 
 
 class Content(Struct, array_like=True):
@@ -237,6 +252,7 @@ FOLLOW_UPS = RecordType(b"m", list[PendingFollowUp])
 ARCHIVE = RecordType(b"y", Archive)
 ARCHIVE_BASE = RecordType(b"z", bytes)
 WATCH = RecordType(b"o", bytes)
+PASSAGES = RecordType(b"i", PassageLedger, is_patched=True)
 PAGE_RECORDS: tuple[RecordType[Any], ...] = (
     URL,
     HEAD,
@@ -254,7 +270,9 @@ PAGE_RECORDS: tuple[RecordType[Any], ...] = (
     ARCHIVE,
     ARCHIVE_BASE,
     WATCH,
+    PASSAGES,
 )
+PAST_RECORDS: tuple[RecordType[Any], ...] = (HEAD, CONTENT, TREND, DRIFT)
 
 # A site's records are in the partition of its name, and its id is made from that as a page's is.
 SITE = RecordType(b"S", SiteRecord)
