@@ -70,6 +70,7 @@ chaos: setup
 # make bench PAGES=folder runs on your own fetch events, and otherwise on simulated pages.
 bench: setup
 	$(BIN)/python -m benchmarks.engine $(PAGES)
+	$(BIN)/python -m benchmarks.browser
 	$(BIN)/python -m benchmarks.fetcher
 	$(BIN)/python -m benchmarks.limits
 	$(BIN)/python -m benchmarks.readers

@@ -82,7 +82,7 @@ def test_a_change_that_no_screenshot_shows_has_no_picture(pictures, tmp_path):
 
 def test_a_mail_goes_without_a_picture_that_is_damaged(pictures, tmp_path, caplog):
     alert = last_alert(pictures, screenshot(JOBS[:3]), screenshot(JOBS))
-    assert [*pictures_of([alert], pictures)] == ["example.org-jobs-20260105-010000.jpg"]
+    assert pictures_of([alert], pictures)[alert.id].name == "example.org-jobs-20260105-010000-1.jpg"
     for file in tmp_path.rglob("*.gz"):
         file.write_bytes(b"damaged")
     assert pictures_of([alert], pictures) == {}

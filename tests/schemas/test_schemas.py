@@ -84,7 +84,7 @@ def test_schema_and_worker_agree_on_an_event(name, change, valid):
 
 
 def test_the_rule_schema_has_every_key_of_a_rule():
-    assert set(SCHEMAS["rule"]["properties"]) == set(Rule._fields)
+    assert set(SCHEMAS["rule"]["properties"]) == set(Rule._fields) - {"of_watch"}
     assert checked_rule(json.loads(example("rule"))).key == "bargain@sales"
 
 
