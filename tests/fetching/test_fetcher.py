@@ -184,7 +184,7 @@ def test_each_failure_is_an_event_and_its_alert_names_the_cause(tmp_path):
             "http://nowhere.test/": "the name nowhere.test was not found",
             f"https://{plain.host}/": "TLS failed",
         }
-        with Rig(tmp_path, causes, site=SiteOptions(0, 1, ""), hints=True) as rig:
+        with Rig(tmp_path, [*causes], site=SiteOptions(0, 1, ""), hints=True) as rig:
             rig.wait(len(causes))
     told = {alert.url: alert.summary for alert in rig.records if isinstance(alert, Alert)}
     for url, cause in causes.items():

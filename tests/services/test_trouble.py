@@ -12,7 +12,7 @@ def test_a_failing_receiver_and_a_failing_page_are_shown(tmp_path):
     with Web(answers) as web:
         url, hook = f"{web.url}/a", ("--webhook", f"{web.url}/hook", "--webhook-secret", "plain")
         with Watching(tmp_path, url, *hook, env=env) as watch:
-            watch.wait_for("pages", 1)
+            watch.wait_for("pages", 1, health="ok")
             answers["/a"] = html(f"{PROSE}<p>$5")
             watch.wait_for_warning("status 500")
             (backlog,) = watch.api("status")["failing_receivers"]
