@@ -6,7 +6,7 @@ INSTALL := $(BIN)/$(PIP_INSTALL)
 NEWEST := 3.14
 INSTALLED := pyproject.toml constraints.txt hatch_build.py $(wildcard streams/pagetide/page/native/*)
 
-.PHONY: setup demo test test-newest test-oldest lint chaos bench
+.PHONY: setup demo test test-long test-newest test-oldest lint chaos bench
 
 setup: .venv/dev
 
@@ -28,7 +28,12 @@ demo: .venv/ready
 
 # Most of the time goes on waiting for brokers and workers, so three run at once even on two cores.
 test: setup
-	$(BIN)/pytest --numprocesses 3 --dist loadfile
+	$(BIN)/pytest --numprocesses 3 --dist loadfile -m 'not browser' --ignore tests/chaos
+
+# The rest. The round of faults runs alone, since its input grows for as long as it takes.
+test-long: setup
+	$(BIN)/pytest --numprocesses 3 --dist loadfile -m browser
+	$(BIN)/pytest tests/chaos
 
 # The parts that a new Python is likeliest to break: TLS, the worker, and the engine's results.
 test-newest: .venv/newest/ready

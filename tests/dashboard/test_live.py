@@ -95,13 +95,13 @@ def test_a_watch_has_its_settings_on_a_deployment_too(kafka, tab, tmp_path):
 
     with (
         Web({"/": edition(1), "/new": html(PROSE, "Bicycles")}) as web,
-        new_worker(kafka, tmp_path, "--profile-every", "1s"),
+        new_worker(kafka, tmp_path),
         Subscriber("legal", kafka, tags="legal") as subscriber,
     ):
         watch = f'url = "{web.url}"\nname = "Fees"\ntags = "legal"\nonly = "#fee"\ncrawl = "/*"'
         (file := tmp_path / "watches.toml").write_text(f"[[watch]]\n{watch}")
         with Watching(tmp_path, file, *options(kafka)) as watching:
-            watching.wait_for("pages", 1, health="ok")
+            watching.wait_until(lambda: web.paths().count("/") > 1, "it has had its first round")
             tab.set_viewport_size({"width": 360, "height": 800})
             tab.goto(f"{watching.address}?tag=legal")
             web.answers["/"] = edition(2, "<a href=/new>Bicycles</a>")
