@@ -94,7 +94,8 @@ def bare(url: str) -> tuple[float, float]:
         def visit() -> None:
             with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
                 (page := context.new_page()).goto(url, wait_until="networkidle")
-                assert "Pot 59" in page.content()
+                page.get_by_text("Pot 59").wait_for()  # on a busy machine it is not drawn by then
+                page.content()
                 page.screenshot(full_page=True, type="jpeg", quality=70)
 
         return measured(visit)
