@@ -1,6 +1,6 @@
 """The work that one event may take. It is counted and not timed, so all runs agree.
 
-A unit is about a microsecond on the machine of docs/performance.md. Each stage counts its own work
+A unit is about a microsecond on an idle core. Each stage counts its own work
 from sizes alone, never from what a cache happens to hold.
 """
 
