@@ -175,13 +175,14 @@ def test_fetchers_share_the_hosts_and_take_over_from_one_that_stops(tmp_path, ka
         """For each host, those that fetch it in its next three requests."""
         for web in webs:
             web.asked.clear()
-        first.wait_until(lambda: all(len(web.asked) > 3 for web in webs), "all are fetched")
-        return ["".join({each.headers["User-Agent"] for each in web.asked[1:]}) for web in webs]
+        first.wait_until(lambda: all(len(web.asked) >= 3 for web in webs), "all are fetched")
+        return ["".join({each.headers["User-Agent"] for each in web.asked}) for web in webs]
 
     with ExitStack() as stack:
         webs = [stack.enter_context(Web(otherwise="<p>A page")) for _ in range(24)]
         with fetcher("a") as first:
             with fetcher("b"):
                 first.wait_until(lambda: "has 4 of 8" in first.said(), "they share")
-                assert set(agents()) == {"a", "b"}
-            assert set(agents()) == {"a"}
+                # A request that was waiting for its turn at the handover is still made.
+                first.wait_until(lambda: set(agents()) == {"a", "b"}, "each host has one fetcher")
+            first.wait_until(lambda: set(agents()) == {"a"}, "the first has them all again")

@@ -12,7 +12,6 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 import msgspec
-from msgspec.structs import replace
 
 from pagetide.engine.shard import Shard
 from pagetide.kafka.cluster import Place
@@ -24,7 +23,6 @@ from pagetide.kafka.worker.decoding import Record
 from pagetide.kafka.worker.engine_thread import EngineThread
 from pagetide.kafka.worker.faults import FaultGuard, place_of
 from pagetide.kafka.worker.inputs.feed import Extent, Fed, Feed
-from pagetide.kafka.worker.inputs.positions import reader_of
 from pagetide.kafka.worker.inputs.read_ahead import ReadAhead
 from pagetide.kafka.worker.intake import Changes, Intake
 from pagetide.kafka.worker.monitoring.metrics import Metrics
@@ -52,7 +50,6 @@ _SETTLE_PAGES = 200
 # How long one partition keeps the engine's thread from the others, and from commits.
 _SLICE_S = 0.02
 _SLOW_S = 2.0
-_IDLE_S = 0.1
 
 
 @dataclass(frozen=True)
@@ -133,7 +130,8 @@ class Partition:
             limits,
             shared.bodies,
         )
-        self.feed = Feed(shared.options)
+        self.feed = Feed(number, shared.options, shared.metrics.note_expired)
+        self._inputs = {each.name: each for each in shared.options.inputs}
         self.applied, self._crashes, self.attempt = start
         # Empty until the first commit has tied the state to the topics.
         self.committed: dict[str, int] = {}
@@ -250,11 +248,7 @@ class Partition:
         if record_batch.start > needed or record_batch.first < record_batch.start:
             raise Interrupted("gap", f"{where} did not go on from offset {needed}")
         if record_batch.first > needed > 0:
-            self._note_expired(topic, where, needed, record_batch.first)
-
-    def _note_expired(self, topic: str, where: str, needed: int, first: int) -> None:
-        self._shared.metrics.expired.labels(topic).inc(first - needed)
-        log.error("%s: offsets %d to %d expired unread", where, needed, first - 1)
+            self._shared.metrics.note_expired(topic, where, needed, record_batch.first)
 
     async def _flush(self) -> None:
         """Wait until all so far is committed, or the run has ended."""
@@ -264,42 +258,30 @@ class Partition:
             await self._next_commit.wait()
 
     async def _keep_feeding(self) -> None:
-        """Step 2 for other programs' topics. One lot is read while none waits for its commit."""
-        inputs = {each.name: each for each in self._shared.options.inputs}
+        shared = self._shared
         try:
-            while self._open and inputs:
-                await self._add_new_inputs()
-                if not self.feed.committed:
-                    await asyncio.sleep(_IDLE_S)
-                elif (fed := await asyncio.to_thread(self.feed.poll)).positions and self._open:
-                    async with self._shared.engine.alone:
-                        relaying = self._on_engine(partial(self._intake.relay, inputs, fed))
-                    await relaying
-                    if self._intake.pending_bytes > _BATCH_BYTES / 2:
-                        self._hurry.set()
-                    self._work.set()
-                    await self._next_commit.wait()
+            while self._open and self._inputs:
+                if new := self.feed.unread(shared.extents, shared.topic_set.partitions):
+                    starts = await self._on_engine(partial(self.feed.starts, new, self._state))
+                    await self._on_engine(partial(self._intake.relay, {}, Fed([], starts)))
+                    await asyncio.to_thread(self.feed.add, starts)
+                if (fed := await asyncio.to_thread(self.feed.poll)).positions and self._open:
+                    await self._commit_fed(fed)
                     self.feed.committed |= fed.positions if self._open else {}
         except Exception as error:
             self._break(error)
         finally:
             await asyncio.to_thread(self.feed.close)
 
-    async def _add_new_inputs(self) -> None:
-        count = self._shared.topic_set.partitions
-        new = {
-            place: extent
-            for place, extent in dict(self._shared.extents).items()
-            if place not in self.feed.committed and reader_of(place, count) == self._number
-        }
-        if new:
-            starts = await self._on_engine(partial(self.feed.starts, new, self._state))
-            for place, (_, first, _) in new.items():
-                if (needed := starts[place].offset) < first:
-                    self._note_expired(place[0], f"{place[0]} partition {place[1]}", needed, first)
-                    starts[place] = replace(starts[place], offset=first)
-            await self._on_engine(partial(self._intake.relay, {}, Fed([], starts)))
-            await asyncio.to_thread(self.feed.add, starts)
+    async def _commit_fed(self, fed: Fed) -> None:
+        """Step 2 for other programs' topics. It ends with the commit that holds them."""
+        async with self._shared.engine.alone:
+            relaying = self._on_engine(partial(self._intake.relay, self._inputs, fed))
+        await relaying
+        if self._intake.pending_bytes > _BATCH_BYTES / 2:
+            self._hurry.set()
+        self._work.set()
+        await self._next_commit.wait()
 
     async def _keep_committing(self) -> None:
         try:

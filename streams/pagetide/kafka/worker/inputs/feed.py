@@ -6,7 +6,7 @@ whoever runs the partition that `reader_of` names, and its events go on in that 
 
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ from pagetide.kafka.cluster import Place
 from pagetide.kafka.config import consumer_settings
 from pagetide.kafka.errors import KafkaProblem, Refused
 from pagetide.kafka.reading import SMALL_FETCHES, raise_unless_passing
-from pagetide.kafka.worker.inputs.positions import InputPosition, position_key
+from pagetide.kafka.worker.inputs.positions import InputPosition, position_key, reader_of
 from pagetide.kafka.worker.options import WorkerOptions
 from pagetide.kafka.worker.record_batches import Interrupted
 from pagetide.model.limits import MIB
@@ -49,21 +49,39 @@ class Fed(NamedTuple):
 class Feed:
     """Its calls block. `committed` has the positions that are safe in the changelog."""
 
-    def __init__(self, options: WorkerOptions) -> None:
+    def __init__(
+        self,
+        partition: int,
+        options: WorkerOptions,
+        on_expired: Callable[[str, str, int, int], None],
+    ) -> None:
         self.committed: dict[Place, InputPosition] = {}
-        self._options = options
+        self._partition, self._options, self._on_expired = partition, options, on_expired
         self._next: dict[Place, InputPosition] = {}
         self._consumer: Consumer | None = None
         self._lock = threading.Lock()
         self._reported: dict[Place, InputPosition] = {}
         self._reported_at = 0.0
 
+    def unread(self, extents: Mapping[Place, Extent], partitions: int) -> dict[Place, Extent]:
+        """Those that are this partition's to read, and have not been added."""
+        return {
+            place: extent
+            for place, extent in dict(extents).items()
+            if place not in self.committed and reader_of(place, partitions) == self._partition
+        }
+
     def starts(self, extents: Mapping[Place, Extent], store: Store) -> dict[Place, InputPosition]:
         """Where to go on in each. Raises Refused where no place is right."""
-        return {
-            place: self._start(place[0], extent, store.get(position_key(place)))
-            for place, extent in extents.items()
-        }
+        starts = {}
+        for place, extent in extents.items():
+            topic, number = place
+            start = self._start(topic, extent, store.get(position_key(place)))
+            if start.offset < extent.start:
+                where = f"{topic} partition {number}"
+                self._on_expired(topic, where, start.offset, extent.start)
+            starts[place] = InputPosition(start.topic_id, max(start.offset, extent.start))
+        return starts
 
     def add(self, starts: Mapping[Place, InputPosition]) -> None:
         config = self._options.kafka
@@ -82,6 +100,7 @@ class Feed:
         fed, size = Fed([], {}), 0
         with self._lock:
             if (consumer := self._consumer) is None:
+                time.sleep(_POLL_S)
                 return fed
             self._report(consumer)
             while size < _MOST_BYTES and len(fed.messages) < _MOST_MESSAGES:

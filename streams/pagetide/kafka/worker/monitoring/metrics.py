@@ -1,5 +1,6 @@
 """The worker's metrics. docs/operations.md and the files in infra/ are checked against these."""
 
+import logging
 from collections.abc import Callable, Iterable
 from typing import get_args
 
@@ -13,6 +14,8 @@ from pagetide.kafka.worker.record_batches import Cause
 from pagetide.local.probes import new_registry
 from pagetide.model.errors import Reason
 from pagetide.model.records import NOTICE_TYPES, AlertType, Kind
+
+log = logging.getLogger(__name__)
 
 _VERDICTS = (*get_args(Kind), "copy", *get_args(ArchivedOutcome))
 _VISIT_KINDS = ("visit", "visit_copy", "robot")
@@ -33,7 +36,7 @@ class Metrics:
         self.state = self._gauge("state_bytes", "Size of the local state", "partition")
         self.restore = self._gauge("restore_seconds", "From the last assignment to running")
         self.rules = self._gauge("rules", "Rules in force")
-        self.expired = self._counter("expired_messages", "Input deleted unread", "topic", CONSUMED)
+        self._expired = self._counter("expired_messages", "Input deleted unread", "topic", CONSUMED)
         self.retries = self._counter(
             "retries", "Returns to the last commit", "cause", get_args(Cause)
         )
@@ -76,6 +79,11 @@ class Metrics:
                 self._visits.labels(label).inc(count)
             elif label.startswith("gate_"):
                 self._gate.labels(label.removeprefix("gate_")).inc(count)
+
+    def note_expired(self, topic: str, where: str, needed: int, first: int) -> None:
+        """Kafka has deleted the input from `needed` to before `first`."""
+        self._expired.labels(topic).inc(first - needed)
+        log.error("%s: offsets %d to %d expired unread", where, needed, first - 1)
 
     def _gauge(self, name: str, meaning: str, *labels: str) -> Gauge:
         return Gauge(f"pagetide_{name}", meaning, labels, registry=self.registry)
