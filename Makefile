@@ -76,6 +76,7 @@ chaos: setup
 bench: setup
 	$(BIN)/python -m benchmarks.engine $(PAGES)
 	$(BIN)/python -m benchmarks.browser
+	$(BIN)/python -m benchmarks.collector
 	$(BIN)/python -m benchmarks.fetcher
 	$(BIN)/python -m benchmarks.limits
 	$(BIN)/python -m benchmarks.readers

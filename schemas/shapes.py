@@ -60,6 +60,7 @@ _EVENT_FIELDS: dict[str, Schema] = {
     "body_ref": {"description": "In place of a body, the name of an object in the body store."},
     "meta": {"description": "A small object for the fetch's records. Any other value is ignored."},
     "backfill": {"description": "archived or end_of_archive. Any other value is ignored."},
+    "authenticated": {"description": "True if the fetch was made with credentials."},
     "visitor": _LABEL | {"type": ["string", "integer"], "minLength": 1},
     "referrer": _TEXT,
     "user_agent": _TEXT,

@@ -18,6 +18,7 @@ PARTS = {
     "workers": fetches.two_workers,
     "visits": volume.visits,
     "spread": volume.spread,
+    "clicks": volume.clicks,
     "pages": volume.many_pages,
     "behind": volume.far_behind,
     "standby": standby.failover,

@@ -7,12 +7,15 @@ import sys
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 
+from msgspec.structs import replace
+
 from benchmarks.worker.rig import Rig, metric
 from pagetide.kafka.topics import VISITS
 from pagetide.model.events import Fetch, Visit
 
 _START = datetime(2024, 1, 1, tzinfo=UTC)
 _VISITS = 300_000
+_LINKS = 20
 _MIXED_EVENTS = 10_000
 _FEW_PAGES, _SPREAD_PAGES, _SPREAD_ROUNDS = 50, 6000, 3
 
@@ -71,6 +74,37 @@ def spread(rig: Rig, sample: Sequence[Fetch]) -> Iterator[str]:
         f"A visit among {_SPREAD_PAGES:,} pages: {thin * 1e6:.0f} µs; among {_FEW_PAGES}: "
         f"{dense * 1e6:.0f} µs. That is {thin / dense:.1f} times (wanted: 4)"
     )
+
+
+def clicks(rig: Rig, sample: Sequence[Fetch]) -> Iterator[str]:
+    """The same visits without and with a referrer. Each page links to the next twenty."""
+
+    def page(number: int, pages: int) -> Fetch:
+        fetch, numbers = _fetch(number, 0, 12), range(number + 1, number + _LINKS + 1)
+        links = "".join(f'<li><a href="{_url(n % pages)}">Article {n}</a>' for n in numbers)
+        return replace(fetch, body=str(fetch.body).replace("</main>", f"<ul>{links}</ul></main>"))
+
+    def log(pages: int, count: int, day: int, has_referrer: bool) -> Iterator[Visit]:
+        rng = random.Random(1)
+        for n in range(count):
+            referrer = _url((n - rng.randint(1, _LINKS)) % pages) if has_referrer else None
+            at = _START + timedelta(days=day, seconds=n / 10)
+            yield Visit(_url(n % pages), f"visitor-{rng.randrange(200)}", at, referrer)
+
+    for pages, count in ((100, _VISITS // 3), (_SPREAD_PAGES // 2, _SPREAD_PAGES // 2)):
+        with rig.deployment() as deployment:
+            deployment.send_all(page(number, pages) for number in range(pages))
+            deployment.send_all(log(pages, max(count, 25 * pages), 0, True), packed=True)
+            deployment.work_off_profiles(pages)
+            costs = {False: 0.0, True: 0.0}
+            for day, has_referrer in enumerate([*costs] * 2, 1):
+                deployment.send_all(log(pages, count, day, has_referrer))
+                costs[has_referrer] += deployment.work_off().cpu_s / count / 2
+        plain, clicked = costs.values()
+        yield (
+            f"{count:,} visits to {pages:,} pages: {plain * 1e6:.0f} µs each, and with a referrer "
+            f"{clicked * 1e6:.0f} µs. That is {clicked / plain:.2f} times (wanted: 2)"
+        )
 
 
 def history(pages: int) -> Iterator[Fetch | Visit]:

@@ -80,6 +80,7 @@ class SendFetches:
             is_cut,
             category,
             final_url=response.url,
+            authenticated=any(name in request.headers for name in ("Authorization", "Cookie")),
         )
         try:
             while not self._succeeds(partial(self._producer.send, fetch)):

@@ -122,10 +122,13 @@ def load(deployment, seed):
     def send():
         due, pages, hour = time.monotonic(), {}, None
         bad = BadRecords(workload)
-        for event in simulate(pages=PAGES, days=60, seed=seed).events():
+        for event in simulate(pages=PAGES, days=60, seed=seed, clicks=True).events():
             while not deployment.extra_messages.empty():
                 workload.send_bad(deployment.extra_messages.get())
-            visited = pages.setdefault(event.url, len(pages) % 2 == 0)
+            is_click = isinstance(event, Visit) and "/story/" in event.url
+            visited = pages.setdefault(
+                event.referrer if is_click else event.url, len(pages) % 2 == 0
+            )
             if not isinstance(event, Visit):
                 due += 1 / FETCHES_PER_S
                 if done.wait(due - time.monotonic()):

@@ -4,9 +4,11 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
+from pagetide import to_json
 from pagetide.rules.files import parse_rules
+from tests.support import front_page
 from tests.support.browser import fits, press, tab_to
-from tests.support.views import DEAL, MARKUP, NEWS, SCRIPTS, SHOP, Served, run
+from tests.support.views import DEAL, MARKUP, NEWS, SCRIPTS, SHOP, Served, analyzed, run
 
 pytestmark = pytest.mark.browser
 KEPT, DROPPED = ".block.kept .words", ".block.dropped"
@@ -207,3 +209,20 @@ def test_the_report_draws_its_charts_from_one_file(tab, folder, tmp_path, width)
     expect(tab.locator(".chart table")).to_contain_text("Cumulative")
     assert fits(tab)
     assert tab.asked == [report.as_uri()]
+
+
+def test_a_page_shows_clicks_beside_resonance_and_where_they_disagree(tab, served, tmp_path):
+    events = map(to_json, front_page.in_order(front_page.fetches(), front_page.visits()))
+    tab.set_viewport_size({"width": 360, "height": 800})
+    with Served(tmp_path, analyzed(tmp_path, events)) as clicked:
+        open_page(tab, clicked, front_page.FRONT)
+        card = tab.get_by_role("region", name="Clicks")
+        expect(card).to_contain_text("no proof of interest")
+        expect(card.locator("tbody tr")).to_contain_text(
+            ["clicked, but does not resonate100%0.08", "resonates, but is hardly clicked0%1.00"]
+        )
+        expect(tab.locator(".story")).to_contain_text("100% of their clicks go to a part that")
+        expect(tab.get_by_text("100% of clicks")).to_have_count(1)
+        assert fits(tab)
+    open_page(tab, served, NEWS)
+    expect(card).to_be_hidden()

@@ -8,10 +8,15 @@ from statistics import fmean
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
+from pagetide import to_json
+from tests.support import front_page
+from tests.support.front_page import FRONT, in_order
+from tests.support.pages import at
 from tests.support.views import SCRIPTS, analyzed, fetch, read_folder, run, write_folder
 
-EXHIBITS = 13
+EXHIBITS = 14
 
 
 def report(folder, tmp_path, *options):
@@ -44,7 +49,7 @@ def test_the_distributions_are_those_of_the_change_records(folder, tmp_path):
     pairs = figures["visible_change"]["yours"]["pairs"]
     assert pairs == {kind: kinds[kind] for kind in ("unchanged", "invisible", "visible")}
     assert html.count('<section class="card">') == EXHIBITS
-    assert "No data" not in html
+    assert html.count("No data") == html.count("This needs revisited pages with 20 clicks") == 1
 
 
 def test_the_papers_percentages_follow_from_its_counts(folder, tmp_path):
@@ -151,9 +156,33 @@ def test_each_figure_says_its_pages_and_each_term_is_explained_at_its_first_use(
     figures, html = report(folder, tmp_path)
     assert figures["visible_change"]["pages"] == {"pairs": 5, "title": 4, "title_4k": 4}
     exhibits = html.split('<section class="card">')[1:]
-    pages = [int(re.search(r"This rests on (\d+) page", each)[1]) for each in exhibits]
+    pages = [int(re.search(r"This rests on (\d+) page", each)[1]) for each in exhibits[:-1]]
     assert pages[1:9] == [5, 5, 5, 5, 5, 4, 4, 4]
     assert len(re.findall(r">On \d+ pages?<", html)) == 3
     text = html.partition("<main>")[2]
     assert text.partition("knot")[2].startswith(", the time in which")
     assert text.partition("Dice")[2].startswith(" is how alike two versions are")
+
+
+def test_clicks_are_compared_with_resonance(tmp_path):
+    events = [to_json(event) for event in in_order(front_page.fetches(), front_page.visits())]
+    # On a second site they open the item of the day.
+    daily = [
+        replace(visit, url=f"{FRONT}word/{(visit.visited_at - at(0)).days}")
+        if visit.referrer
+        else visit
+        for visit in front_page.visits()
+    ]
+    events += [to_json(e).replace("paper.", "word.") for e in (*front_page.fetches(), *daily)]
+    figures, html = report(analyzed(tmp_path, events), tmp_path)
+    (apart,) = figures["clicks"].pop("disagreements")
+    assert figures["clicks"] == {
+        "pages": 2,
+        "clicks": 2 * front_page.CLICKS,
+        "resonant_click_share": 0.5,
+        "compared": 2,
+        "agreement": 0.5,
+        "chance": 0.5,
+    }
+    assert (apart["url"], apart["most_resonant"]["text"][:7]) == (FRONT, "Word of")
+    assert "100% of clicks, resonance 0.08" in html

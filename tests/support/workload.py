@@ -196,4 +196,6 @@ def _counts(profile):
         profile["change"]["count"],
         [revisit[name] for name in ("visits", "visitors", "robots", "gaps")],
         [gaps["count"] for gaps in revisit["curve"]],
+        profile["clicks"]["count"],
+        {part["path"]: part["click_share"] for part in profile["clicks"]["parts"]},
     )

@@ -18,7 +18,7 @@ from pagetide.alerts.finding import Finding
 from pagetide.alerts.findings import Findings, JudgedEdit
 from pagetide.alerts.named_items import alert_items, named_items
 from pagetide.change.match.edits import NONE
-from pagetide.change.rates.history import Moment
+from pagetide.change.rates.history import History, Moment
 from pagetide.describe.elements import MOST_ELEMENTS
 from pagetide.judge.element_edits import Timing
 from pagetide.judge.statistics import NEW_VALUE, OF_TIME
@@ -77,6 +77,19 @@ def due(
     shown = {_hash(value) for values in (page.texts, page.keys) for value in values}
     still_so = [e for e in ripe if (e.shown in shown if e.shown else e.told not in shown)]
     return still_so, [entry for entry in pending if entry.due_fetch > now.fetch]
+
+
+def blocks_of(entries: list[PendingFollowUp], page: Snapshot, history: History) -> list[int]:
+    """Those that came or changed with these entries' edits."""
+    tracks = {(entry.track, entry.since.at) for entry in entries}
+    shown = {entry.shown for entry in entries}
+    columns = zip(history.own, history.lists, history.born_at, strict=True)
+    return [
+        block
+        for block, (own, in_list, at) in enumerate(columns)
+        if (own, at) in tracks
+        or (at and not shown.isdisjoint(_hashes(page, block)) and (in_list, at) in tracks)
+    ]
 
 
 def fetches_to_wait(item: JudgedEdit) -> int:

@@ -1,21 +1,23 @@
 """One process's share of an analysis: the engine on a store of its own."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Protocol
 
 from pagetide.analysis import versions
 from pagetide.analysis.disk import DiskStore
 from pagetide.analysis.folder import AFTER_ALL, Parts
+from pagetide.analysis.others import OthersVisits
 from pagetide.analysis.saved import PAGES, SEEN, write_entries
 from pagetide.analysis.seen import Seen
 from pagetide.analysis.sites import ReportFile
+from pagetide.audience.clicks import click_of
 from pagetide.engine.shard import Shard
 from pagetide.engine.state.schema import page_id
 from pagetide.model.codec import encode_event
 from pagetide.model.errors import BadInput
-from pagetide.model.events import Event
+from pagetide.model.events import Event, Visit
 from pagetide.model.limits import MIB
 from pagetide.model.records import Reject, Source
 from pagetide.model.settings import Settings
@@ -33,13 +35,15 @@ class Counting(Protocol):
 
 
 class Job:
-    """`stored` are the entries of its pages from earlier runs, and `seen` those runs' events."""
+    """Its pages are those that are `wanted`, or all. `stored` are their entries from earlier runs,
+    and `seen` those runs' events."""
 
     def __init__(
         self,
         number: int,
         folder: Path,
         settings: Settings,
+        wanted: Callable[[str], bool] | None,
         stored: Iterable[tuple[bytes, bytes]] = (),
         seen: Path | None = None,
     ) -> None:
@@ -51,8 +55,15 @@ class Job:
         self._parts = Parts(folder)
         self._reports = ReportFile(folder)
         self._seen = Seen(seen, folder / SEEN, settings)
+        self._wanted, self._others = wanted or (lambda url: True), OthersVisits()
         self._shard = Shard(
-            settings, self._store, number, 48 * MIB, publishes=False, forwards_reports=True
+            settings,
+            self._store,
+            number,
+            48 * MIB,
+            publishes=False,
+            forwards_reports=True,
+            has_page=self._wanted,
         )
         self._summary: bytes | None = None
 
@@ -60,6 +71,11 @@ class Job:
         """Run the events through the engine. Gives this job's summary, for the others."""
         shard, seen, now = self._shard, self._seen, time.time()
         for event, source, position in items:
+            if shard.pending_bytes > _BATCH_BYTES:
+                self._commit()
+            if isinstance(event, Visit) and not self._wanted(event.url):
+                self._take_click(event, source, now)
+                continue
             if seen.was_read(hash_ := seen.hash(event, source)):
                 tally.repeat(event)
                 continue
@@ -79,8 +95,6 @@ class Job:
                     continue
             seen.add(hash_)
             self._write_outputs(position)
-            if shard.pending_bytes > _BATCH_BYTES:
-                self._commit()
         self._commit()
         self._reports.close()
         seen.close()
@@ -111,6 +125,12 @@ class Job:
         self._parts.close()
         self._store.close()
 
+    def _take_click(self, visit: Visit, source: Source, now: float) -> None:
+        click = self._others.counts(visit) and click_of(visit)
+        is_ours = click and self._wanted(click.page)
+        if is_ours and not self._seen.was_read(self._seen.hash(visit, source)):
+            self._shard.apply_click(visit, now)
+
     def _write_outputs(self, position: int) -> None:
         for output in self._shard.take_outputs():
             if output.topic == "versions":
@@ -121,6 +141,7 @@ class Job:
             self._reports.write(position, report)
 
     def _commit(self) -> None:
+        """The batch's reports are clicks on other jobs' pages, which those count themselves."""
         batch = self._shard.drain()
         self._store.write(batch.writes)
         self._summary = batch.summary or self._summary

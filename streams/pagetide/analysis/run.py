@@ -50,7 +50,8 @@ def analyze(
     has_site_feedback: bool = False,
 ) -> tuple[list[T], Counter[OutputTopic]]:
     """Runs one job for each of `tallies`; the first runs here. `read` gives the items whose URL
-    is wanted. Returns the tallies as the jobs left them, and the records in each file."""
+    is wanted, and all visits. Returns the tallies as the jobs left them, and the records in each
+    file."""
     out.mkdir(parents=True, exist_ok=True)
     # The engine makes millions of short-lived objects, and no cycles worth looking for so often.
     gc.freeze()
@@ -65,7 +66,7 @@ def analyze(
         def consume(number: int) -> tuple[Job, bytes | None]:
             wanted, tally = claims.of(number) if claims else None, tallies[number]
             stored = (earlier.pages(wanted), seen) if earlier else ()
-            job = Job(number, folders[number], settings, *stored)
+            job = Job(number, folders[number], settings, wanted, *stored)
             return job, job.consume(read(wanted, tally), tally)
 
         def work(number: int, parent: Connection) -> None:

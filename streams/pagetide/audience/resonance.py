@@ -13,6 +13,8 @@ from pagetide.model.times import HOUR, spell_duration
 NEW_AT_EVERY_FETCH = "new at every fetch"
 # From here an element's rate is the audience's.
 RESONANT = 0.5
+# With this share of a page's clicks, an element is what people come for.
+MOST_CLICKS = 0.5
 
 _AT_KNOT = 1.5
 _INNER_BIN_S = 30 * HOUR
@@ -80,13 +82,16 @@ class AudienceModel(NamedTuple):
     def keeps_pace(self, track: Track | None) -> bool:
         return (self.resonance(track) or 0) >= RESONANT
 
-    def muted(self, track: Track | None, noise: str | None, wants_churn: bool) -> str | None:
+    def muted(
+        self, track: Track | None, noise: str | None, wants_churn: bool, click_share: float
+    ) -> str | None:
         """Why an element raises no alerts as things stand, given why its latest edit was noise."""
         if noise not in (None, NEW_AT_EVERY_FETCH):
             return noise
-        if track and (reason := self.misses(track)):
+        if track and not click_share and (reason := self.misses(track)):
             return reason
-        return None if wants_churn and self.keeps_pace(track) else noise
+        is_wanted = click_share >= MOST_CLICKS or (wants_churn and self.keeps_pace(track))
+        return None if is_wanted else noise
 
     def misses(self, track: Track, calm_s: float = 0.0, has_clock: bool = False) -> str | None:
         """Why visitors hardly ever meet an element's values, if so. `calm_s` is the time since its

@@ -39,7 +39,7 @@ def analyze_files(
     with read_inputs(files, read_options, "Analyzing") as (inputs, progress):
 
         def read(wanted: Callable[[str], bool] | None, tally: Tally) -> Iterator[Input]:
-            for item in inputs.events(wanted, tally):
+            for item in inputs.events(wanted, tally, all_visits=True):
                 if tally is inputs.tally:
                     progress.update(inputs.done)
                 yield _with_body(item, bodies, tally) if bodies else item

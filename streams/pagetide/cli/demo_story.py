@@ -29,7 +29,8 @@ def tell(folder: Path) -> None:
     console.print(Rule(plain("Each page's resonance", "bold")))
     legend = "For each element: how often it changes, and how well that matches the visitors."
     console.print(plain(legend, "dim"), "", sep="\n")
-    for profile in sorted(_read(folder / "pages.jsonl", Profile), key=lambda p: p.url):
+    fetched = (profile for profile in _read(folder / "pages.jsonl", Profile) if profile.fetches)
+    for profile in sorted(fetched, key=lambda profile: profile.url):
         heard = list({e.text: e for e in profile.elements if not e.muted}.values())
         muted = [element for element in profile.elements if element.muted]
         console.print(render(msgspec.structs.replace(profile, elements=heard[:4] + muted[:1])))

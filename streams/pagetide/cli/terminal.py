@@ -28,6 +28,7 @@ from pagetide.model.records import (
     Reject,
 )
 from pagetide.model.times import spell_duration
+from pagetide.page.text import clip
 
 # Enough of an alert's id for `pagetide feedback`.
 _SHOWN_ID = 10
@@ -225,6 +226,10 @@ def _profile(profile: Profile) -> RenderableType:
         "resonance": [
             resonance.peak_vs_knot and f"peak {resonance.peak_vs_knot} the knot",
             resonance.intent and aims[resonance.intent],
+        ],
+        "clicks": [
+            f"{part.click_share:.0%} of {profile.clicks.count:,} on “{clip(part.text, 50)}”"
+            for part in profile.clicks.parts[:1]
         ],
     }
     told = {name: ", ".join(str(fact) for fact in facts if fact) for name, facts in rows.items()}

@@ -1,1 +1,1 @@
-"""Taking visits from a script on the pages themselves."""
+"""What a script on the pages themselves talks to: it sends visits, and asks what is new."""

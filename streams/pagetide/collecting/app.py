@@ -5,36 +5,31 @@ import time
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple
 
 from aiohttp import web
 
-from pagetide.collecting.rates import RateLimit, client_key
+from pagetide.collecting.news import PublicNews
+from pagetide.collecting.options import CollectOptions
+from pagetide.collecting.public import public_routes
+from pagetide.collecting.rates import RequestLimits
 from pagetide.model.codec import load_json, to_event
 from pagetide.model.errors import BadInput
 from pagetide.model.events import Event
 from pagetide.model.limits import MAX_LABEL_LENGTH, MAX_URL_LENGTH
-from pagetide.model.times import MINUTE
 
 # Room for the longest URL and referrer.
 _MOST_BYTES = 2 * MAX_URL_LENGTH + MAX_LABEL_LENGTH
 _READ_S = 10
-_SCRIPT = Path(__file__).with_name("beacon.js")
+_SCRIPTS = "highlight.js", "beacon.js"
 
 
-class CollectOptions(NamedTuple):
-    """`client_rate` is visits a minute from one address, and `total_rate` a second from all.
-    `proxies` is the number of the operator's own in front of us."""
-
-    origins: frozenset[str]
-    client_rate: int = 120
-    total_rate: int = 2000
-    proxies: int = 0
-
-
-def collector(options: CollectOptions, send: Callable[[Event], Awaitable[None]]) -> web.Application:
-    by_client, in_all = RateLimit(options.client_rate, MINUTE), RateLimit(options.total_rate, 1)
-    script = _SCRIPT.read_bytes()
+def collector(
+    options: CollectOptions,
+    send: Callable[[Event], Awaitable[None]],
+    news: PublicNews | None = None,
+) -> web.Application:
+    """With `news` it has the public routes too."""
+    limits, script = RequestLimits(options), f"(() => {{\n{scripts(*_SCRIPTS)}}})();\n".encode()
 
     async def beacon(_: web.Request) -> web.Response:
         headers = {"Cache-Control": "max-age=3600", "Cross-Origin-Resource-Policy": "cross-origin"}
@@ -50,10 +45,7 @@ def collector(options: CollectOptions, send: Callable[[Event], Awaitable[None]])
     async def take(request: web.Request, origin: str) -> web.Response:
         if "1" in (request.headers.get("Sec-GPC"), request.headers.get("DNT")):
             return web.Response(status=204)
-        now = time.monotonic()
-        if not (
-            by_client.allows(_client(request, options.proxies), now) and in_all.allows("", now)
-        ):
+        if not limits.allow(request, time.monotonic()):
             return web.Response(status=429, text="too many visits\n", headers={"Retry-After": "60"})
         try:
             async with asyncio.timeout(_READ_S):
@@ -77,19 +69,17 @@ def collector(options: CollectOptions, send: Callable[[Event], Awaitable[None]])
     app.on_response_prepare.append(add_headers)
     app.add_routes([web.get("/beacon.js", beacon), web.get("/healthz", healthz)])
     app.add_routes([web.post("/visit", visit), web.options("/visit", visit)])
+    app.add_routes(public_routes(options, news) if news is not None else [])
     return app
+
+
+def scripts(*names: str) -> str:
+    return "".join(Path(__file__).with_name(name).read_text("utf-8") for name in names)
 
 
 def _preflight() -> web.Response:
     allowed = {"Access-Control-Allow-Headers": "Content-Type", "Access-Control-Max-Age": "86400"}
     return web.Response(status=204, headers=allowed)
-
-
-def _client(request: web.Request, proxies: int) -> str:
-    """Each of our proxies adds the address that it saw. What stands before those is anyone's."""
-    forwarded = ",".join(request.headers.getall("X-Forwarded-For", ())).split(",")
-    chain = [*filter(None, forwarded), request.remote or ""]
-    return client_key(chain[max(len(chain) - 1 - proxies, 0)])
 
 
 def _event(raw: bytes, request: web.Request, origin: str) -> Event:

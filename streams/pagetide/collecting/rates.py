@@ -3,6 +3,11 @@
 from collections import OrderedDict
 from ipaddress import ip_address, ip_network
 
+from aiohttp import web
+
+from pagetide.collecting.options import CollectOptions
+from pagetide.model.times import MINUTE
+
 _MOST_CLIENTS = 100_000
 
 
@@ -23,6 +28,25 @@ class RateLimit:
         if len(self._full_at) > _MOST_CLIENTS:
             self._full_at.popitem(last=False)
         return True
+
+
+class RequestLimits:
+    """Those of one route, for each client and for all."""
+
+    def __init__(self, options: CollectOptions) -> None:
+        self._by_client = RateLimit(options.client_rate, MINUTE)
+        self._in_all, self._proxies = RateLimit(options.total_rate, 1), options.proxies
+
+    def allow(self, request: web.Request, now: float) -> bool:
+        client = _client(request, self._proxies)
+        return self._by_client.allows(client, now) and self._in_all.allows("", now)
+
+
+def _client(request: web.Request, proxies: int) -> str:
+    """Each of our proxies adds the address that it saw. What stands before those is anyone's."""
+    forwarded = ",".join(request.headers.getall("X-Forwarded-For", ())).split(",")
+    chain = [*filter(None, forwarded), request.remote or ""]
+    return client_key(chain[max(len(chain) - 1 - proxies, 0)])
 
 
 def client_key(address: str) -> str:

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from pagetide.model.names import counted
 from pagetide.model.records import Alert, Notice
-from pagetide.sites.template import site_of
+from pagetide.model.urls import site_of
 
 _SHOWN_REASONS = 3
 _ENCODED_WORD = re.compile(r"=(?=\?)")

@@ -19,10 +19,10 @@ from pagetide.engine.state.schema import (
 from pagetide.model.errors import BadInput
 from pagetide.model.events import Feedback
 from pagetide.model.profiles import GivenFeedback
+from pagetide.model.urls import site_of
 from pagetide.page.layout import Layout
 from pagetide.rules.feedback import MOST_MARKS, FeedbackMark, new_mark
 from pagetide.sites.reports import SiteReport
-from pagetide.sites.template import site_of
 
 
 def apply_feedback(page: Page, feedback: Feedback) -> SiteReport | None:

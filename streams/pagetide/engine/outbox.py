@@ -40,6 +40,7 @@ class Outbox:
         self._reports.append(report)
         edits = sum(len(sighting.edits) for sighting in report.sightings)
         self.bytes += _ELEMENT_BYTES * (1 + 2 * edits) + 5 * len(report.blocks or ())
+        self.bytes += 15 * len(report.clicks)
 
     def take_reports(self) -> list[SiteReport]:
         reports, self._reports = self._reports, []

@@ -25,11 +25,11 @@ from pagetide.engine.state.schema import (
 )
 from pagetide.judge.decision import Model, shipped_model
 from pagetide.model.settings import Settings
+from pagetide.model.urls import site_of
 from pagetide.rules.feedback import FeedbackMark
 from pagetide.rules.index import RuleIndex, index_of
 from pagetide.rules.rule import Rule
 from pagetide.rules.watches import WatchSettings, settings_of
-from pagetide.sites.template import site_of
 
 
 class Page:

@@ -2,10 +2,11 @@
 commits what it drains. The worker and `analyze` are both such drivers."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from math import inf
 from typing import NoReturn
 
+from pagetide.engine import clicks
 from pagetide.engine.backfill.steps import end_archive, take_archived
 from pagetide.engine.faults import explain, store_errors
 from pagetide.engine.feedback import apply_feedback
@@ -29,6 +30,7 @@ from pagetide.model.errors import BadInput
 from pagetide.model.events import Event, Feedback, Fetch, Forget, Visit
 from pagetide.model.limits import MIB
 from pagetide.model.outputs import Output
+from pagetide.model.records import Reject, Source
 from pagetide.model.settings import Settings
 from pagetide.model.times import spell_duration
 from pagetide.rules.index import RuleIndex, index_of
@@ -46,7 +48,8 @@ class Shard:
 
     A driver that asks for pages' records with `account` and `describe` turns `publishes` off.
     One with several shards turns `forwards_reports` on, and gives each page's report to the shard
-    of its site. `first_wait_s` is how long an edit that may be a site's waits for a second page.
+    of its site. Clicks go the same way, but for those on pages of which it says `has_page`.
+    `first_wait_s` is how long an edit that may be a site's waits for a second page.
     """
 
     def __init__(
@@ -58,6 +61,7 @@ class Shard:
         *,
         publishes: bool = True,
         forwards_reports: bool = False,
+        has_page: Callable[[str], bool] = lambda url: False,
         first_wait_s: float = FIRST_WAIT_S,
         model: Model | None = None,
     ) -> None:
@@ -69,7 +73,8 @@ class Shard:
             self._is_versioned = records.get(VERSION) == FORMAT
             self._queue = Queue(records, settings.profile_every_s)
             self._statistics = PartitionStatistics(records, settings)
-        self._outbox = Outbox()
+        self._outbox, self._clicks = Outbox(), clicks.GatheredClicks()
+        self._has_page, self._now = has_page, 0.0
         self._counts: Counter[str] = Counter()
         self._visitors = Visitors(records, settings)
         self._sites = SiteStage(records, self._outbox, settings.horizon_s, first_wait_s)
@@ -78,7 +83,9 @@ class Shard:
 
     def apply(self, event: Event, now: float) -> None:
         """Take in a checked event. After BadInput the state is as it was."""
-        id_ = page_id(event.url)
+        id_, self._now = page_id(event.url), now
+        if not isinstance(event, Visit):
+            self._pass_clicks(event.url)
         try:
             if isinstance(event, Visit):
                 self._refuse_future(event.visited_at.timestamp(), "visited_at", now)
@@ -94,18 +101,31 @@ class Shard:
             self._fail(error)
         self._records.keep()
         self._counts[outcome] += 1
+        if isinstance(event, Visit) and event.referrer and outcome == "visit":
+            self._clicks.add(event)
         if self._publishes and outcome not in _CHANGES_NOTHING:
             self._queue.add(id_, now)
         if not self._forwards_reports:
             self._apply_own_reports(now)
 
     def apply_report(self, report: SiteReport, now: float) -> None:
-        """Take in a page's report to a site of this partition."""
+        """Take in a report to a site or a page of this partition."""
         try:
-            self._sites.apply(report, now)
+            if not report.clicks:
+                self._sites.apply(report, now)
+            else:
+                page = self._page(page_id(report.url), report.url)
+                if clicks.count(page, report.clicks, now) and self._publishes:
+                    self._queue.add(page.id, now)
         except Exception as error:
             self._fail(error)
         self._records.keep()
+
+    def apply_click(self, visit: Visit, now: float) -> None:
+        """For a driver that sees every visit: one that counts for a page of another shard."""
+        self._now = now
+        if visit.visited_at.timestamp() <= now + self._settings.max_future_s:
+            self._clicks.add(visit)
 
     def tick(self, now: float) -> bool:
         """End cooldowns and sites' waits, publish due profiles, and expire what is old. True if
@@ -172,7 +192,7 @@ class Shard:
     @property
     def pending_bytes(self) -> int:
         """Roughly the size of what `drain` would give."""
-        return self._records.pending_bytes + self._outbox.bytes
+        return self._records.pending_bytes + self._outbox.bytes + self._clicks.bytes
 
     def take_outputs(self) -> list[Output]:
         """The outputs so far, for a driver that need not commit them with the writes."""
@@ -183,6 +203,7 @@ class Shard:
 
     def drain(self) -> Batch:
         """The driver must write the batch to the store before its next call."""
+        self._pass_clicks()
         with store_errors():
             self._statistics.save()
         self._queue.save()
@@ -201,6 +222,16 @@ class Shard:
     def _apply_own_reports(self, now: float) -> None:
         for report in self._outbox.take_reports():
             self.apply_report(report, now)
+
+    def _pass_clicks(self, only: str | None = None) -> None:
+        for report in self._clicks.take(only):
+            if self._forwards_reports and not self._has_page(report.url):
+                self._outbox.send_report(report)
+                continue
+            try:
+                self.apply_report(report, self._now)
+            except BadInput as fault:
+                self._outbox.send("rejects", report.url, Reject.of(fault, Source(), None))
 
     def _refuse_future(self, at: float, field: str, now: float) -> None:
         if at > now + self._settings.max_future_s:

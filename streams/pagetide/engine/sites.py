@@ -22,11 +22,11 @@ from pagetide.engine.state.schema import (
     SiteRecord,
     page_id,
 )
+from pagetide.model.urls import site_of
 from pagetide.sites import site_changes
 from pagetide.sites.muting import MOST_SLOTS, Muting, notice_of
 from pagetide.sites.reports import OutsideEdit, Sighting, SiteReport, ToldEdit, Tried
 from pagetide.sites.site_changes import SiteChange
-from pagetide.sites.template import site_of
 
 SAMPLED_PAGES = 64
 MOST_CHANGES = 16

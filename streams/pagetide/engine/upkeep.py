@@ -25,8 +25,8 @@ from pagetide.engine.visits import Visitors
 from pagetide.model.outputs import COMPACTED
 from pagetide.model.settings import Settings
 from pagetide.model.times import to_datetime
+from pagetide.model.urls import site_of
 from pagetide.sites.reports import SiteReport
-from pagetide.sites.template import site_of
 
 # These bound one tick's work, so that it never holds up the input.
 _PAGES_A_SECOND = 20

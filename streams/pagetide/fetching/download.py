@@ -5,7 +5,7 @@ import string
 import time
 from copy import copy
 from typing import NamedTuple
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from ada_url import URL as WhatwgUrl
 
@@ -76,7 +76,12 @@ class Downloader:
 
     def cookies(self) -> Cookies:
         """For one fetch."""
-        return Cookies(self._cookies, lambda url: self.sites.of(host_of(url)).cookies)
+        return Cookies(
+            self._cookies, lambda url: self.sites.of(host_of(url)).cookies, self._signs_in
+        )
+
+    def _signs_in(self, url: str) -> bool:
+        return "@" in urlsplit(url).netloc or self.sites.of(host_of(url)).has_credentials
 
     async def download(self, page: ScheduledPage, url: str, cookies: Cookies) -> Downloaded:
         """`url` is the page's as it was listed. Raises Failed, or Paused."""

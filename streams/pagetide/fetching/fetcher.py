@@ -10,6 +10,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from math import inf
 from typing import Any, NamedTuple
 
@@ -232,10 +233,11 @@ class Fetcher:
             asked.is_confirmed = False
         if self.archiver and self.archiver.lacks(asked.url):
             asked.is_confirmed = False
+        downloader = self.downloader.for_watch(host_of(root or asked.url), watch)
+        address, cookies = self._written.get(asked.url, asked.url), downloader.cookies()
         try:
-            address = self._written.get(asked.url, asked.url)
-            downloader = self.downloader.for_watch(host_of(root or asked.url), watch)
-            result = (loaded := await self._loader.load(downloader, asked, address)).downloaded
+            loaded = await self._loader.load(downloader, asked, address, cookies)
+            result = loaded.downloaded
             if result.response.body and result.response.is_whole:
                 if asked.may_list:
                     result, sitemap = await asyncio.to_thread(_with_sitemap, result)
@@ -279,13 +281,14 @@ class Fetcher:
             self.pages.drop(page, "it has left its section")
         if section and page.misses == page.fetches:
             return  # a broken link, or one to a page that is still to be published
+        tagged = partial(replace, watch=settings, authenticated=cookies.is_authenticated)
         if served:
-            await self._send(replace(served, watch=settings))
+            await self._send(tagged(served))
         if loaded and loaded.drawing:
             fetch = await self._loader.keep(fetch, loaded)
         if loaded and self.archiver:
             await self.archiver.keep(fetch, loaded.headers)
-        await self._send(replace(fetch, watch=settings))
+        await self._send(tagged(fetch))
 
     def _settings(
         self, page: ScheduledPage, fetch: Fetch, is_sitemap: bool

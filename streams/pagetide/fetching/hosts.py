@@ -9,8 +9,7 @@ from collections.abc import Iterable
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 from pagetide.model.errors import BadInput
-from pagetide.model.urls import canonical_url
-from pagetide.sites.template import site_of
+from pagetide.model.urls import canonical_url, site_of
 
 _NAT64 = ip_network("64:ff9b::/96")
 

@@ -19,6 +19,7 @@ from pagetide.model.times import parse_duration
 from pagetide.model.toml_tables import BadField
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_HARMLESS_HEADER = re.compile(r"accept(-\w+)?|user-agent|from|cache-control|pragma|dnt", re.I)
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _LOOPBACK = re.compile(r"(?:localhost|127(?:\.\d+){3}|\[::1\])(?::\d+)?")
 
@@ -39,6 +40,13 @@ class SiteOptions(NamedTuple):
     wait_for: str | None = None
     skip_requests: tuple[str, ...] = ()
     steps: tuple[LoginStep, ...] = ()
+
+    @property
+    def has_credentials(self) -> bool:
+        """A header that is not known to be harmless may hold a key."""
+        has_secret = not all(map(_HARMLESS_HEADER.fullmatch, self.headers))
+        fills = any(step.action == "fill" for step in self.steps)
+        return has_secret or fills or isinstance(self.cookies, CookieFile)
 
 
 class _SiteTable(Struct, forbid_unknown_fields=True):

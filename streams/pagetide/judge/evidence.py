@@ -5,7 +5,7 @@ A feature has a strength from 0 to 1, and a weight in weights.toml. Features are
 same       nothing new is said
 place      where the edit stands, and what stands there
 transient  signs that the new value won't last. What only these mute is told if it lasts
-audience   how the element's rate stands to that of the page's visitors
+audience   how the element's rate stands to that of the page's visitors, and what they click
 """
 
 from typing import Literal, NamedTuple
@@ -81,6 +81,7 @@ FEATURES: dict[str, Feature] = {
     "advertisement": Feature("transient", "an advertisement"),
     "missed_by_visitors": Feature("audience", "gone before visitors return"),
     "paced_by_visitors": Feature("audience", "visitors return at its rate", is_against=False),
+    "clicked": Feature("audience", "it gets most of the page's clicks", is_against=False),
 }
 
 

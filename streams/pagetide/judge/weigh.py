@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from pagetide.audience.resonance import AudienceModel
+from pagetide.audience.resonance import MOST_CLICKS, AudienceModel
 from pagetide.change.difference import Difference
 from pagetide.change.match.edits import NONE
 from pagetide.change.rates.history import History
@@ -99,14 +99,15 @@ def with_audience(
     statistics: PageStatistics,
     edits: list[tuple[ElementEdit, EditHistory]],
     audience: AudienceModel,
+    click_shares: list[float],
     timing: Timing,
 ) -> list[Evidence]:
-    """The records with the features of the audience added."""
-    if audience.habit is None:
+    """The records with the features of the audience added. Each edit has a share of the clicks."""
+    if audience.habit is None and not any(click_shares):
         return records
     missed = {}
     for n, (change, edit_history) in enumerate(edits):
-        if step := change.step:
+        if (step := change.step) and not click_shares[n]:
             has_clock = not step.state.is_list and edit_history.stood > step.stayed
             if audience.misses(step.state, edit_history.stood_s, has_clock):
                 missed[n] = change
@@ -120,6 +121,8 @@ def with_audience(
         if n in missed:
             features["missed_by_visitors"] = 1
             record = replace(record, fast_share=max(record.fast_share, share))
+        elif "churn" in features and record.is_content and click_shares[n] >= MOST_CLICKS:
+            features["clicked"] = 1
         elif "churn" in features and wants_churn and change.step:
             features |= {"paced_by_visitors": 1} if audience.keeps_pace(change.step.state) else {}
         added.append(replace(record, features=tuple(features.items())))

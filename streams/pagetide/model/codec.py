@@ -17,6 +17,7 @@ from pagetide.model.times import parse_time
 from pagetide.model.urls import canonical_url
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_USER_IN_URL = re.compile(r"[^/]*//[^/?#]*@")
 _BACKFILL = ("archived", "end_of_archive")
 _BASE64_URL = str.maketrans("-_", "+/", " \t\r\n")
 
@@ -93,7 +94,7 @@ def to_fields(event: Event) -> dict[str, Any]:
     if isinstance(event, Forget):
         fields["forget"] = True
     elif isinstance(event, Fetch):
-        for flag in ("truncated", "rendered"):
+        for flag in ("truncated", "rendered", "authenticated"):
             if not fields[flag]:
                 del fields[flag]
         # The body goes last, so that a reader finds the URL and time in the first bytes.
@@ -157,6 +158,7 @@ def _fetch(fields: Mapping[str, Any]) -> Fetch:
         reference,
         _meta(meta) if isinstance(meta := fields.get("meta"), dict) else None,
         backfill if (backfill := fields.get("backfill")) in _BACKFILL else None,
+        bool(fields.get("authenticated") or _USER_IN_URL.match(fields["url"])),
     )
 
 

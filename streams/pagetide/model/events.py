@@ -13,7 +13,8 @@ class Fetch(Struct, frozen=True, gc=False):
     screenshot among the fetcher's pictures. `watch` has the page's settings from this fetch on,
     such as its name and tags; with None they stay as they were. `body_ref` names an object in the
     workers' body store, in place of a body. `meta` is a small object of the sender's own, for the
-    fetch's records. `backfill` is set by `replay --backfill`."""
+    fetch's records. `backfill` is set by `replay --backfill`. `authenticated` says that it was made
+    with credentials, so that the collector tells nobody of its content."""
 
     url: str
     fetched_at: datetime
@@ -30,6 +31,7 @@ class Fetch(Struct, frozen=True, gc=False):
     body_ref: str | None = None
     meta: dict[str, Any] | None = None
     backfill: Literal["archived", "end_of_archive"] | None = None
+    authenticated: bool = False
 
 
 class Visit(Struct, frozen=True, gc=False):

@@ -124,11 +124,30 @@ class ElementProfile(_ElementProfileBase, kw_only=True):
 
     `mean_interval_s` counts a long silence since `last_change_at`. `lifetime_s` is how long one of
     its values, or one item of its list, stays on the page. `muted` is why its changes raise no
-    alerts, or null.
+    alerts, or null. `click_share` is the share of the page's clicks that it gets, or its list, and
+    null with too few.
     """
 
     has_list_rate: bool = False
     last_change_at: datetime | None = None
+    click_share: float | None = None
+
+
+class LinkedPart(Struct):
+    """A list or a block that has links to its site."""
+
+    path: str
+    text: str
+    click_share: float
+    resonance: float | None
+
+
+class ClickProfile(Struct):
+    """The clicks on the page's links within the horizon. `parts` are the most clicked, and those
+    with links that change most. It is empty with too few clicks."""
+
+    count: int = 0
+    parts: list[LinkedPart] = []
 
 
 class GivenFeedback(Struct):
@@ -176,6 +195,7 @@ class Profile(Struct):
     # Those of its watch.
     name: str | None = None
     tags: list[str] = []
+    clicks: ClickProfile = field(default_factory=ClickProfile)
 
 
 class OutlineBlock(ElementProfile):
@@ -206,9 +226,25 @@ class OutlineItem(Struct, gc=False):
     since: datetime | None
 
 
+class OutlineNews(Struct, gc=False):
+    """An item or a block that came or changed `at`, and is no noise. A whole item has a `title`,
+    and a block the `context` that it belongs to: its item, its row or its heading."""
+
+    at: datetime
+    op: Literal["added", "changed"]
+    path: str
+    text: str
+    title: str | None
+    context: str | None
+    link: str | None
+    resonance: float | None
+    click_share: float | None
+
+
 class Outline(Struct):
     """The page's blocks in reading order, with their rates. Long texts end in an ellipsis.
-    `ids` has the paths of elements that an id names alone, by that id."""
+    `ids` has the paths of elements that an id names alone, by that id. `news` has the latest
+    first. It is null unless the page is HTML, is not failing or gone, and needed no credentials."""
 
     url: str
     as_of: datetime
@@ -219,6 +255,7 @@ class Outline(Struct):
     items: list[OutlineItem] = []
     items_omitted: int = 0
     ids: dict[str, str] = {}
+    news: list[OutlineNews] | None = None
 
 
 class RecrawlHint(Struct):

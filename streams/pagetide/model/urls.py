@@ -1,12 +1,16 @@
-"""Canonical URLs: the one name by which a page is keyed, stored and reported."""
+"""Canonical URLs: the one name by which a page is keyed, stored and reported. And their sites."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
 
-from ada_url import URL
+from ada_url import URL, HostType
 
 from pagetide.model.errors import BadInput
 from pagetide.model.limits import MAX_URL_LENGTH
+
+if TYPE_CHECKING:
+    from publicsuffixlist import PublicSuffixList
 
 # Changing either pattern renames pages, and so strands their stored state.
 _NOT_THE_PAGE = re.compile(
@@ -58,3 +62,22 @@ def _canonical(url: str) -> str:
 def _with_query(address: str, query: str) -> str:
     kept = "&".join(part for part in query.split("&") if part and not _NOT_THE_PAGE.fullmatch(part))
     return f"{address}?{kept}" if kept else address
+
+
+@lru_cache(maxsize=4096)
+def site_of(url: str) -> str:
+    """The registrable domain by the Public Suffix List, or else the host.
+
+    >>> site_of("https://shop.example.co.uk/a"), site_of("http://127.0.0.1:8000/")
+    ('example.co.uk', '127.0.0.1:8000')
+    """
+    parsed = URL(url)
+    is_name = parsed.host_type == HostType.DEFAULT
+    return (is_name and _suffixes().privatesuffix(parsed.hostname)) or parsed.host
+
+
+@cache
+def _suffixes() -> "PublicSuffixList":
+    from publicsuffixlist import PublicSuffixList
+
+    return PublicSuffixList()

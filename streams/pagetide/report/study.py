@@ -11,6 +11,7 @@ from pagetide.model.outputs import OutputTopic, Record
 from pagetide.model.profiles import Profile
 from pagetide.model.records import Change
 from pagetide.report import categories, groups, knots
+from pagetide.report.clicks import ClickAgreement, ClickedPage, click_agreement, clicked_page
 from pagetide.report.crawls import Crawls, FetchTimes
 from pagetide.report.documents import DocumentChange, Documents
 from pagetide.report.subjects import Subject, subject_of
@@ -48,6 +49,7 @@ class Study(Struct):
     visible_change: VisibleChange
     resonance: Resonance
     v: int = 1
+    clicks: ClickAgreement | None = None
 
 
 class _StudiedPage(Struct, gc=False):
@@ -55,6 +57,7 @@ class _StudiedPage(Struct, gc=False):
     visits: int
     schedule: FetchTimes | None
     subject: Subject | None
+    clicked: ClickedPage | None
 
 
 def study(
@@ -98,7 +101,9 @@ def study(
         knots.peaks(subjects),
         *categories.categories(subjects),
     )
-    return Study(coverage, documents.figures(crawls.table()), visibility.figures(), resonance)
+    clicks = click_agreement([page.clicked for page in pages if page.clicked])
+    change_figures = documents.figures(crawls.table()), visibility.figures()
+    return Study(coverage, *change_figures, resonance, clicks=clicks)
 
 
 def _records(
@@ -118,4 +123,10 @@ def _page(profile: Profile) -> _StudiedPage:
     first, last, schedule = profile.first_fetch_at, profile.last_fetch_at, None
     if first and last:
         schedule = FetchTimes(first.timestamp(), last.timestamp(), profile.fetch_interval_s)
-    return _StudiedPage(profile.fetches, profile.revisit.visits, schedule, subject_of(profile))
+    return _StudiedPage(
+        profile.fetches,
+        profile.revisit.visits,
+        schedule,
+        subject_of(profile),
+        clicked_page(profile),
+    )

@@ -30,7 +30,7 @@ from pagetide.model.times import MINUTE
 from pagetide.model.urls import canonical_url
 from pagetide.pictures.store import Pictures
 from pagetide.services.picture_upkeep import PictureUpkeep
-from pagetide.services.pipeline import Owns, Pipeline
+from pagetide.services.pipeline import Owns, Pipeline, follow
 from pagetide.services.running import in_thread, when_changed
 from pagetide.services.watch_list import RunningList
 
@@ -199,8 +199,6 @@ class FetchPart:
         await in_thread(lambda stop: self._pipeline.share(lambda: self._list.work, tell, stop))
 
     async def _follow_hints(self, has_read: asyncio.Event) -> None:
-        loop = asyncio.get_running_loop()
-
         async def hear(messages: Sequence[OutputMessage], is_all: bool) -> None:
             for message in messages:
                 if message.value is None:
@@ -214,10 +212,4 @@ class FetchPart:
             if is_all:
                 has_read.set()
 
-        def follow(stop: threading.Event) -> None:
-            with closing(self._pipeline.read(["recrawl"])) as reader:
-                while not stop.is_set():
-                    batch = reader.poll(0.2)
-                    asyncio.run_coroutine_threadsafe(hear(batch, reader.caught_up), loop).result()
-
-        await in_thread(follow)
+        await follow(self._pipeline, ["recrawl"], hear)

@@ -7,17 +7,21 @@ import os
 import socket
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from pagetide.collecting.app import CollectOptions, collector
+from pagetide.collecting.app import collector
+from pagetide.collecting.news import TOPICS, PublicNews
+from pagetide.collecting.options import CollectOptions
 from pagetide.local.folders import FolderProblem
 from pagetide.local.listening import address_of, serving
+from pagetide.local.reading import OutputMessage
 from pagetide.model.errors import BadInput
 from pagetide.model.events import Event
 from pagetide.model.records import Reject
 from pagetide.model.times import MINUTE
-from pagetide.services.pipeline import Pipeline
+from pagetide.services.pipeline import Pipeline, follow
 from pagetide.sources.following import LogFollower, Position, Stopped
 from pagetide.sources.reading import ReadOptions, Skip
 from pagetide.sources.tally import Tally
@@ -104,9 +108,20 @@ async def collect(options: CollectOptions, pipeline: Pipeline, listener: socket.
     async def send(event: Event) -> None:
         await asyncio.to_thread(pipeline.send, event)
 
-    async with serving(collector(options, send), listener):
+    news = PublicNews(options) if options.public else None
+    async with serving(collector(options, send, news), listener):
         tag = f'<script async src="{address_of(listener)}beacon.js"></script>'
         log.info(
             "Taking visits from %s. Its pages need %s", ", ".join(sorted(options.origins)), tag
         )
-        await asyncio.Future()
+        await (asyncio.Future() if news is None else _keep_current(news, pipeline))
+
+
+async def _keep_current(news: PublicNews, pipeline: Pipeline) -> None:
+    async def take(messages: Sequence[OutputMessage], is_all: bool) -> None:
+        news.take(messages)
+        if is_all and not news.is_current:
+            news.is_current = True
+            log.info("Telling what is new on public pages: %d so far", len(news))
+
+    await follow(pipeline, TOPICS, take)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from xxhash import xxh3_64_intdigest
 
 from pagetide.alerts.drafts import Draft, FetchReference
+from pagetide.audience.clicks import Counts
 from pagetide.model.records import ElementChange
 from pagetide.model.times import HOUR
 from pagetide.rules.feedback import FeedbackMark
@@ -104,3 +105,5 @@ class SiteReport(Struct, array_like=True, frozen=True):
     muting: Muting | None = None
     # Such a report has the name of a selector for its `site`.
     tried: Tried | None = None
+    # Clicks on the links of the page `url`. Such a report has that URL for its `site`.
+    clicks: Counts = {}

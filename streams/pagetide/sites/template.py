@@ -4,10 +4,6 @@ A site's template is what its pages share outside their own content. A page repo
 blocks there, and its edits there. `site_changes` decides what the site makes of them.
 """
 
-from functools import cache, lru_cache
-from typing import TYPE_CHECKING
-
-from ada_url import URL, HostType
 from xxhash import xxh32_intdigest
 
 from pagetide.alerts.findings import Findings
@@ -19,32 +15,10 @@ from pagetide.page.snapshot import BODY
 from pagetide.page.text import title_parts
 from pagetide.sites.reports import OutsideEdit
 
-if TYPE_CHECKING:
-    from publicsuffixlist import PublicSuffixList
-
 MOST_EDITS = 50
 MOST_BLOCKS = 512
 # Every page has this among its hashes. It anchors an edit that has no neighbour.
 ANY_PAGE = 0
-
-
-@lru_cache(maxsize=4096)
-def site_of(url: str) -> str:
-    """The registrable domain by the Public Suffix List, or else the host.
-
-    >>> site_of("https://shop.example.co.uk/a"), site_of("http://127.0.0.1:8000/")
-    ('example.co.uk', '127.0.0.1:8000')
-    """
-    parsed = URL(url)
-    is_name = parsed.host_type == HostType.DEFAULT
-    return (is_name and _suffixes().privatesuffix(parsed.hostname)) or parsed.host
-
-
-@cache
-def _suffixes() -> "PublicSuffixList":
-    from publicsuffixlist import PublicSuffixList
-
-    return PublicSuffixList()
 
 
 def block_hashes(layout: Layout) -> list[int]:

@@ -22,6 +22,7 @@ _INLINE: dict[str, Callable[..., Event]] = {
     kind.__name__: kind for kind in (Fetch, Visit, Forget, Feedback)
 }
 _OPEN_PLAIN_FILES = 32
+_NO_SOURCE = Source()
 
 
 class Sourced(NamedTuple):
@@ -49,12 +50,17 @@ class Inputs:
         return (self._position + 1) / self.total if self.total else 1.0
 
     def events(
-        self, wanted: Callable[[str], bool] | None = None, tally: Tally | None = None
+        self,
+        wanted: Callable[[str], bool] | None = None,
+        tally: Tally | None = None,
+        *,
+        all_visits: bool = False,
     ) -> Iterator[Sourced]:
         """Those whose canonical URL is `wanted`; it is asked with "" for a reject without one.
 
         They are counted in `tally`, or else in `self.tally`. Several forked processes may call this
-        at once: give each a new Tally, and merge those into `self.tally`.
+        at once: give each a new Tally, and merge those into `self.tally`. With `all_visits`, those
+        that are not wanted come too, uncounted.
         """
         tally = self.tally if tally is None else tally
         names = [file.name for file in self._index.files]
@@ -64,6 +70,8 @@ class Inputs:
                 if wanted is not None and not wanted(url):
                     if kind == "in place":
                         files.pass_over(file, data[1][0])
+                    elif all_visits and kind == Visit.__name__:
+                        yield Sourced(Visit(*data), _NO_SOURCE, position)
                     continue
                 source = Source(file=names[file], line=line)
                 if kind in _INLINE:

@@ -45,7 +45,7 @@ def write_history():
 
 def write_site(store):
     """Adds a site change that holds an alert, pending follow-ups, feedback
-    for a site, a watch, kept versions and passages."""
+    for a site, a watch, kept versions, passages and a click."""
     driver = Driver(store, horizon_s=4 * DAY, keep_versions_s=DAY, emit=("passages",))
     for hour in range(HOURS - 3, HOURS):
         for page in range(3):
@@ -56,6 +56,10 @@ def write_site(store):
     body = html(f"{PROSE}<p id=tip>Bring a coat</p>")
     driver.apply(Fetch(url, at(hour), body, watch={"name": "Tips"}), clock(hour))
     driver.apply(Feedback(url, "#tip", "noise", at(hour), scope="site"), clock(hour))
+    driver.apply(Visit(f"{url}coats", "v", at(hour), url), clock(hour))
+    driver.shard.describe(url).profile()
+    driver.shard.describe(url)
+    driver.commit()
     return store
 
 

@@ -100,3 +100,33 @@ def test_a_mistake_is_named_with_its_line_and_no_secret(tmp_path, line, cause):
     with pytest.raises(ValueError, match=f"line 3: {cause}") as raised:
         Sites(SiteOptions(), file)
     assert "hush" not in str(raised.value)
+
+
+def test_a_fetch_says_whether_credentials_or_their_session_went_with_it(tmp_path):
+    def flags(*hosts):
+        return [rig.fetch(f"http://{host}:{web.port}/").authenticated for host in hosts]
+
+    with Web({"/": setting("session=1; Domain=shop.test")}, PUBLIC, "<p>Open") as web:
+        with Rig(tmp_path, [], names=NAMES) as rig:
+            rig.configure('[[site]]\nhost = "shop.test"\nheaders = { Accept-Language = "de" }')
+            assert flags("shop.test", "shop.test") == [False, False]
+            rig.configure('[[site]]\nhost = "shop.test"\nheaders = { X-Api-Key = "k" }')
+            assert flags("shop.test", "www.shop.test", "other.test") == [True, True, False]
+        with Rig(tmp_path, [], names=NAMES) as rig:
+            assert flags("shop.test") == [True]
+            rig.configure('[[site]]\nhost = "shop.test"\ncookies = false')
+            assert flags("shop.test") == [False]
+
+
+@pytest.mark.parametrize(
+    ("keys", "has_credentials"),
+    [
+        ('steps = [{ click = "#accept" }]', False),
+        ('steps = [{ fill = "#password", value = "p" }]', True),
+        ('cookies = "cookies.txt"', True),
+    ],
+)
+def test_a_login_is_a_credential_and_closing_a_banner_is_not(tmp_path, keys, has_credentials):
+    (tmp_path / "cookies.txt").write_text(EXPORT.format(1))
+    (file := tmp_path / "sites.toml").write_text(f'[[site]]\nhost = "shop.test"\n{keys}')
+    assert Sites(SiteOptions(), file).of("shop.test").has_credentials == has_credentials

@@ -113,6 +113,12 @@ def test_turns_keep_the_order_of_each_page_and_of_all_fetches(steps, skew):
             assert (type(first), type(second), hour - earlier <= skew) == (Fetch, Visit, True)
 
 
+def test_a_click_keeps_its_place_among_the_fetches_of_the_page_that_has_the_link():
+    click = Visit(f"{URL}/story", "u", at(1), URL)
+    events = [Fetch(URL, at(0)), click, Visit(click.url, "w", at(1)), Fetch(URL, at(2))]
+    assert [item[0] for _, turn in turns(zip(events)) for item in turn] == events
+
+
 def test_pages_that_are_fetched_one_after_another_share_their_turns():
     events = []
     for step in range(300):

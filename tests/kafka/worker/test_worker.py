@@ -12,6 +12,8 @@ from pagetide.kafka.cluster import connect, log_offsets
 from pagetide.kafka.config import consumer_settings
 from pagetide.kafka.topics import INPUTS, partition_for, worker_group
 from pagetide.model.limits import MAX_BODY_BYTES
+from tests.support import front_page
+from tests.support.front_page import FRONT, in_order
 from tests.support.kafka import metric, read_topic, wait_until
 from tests.support.worker import applied, fetch, new_worker, profiles, records, send, visit
 from tests.support.workload import Workload
@@ -35,6 +37,23 @@ def test_a_plain_producer_and_a_kill_give_the_records_of_analyze(kafka, tmp_path
         assert metric(worker, "pagetide_fetches_total") > 0
     verdict = workload.verdict()
     assert verdict.exact, verdict
+
+
+def test_clicks_are_counted_once_through_kills_and_as_in_analyze(kafka, tmp_path):
+    events = in_order(front_page.fetches(), front_page.visits())
+    with new_worker(kafka, tmp_path) as worker:
+        workload = Workload(kafka, tmp_path)
+        for turn, point in enumerate(("sent", "committed")):
+            worker.order("SIGKILL", point)
+            for event in events[turn * 120 : (turn + 1) * 120]:
+                workload.send(event)
+            workload.flush()
+            assert worker.process.wait(60) == -9
+            worker.start()
+            applied(kafka, worker)
+    assert workload.verdict().exact
+    assert profiles(kafka)[FRONT]["clicks"]["count"] == front_page.CLICKS
+    assert front_page.shares(records(kafka, "outlines")[-1]) == ({1.0}, 0.0)
 
 
 def test_a_days_work(kafka, tmp_path):

@@ -66,6 +66,8 @@ class History(Struct, array_like=True):
     last_id: int = 0
     # By the key of the item, which gets them back if it returns.
     absent: dict[int, list[AbsentField]] = {}
+    # For each block, when it last came or changed in a way that mattered. Empty until one has.
+    news_at: list[float] = []
 
     @classmethod
     def of(cls, blocks: int) -> "History":
@@ -89,6 +91,7 @@ def carry_over(history: History, match: Match, blocks: int) -> History:
         lists=column(history.lists),
         born_at=column(history.born_at),
         born_fetch=column(history.born_fetch),
+        news_at=history.news_at and column(history.news_at),
     )
 
 

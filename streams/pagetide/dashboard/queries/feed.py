@@ -1,18 +1,15 @@
-"""The inbox as an Atom feed (RFC 4287)."""
+"""The inbox as an Atom feed."""
 
-import re
 from collections.abc import Mapping, Sequence
 from html import escape
 from urllib.parse import urlencode
-from uuid import NAMESPACE_URL, uuid5
-from xml.etree.ElementTree import Element, SubElement, tostring
 
 from pagetide.dashboard.queries.highlighting import highlight
 from pagetide.describe.marking import Span
+from pagetide.local.atom import add, add_entry, new_feed, written
 from pagetide.model.records import Alert, ElementChange, Notice
 from pagetide.model.times import to_datetime
 
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _MOST_ELEMENTS = 50
 
 
@@ -22,37 +19,23 @@ def atom(
     """Each record comes with the time of its arrival. Links are relative to the feed's address, so
     they hold behind a proxy."""
     given = {key: value for key, value in filters.items() if value or key == "team"}
-    query, feed = urlencode(given), Element("feed", xmlns="http://www.w3.org/2005/Atom")
-    _add(feed, "id", uuid5(NAMESPACE_URL, f"{source}?{query}").urn)
-    _add(feed, "title", ", ".join(["pagetide", *(f"{key} {given[key]}" for key in given)]))
-    _add(feed, "updated", to_datetime(max((at for _, at in entries), default=0)).isoformat())
-    _add(SubElement(feed, "author"), "name", "pagetide")
-    SubElement(feed, "link", rel="self", href=f"feed?{query}".rstrip("?"))
-    SubElement(feed, "link", href="../")
+    query, latest = urlencode(given), to_datetime(max((at for _, at in entries), default=0))
+    title = ", ".join(["pagetide", *(f"{key} {given[key]}" for key in given)])
+    feed = new_feed(f"{source}?{query}", title, latest, "pagetide")
+    add(feed, "link", rel="self", href=f"feed?{query}".rstrip("?"))
+    add(feed, "link", href="../")
     for record, arrived in entries:
-        entry = SubElement(feed, "entry")
         is_alert = isinstance(record, Alert)
         where = record.url if isinstance(record, Alert) else record.site
-        _add(entry, "id", uuid5(NAMESPACE_URL, record.id).urn)
-        _add(
-            entry,
-            "title",
-            f"{record.name or (is_alert and record.title) or where}: {record.summary}",
-        )
-        _add(entry, "published", record.fetched_at.isoformat())
-        _add(entry, "updated", to_datetime(arrived).isoformat())
+        title = f"{record.name or (is_alert and record.title) or where}: {record.summary}"
+        entry = add_entry(feed, record.id, title, to_datetime(arrived))
+        add(entry, "published", record.fetched_at.isoformat())
         view = "alert" if is_alert else "notice"
-        SubElement(entry, "link", href=f"../{view}?{urlencode({'id': record.id})}")
+        add(entry, "link", href=f"../{view}?{urlencode({'id': record.id})}")
         for tag in record.tags:
-            SubElement(entry, "category", term=_NOT_XML.sub(" ", tag))
-        _add(entry, "content", _content(record)).set("type", "html")
-    written: bytes = tostring(feed, "utf-8", xml_declaration=True)
-    return written
-
-
-def _add(parent: Element, name: str, text: str) -> Element:
-    (element := SubElement(parent, name)).text = _NOT_XML.sub(" ", text)
-    return element
+            add(entry, "category", term=tag)
+        add(entry, "content", _content(record), type="html")
+    return written(feed)
 
 
 def _content(record: Alert | Notice) -> str:

@@ -1,4 +1,5 @@
 // A page's own content in reading order, each block tinted by how fast it changes.
+import { percent } from "./clicks.js";
 import { badge, count } from "./parts.js";
 import { sparkline } from "./sparkline.js";
 
@@ -38,7 +39,9 @@ export function pace(block) {
     return [TINTS.find(([, upTo]) => interval <= upTo)[0], `${whose}every ${duration(interval)}`];
   if (!block.changes) return ["never", "never changed"];
   // It was added to the page, and has no changes of its own.
-  return block.last_change_at === null ? ["never", "same since it came"] : ["rarely", "changed once"];
+  return block.last_change_at === null
+    ? ["never", "same since it came"]
+    : ["rarely", "changed once"];
 }
 
 /** What a figure is of, for when its neighbours are hidden. */
@@ -69,7 +72,7 @@ function fold(blocks) {
 export function outlineOf({ blocks, as_of: until }, kept, hideRest, figures) {
   const nodes = [];
   const charted = new Map(figures.map((figure) => [figure.element_id ?? figure.path, figure]));
-  let [line, key, hidden] = [null, null, []];
+  let [line, key, hidden, shown] = [null, null, [], null];
   blocks.forEach((block, n) => {
     if (hideRest && !kept.has(n)) {
       hidden.push(block);
@@ -84,6 +87,9 @@ export function outlineOf({ blocks, as_of: until }, kept, hideRest, figures) {
     key = next;
     const [tint, words] = pace(block);
     const look = LOOKS.get(block.tag) ?? "text";
+    // The blocks of a list have one share, which is said once.
+    const isFirst = block.click_share > 0 && block.click_share !== shown?.click_share;
+    shown = block;
     line.append(
       el(
         `div.block.${tint}.${kept.has(n) ? "kept" : "dropped"}.${look}`,
@@ -92,6 +98,7 @@ export function outlineOf({ blocks, as_of: until }, kept, hideRest, figures) {
         label && el("span.label", { dir: "auto" }, label),
         el("span.words", { dir: "auto" }, block.text || (look !== "image" && "(no text)")),
         block.muted && badge(`muted: ${block.muted}`, "muted"),
+        isFirst && badge(`${percent(block.click_share)} of clicks`, "tag"),
         figure && sparkline(figure.values, until),
         el(tint === "never" && next ? "span.unseen" : "span.pace", { title: last }, words),
       ),

@@ -1,6 +1,7 @@
 // One page: its figures, its curves, its content by rate, and its fetches.
 import { address } from "./address.js";
 import { get, getIfAny, server } from "./api.js";
+import { clickCard, objection } from "./clicks.js";
 import { curves } from "./curves.js";
 import { feedbackOn } from "./feedback.js";
 import { entryList } from "./inbox.js";
@@ -90,7 +91,7 @@ function figures(profile) {
     `every ${duration(seconds)}${differs ? `, of late every ${duration(latest)}` : ""}`;
   return [
     trouble(profile) && el("p.problem", trouble(profile)),
-    el("p.story", story(profile)),
+    el("p.story", story(profile), objection(profile)),
     facts([
       ["Last change", maybe(change.last_at, when)],
       ["Changes", pace(changes, interval, profile)],
@@ -127,7 +128,7 @@ export async function pageView(main) {
   const watching = server.may("pages") && watchPanel(url, () => draw());
   const onchange = () => watching && watching.load();
   const [content, fetches] = [resonance(url, feedback, onchange), timeline(url, feedback)];
-  const items = pageItems(url, feedback, onchange);
+  const [items, clicks] = [pageItems(url, feedback, onchange), clickCard()];
   // What was just set is not in the profile until the next fetch.
   const named = () => (watching && own.watched ? watching.settings() : profile);
   const draw = () => profile && refill(top, title(url, named(), profile), figures(profile));
@@ -147,6 +148,7 @@ export async function pageView(main) {
       draw();
       refill(past, total > 0 && link("history", { url }, `History: ${count(total, "version")}`));
       charts.show(profile);
+      clicks.show(profile);
       feedback.update(profile);
     },
   });
@@ -155,7 +157,7 @@ export async function pageView(main) {
     main,
     el("header", page.problem, top, past),
     watching && watching.node,
-    el("div.columns.even", content.node, charts.node),
+    el("div.columns.even", content.node, el("div", clicks.node, charts.node)),
     items.node,
     el("div.columns", fetches.node, el("div", card("Alerts", null, alerts.node), feedback.list())),
   );

@@ -168,6 +168,6 @@ export function resonance(url, feedback, onchange) {
     copyRow,
   );
   const lead =
-    "The page, tinted by how often each part changes. A part resonates if it changes about as often as visitors come back.";
+    "The page, tinted by how often each part changes. A part resonates if it changes about as often as visitors come back. That compares rates, and is no proof of interest.";
   return { node: card("Resonance", lead, none, body, problem), load };
 }

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import floor
 from random import Random
 from typing import Literal
+from urllib.parse import urljoin
 
 from pagetide.devtools.simulation import prose
 
@@ -52,6 +53,10 @@ class SimulatedPage:
         """The headline, or the product, that a version brought."""
         draw = self._draw(version)
         return prose.headline(draw) if self.kind == "news" else prose.product(draw)
+
+    def story(self, at: float) -> str:
+        """Where a news page's first headline leads."""
+        return urljoin(self.url, f"/story/{self.version(at)}")
 
     def html(self, at: float) -> str:
         name = f"{prose.town(self._draw('name'))} {_NAMES[self.kind]}"

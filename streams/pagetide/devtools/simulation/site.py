@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from random import Random
@@ -60,7 +60,8 @@ class SimulatedSite:
 
     @property
     def truth(self) -> dict[str, dict[str, Any]]:
-        """By URL. `target` selects what the page's visitors come for."""
+        """By URL. `target` selects what the page's visitors come for, and `clicked` the links
+        that they follow."""
         return {
             page.url: {
                 "kind": page.kind,
@@ -71,6 +72,7 @@ class SimulatedSite:
                 "class": crowd.revisit_class,
                 "intent": "static" if page.kind == "shop" else "dynamic",
                 "target": TARGETS[page.kind],
+                "clicked": TARGETS[page.kind] if crowd.newest else None,
                 "advertisement": None if page.kind == "shop" else ADVERTISEMENT,
             }
             for page, crowd in zip(self.pages, self.crowds, strict=True)
@@ -93,9 +95,14 @@ class SimulatedSite:
 
 
 def simulate(
-    pages: int = 3, days: float = 14, seed: int = 1, start: datetime | None = None
+    pages: int = 3,
+    days: float = 14,
+    seed: int = 1,
+    start: datetime | None = None,
+    clicks: bool = False,
 ) -> SimulatedSite:
-    """The first three pages turn over daily. The others take from 6 hours to 4 days."""
+    """The first three pages turn over daily. The others take from 6 hours to 4 days. With `clicks`,
+    the readers of news pages also open stories, which are not fetched."""
     made, crowds = [], []
     for number in range(pages):
         random, kind = Random(f"{seed} {number}"), _KINDS[number % 3]
@@ -107,7 +114,8 @@ def simulate(
             url += str(number)
         page = SimulatedPage(url, kind, period_s, random.random(), f"{seed} {number}")
         made.append(page)
-        crowds.append(_crowd(page, random, may_pogo=number >= len(_KINDS)))
+        crowd = _crowd(page, random, may_pogo=number >= len(_KINDS))
+        crowds.append(replace(crowd, newest=page.story) if clicks and kind == "news" else crowd)
     first = (start or _START).timestamp()
     return SimulatedSite(made, crowds, first, first + days * DAY)
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from pagetide.alerts.follow_ups import PendingFollowUp
+from pagetide.audience.links import MOST_PAST_LINKS
 from pagetide.change.rates.history import History, Moment
 from pagetide.change.rates.tracks import Track
 from pagetide.engine.state.schema import Content, Head
@@ -80,10 +81,13 @@ def contents(
             key: [each._replace(track=renamed.get(each.track, each.track)) for each in fields]
             for key, fields in now.absent.items()
         },
+        now.news_at,
     )
     statistics = _statistics(untold(past.statistics), live.statistics, shift)
     statistics.elements = {track: each for track, each in elements.items() if track in tracks}
-    return replace(live, history=history, statistics=statistics), renamed
+    stays = (*past.past_links, *live.past_links)[-MOST_PAST_LINKS:]
+    links = [stay._replace(part=renamed.get(stay.part, stay.part)) for stay in stays]
+    return replace(live, history=history, statistics=statistics, past_links=links), renamed
 
 
 def follow_up(entry: PendingFollowUp, renamed: Mapping[int, int], shift: int) -> PendingFollowUp:

@@ -5,8 +5,10 @@ from typing import Any, Literal
 from msgspec.structs import replace
 
 from pagetide.alerts.health import HealthState
+from pagetide.audience.clicks import ClickShares
 from pagetide.change.difference import Difference
 from pagetide.change.match.edits import NONE
+from pagetide.engine import clicks
 from pagetide.engine.backfill import joining
 from pagetide.engine.fetch import baselines, versions
 from pagetide.engine.fetch.steps import apply_fetch
@@ -27,6 +29,7 @@ from pagetide.engine.state.schema import (
 )
 from pagetide.model.events import Fetch
 from pagetide.model.records import Kind
+from pagetide.model.urls import site_of
 from pagetide.page.layout import Layout
 from pagetide.rules.feedback import FeedbackMark
 from pagetide.sites import template
@@ -83,7 +86,7 @@ def end_archive(page: Page) -> SiteReport | None:
         records.put(HEAD, page.id, joining.heads(earlier, head, earlier) if head else earlier)
         if earlier.baseline and (snapshot := page.content().snapshot).media == "html":
             blocks = template.block_hashes(Layout(snapshot))
-            report = SiteReport(template.site_of(page.url), page.url, earlier.latest_at, blocks)
+            report = SiteReport(site_of(page.url), page.url, earlier.latest_at, blocks)
     for kind in PAST_RECORDS:
         records.put(kind, past.id, None)
     return report
@@ -117,7 +120,7 @@ def _join(page: Page, head: Head, past: Page, earlier: Head) -> None:
     nothing = versions.UserConfiguration((), list[FeedbackMark](), [])
     audience = past.audience(old_trend, trend.first_at)
     version = versions.next_version(
-        known, [], difference, {}, timing, page.model, audience, nothing
+        known, [], difference, {}, timing, page.model, audience, nothing, ClickShares()
     )
 
     born_at = content.history.born_at
@@ -138,6 +141,7 @@ def _join(page: Page, head: Head, past: Page, earlier: Head) -> None:
 
     joined, renamed = joining.contents(version.content, content, timing, known.history.tracks)
     page.records.put(CONTENT, page.id, joined)
+    clicks.rename(page, renamed)
     page.records.put(TREND, page.id, trend.after(old_trend, horizon_s))
     pending = page.records.get(FOLLOW_UPS, page.id) or []
     page.store_follow_ups(head, [joining.follow_up(each, renamed, shift) for each in pending])

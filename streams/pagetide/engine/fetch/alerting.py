@@ -3,10 +3,10 @@
 from msgspec.structs import replace
 from xxhash import xxh32_intdigest
 
-from pagetide.alerts import follow_ups, wording
+from pagetide.alerts import follow_ups, news, wording
 from pagetide.alerts.drafts import Draft, FetchReference, content_alert, health_alert
 from pagetide.change.rates.history import Moment
-from pagetide.engine.fetch.baselines import FetchResult
+from pagetide.engine.fetch.baselines import FetchResult, store_content
 from pagetide.engine.fetch.screening import Screened
 from pagetide.engine.page import Page
 from pagetide.engine.state.schema import CONTENT, FOLLOW_UPS, Head
@@ -15,7 +15,7 @@ from pagetide.model.errors import BadInput
 from pagetide.model.events import Fetch
 from pagetide.model.profiles import Health
 from pagetide.model.records import Alert, Change, Kind
-from pagetide.model.urls import canonical_url
+from pagetide.model.urls import canonical_url, site_of
 from pagetide.page.body import Body
 from pagetide.rules import routing
 from pagetide.rules.rule import rule_key
@@ -76,7 +76,10 @@ def with_follow_ups(page: Page, head: Head, result: FetchResult, at: float) -> F
     if not 0 < head.follow_up_fetch <= head.good_fetches:
         return result
     now, pending = Moment(at, head.good_fetches), page.records.get(FOLLOW_UPS, page.id) or []
-    ripe, waiting = follow_ups.due(pending, page.content().snapshot, now)
+    content = page.content()
+    ripe, waiting = follow_ups.due(pending, content.snapshot, now)
+    if blocks := ripe and follow_ups.blocks_of(ripe, content.snapshot, content.history):
+        store_content(page, head, replace(content, history=news.after_all(content.history, blocks)))
     page.store_follow_ups(head, waiting)
     drafts = {draft.rule: draft for draft in result.drafts}
     outside, previous_at = list(result.outside_edits), result.previous_at
@@ -124,9 +127,7 @@ def content_alerts(
             sightings.append(Sighting(*window, [edit], [], fault))
     if blocks is None and not sightings and not muting:
         return alerts, None
-    return alerts, SiteReport(
-        template.site_of(page.url), page.url, at, blocks, sightings, muting=muting
-    )
+    return alerts, SiteReport(site_of(page.url), page.url, at, blocks, sightings, muting=muting)
 
 
 def _alert(page: Page, fetch: FetchReference, draft: Draft, screened: Screened) -> Alert:

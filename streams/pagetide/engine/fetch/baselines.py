@@ -17,6 +17,7 @@ from pagetide.change.rates.history import Moment
 from pagetide.change.rates.trend import Trend
 from pagetide.describe.elements import comparison_of, with_measures
 from pagetide.describe.items import item_changes
+from pagetide.engine import clicks
 from pagetide.engine.fetch import versions
 from pagetide.engine.fetch.screening import Screened
 from pagetide.engine.fetch.versions import UserConfiguration
@@ -127,7 +128,7 @@ def _first(page: Page, head: Head, body: Body, at: float) -> FetchResult:
     trend.observe(at, page.settings.horizon_s)
     page.records.put(TREND, page.id, trend)
     layout = Layout(body.snapshot)
-    _store(page, head, versions.first_content(layout, body.reader.scopes))
+    store_content(page, head, versions.first_content(layout, body.reader.scopes))
     head.baseline = _baseline(head, body)
     return FetchResult(Comparison(kind="new"), body.reader.title_end, layout)
 
@@ -159,7 +160,7 @@ def _same_text(page: Page, head: Head, body: Body, difference: Difference) -> Fe
 
 def _carry_over(page: Page, head: Head, body: Body, difference: Difference) -> ItemDifference:
     items = ItemDifference(page.content().inventory, difference, head.latest_at)
-    _store(page, head, versions.carried_over(page.content(), items, body.reader.scopes))
+    store_content(page, head, versions.carried_over(page.content(), items, body.reader.scopes))
     return items
 
 
@@ -184,10 +185,11 @@ def _visible(
         page.model,
         page.audience(trend, at),
         UserConfiguration(page.rules, page.marks(head), page.site_marks()),
+        clicks.settle(page, head),
     )
     if head.has_marks:
         page.records.put(MARKS, page.id, version.marks)
-    _store(page, head, version.content)
+    store_content(page, head, version.content)
     page.store_follow_ups(head, version.pending)
     observe(page, trend, difference, at, version.mattered)
     head.visible_streak = min(head.visible_streak + 1, _ALWAYS_CHANGING)
@@ -236,7 +238,7 @@ def _take_trend(page: Page, head: Head) -> Trend:
     return trend
 
 
-def _store(page: Page, head: Head, content: Content) -> None:
+def store_content(page: Page, head: Head, content: Content) -> None:
     page.records.put(CONTENT, page.id, content)
     head.content_seq = head.seq
 

@@ -90,6 +90,7 @@ def apply_fetch(page: Page, fetch: Fetch, now: float) -> FetchOutput:
             if comparable is not body or is_switched:
                 result = baselines.read_again(page, head, body, result)
             head.is_rendered ^= is_other_form
+            head.is_authenticated = fetch.authenticated
             result, tried = selectors.with_scopes(page, head, body, result, before)
         redirect = alerting.note_destination(head, fetch)
     change = _record(fetch, digest, head, screened, result)

@@ -7,20 +7,23 @@ from typing import NamedTuple
 from msgspec.structs import replace
 from xxhash import xxh3_64
 
-from pagetide.alerts import follow_ups
+from pagetide.alerts import follow_ups, news
 from pagetide.alerts.drafts import Draft
 from pagetide.alerts.findings import Findings, JudgedEdit
 from pagetide.alerts.follow_ups import PendingFollowUp
+from pagetide.audience import links
+from pagetide.audience.clicks import ClickShares
 from pagetide.audience.resonance import AudienceModel
 from pagetide.change.difference import Difference
 from pagetide.change.inventory import Inventory, ItemDifference
+from pagetide.change.match.edits import NONE, Edit
 from pagetide.change.rates import history
 from pagetide.change.rates.history import History
 from pagetide.describe.elements import comparison_of
 from pagetide.engine.fetch import sampling
 from pagetide.engine.state.schema import Content
 from pagetide.judge.decision import Model
-from pagetide.judge.element_edits import Timing, element_edits
+from pagetide.judge.element_edits import ElementEdit, Timing, element_edits
 from pagetide.judge.signs.find import find_signs
 from pagetide.judge.slots import learn, with_outcomes
 from pagetide.judge.statistics import (
@@ -104,7 +107,9 @@ def next_version(
     model: Model,
     audience: AudienceModel,
     configuration: UserConfiguration,
+    clicks: ClickShares,
 ) -> JudgedVersion:
+    """`clicks` are those on the old version."""
     items = ItemDifference(content.inventory, whole, timing.now.at)
 
     # Choose the edits that the budget allows. Measures come next, so that no visit affects them.
@@ -138,7 +143,10 @@ def next_version(
     statistics = with_noise(statistics, changes, [decision.noise for decision in by_history])
 
     # The same again with the audience, for alerts. Change records must not depend on visits.
-    evidence = with_audience(evidence, difference, new_history, statistics, edits, audience, timing)
+    clicked = _click_shares(clicks, changes, items, (content.history, new_history))
+    evidence = with_audience(
+        evidence, difference, new_history, statistics, edits, audience, clicked, timing
+    )
     judged = list(
         map(JudgedEdit, changes, edit_histories, by_history, map(model.decide, evidence), lessons)
     )
@@ -170,11 +178,12 @@ def next_version(
         comparison.label = "reverted"
     others = [other for other in statistics.versions if other != version]
     statistics = replace(statistics, versions=[*others[1 - MOST_VERSIONS :], version], slots=slots)
+    now, histories = timing.now.at, (content.history, new_history)
+    past = links.after_version(content.past_links, items, histories, now, timing.horizon_s)
+    noted, page = news.after_version(new_history, findings, now), difference.new.page
     return JudgedVersion(
         comparison,
-        Content(
-            difference.new.page, new_history, statistics, scopes, [], extremes, items.inventory
-        ),
+        Content(page, noted, statistics, scopes, [], extremes, items.inventory, past),
         follow_ups.after_fetch(pending, findings, timing),
         drafts,
         outside_edits(findings),
@@ -185,6 +194,24 @@ def next_version(
         items,
         findings,
     )
+
+
+def _click_shares(
+    clicks: ClickShares,
+    changes: list[ElementEdit],
+    items: ItemDifference,
+    histories: tuple[History, History],
+) -> list[float]:
+    """For each edit, the largest share that a part of it has. What is new has that of its list."""
+    if not clicks.by_part:
+        return [0.0] * len(changes)
+    was, now = links.parts_of(items, histories)
+
+    def share(edit: Edit) -> float:
+        part = max(now.of(edit.new), 0) if edit.old == NONE else was.of(edit.old)
+        return clicks.by_part.get(part, 0.0)
+
+    return [max(map(share, change.edits)) for change in changes]
 
 
 def _with_unjudged(drafts: list[Draft], unjudged: Mapping[str, int]) -> list[Draft]:

@@ -6,12 +6,12 @@ from pagetide.engine.page import Page
 from pagetide.engine.state.schema import WATCH, Head
 from pagetide.model.events import Fetch
 from pagetide.model.records import Alert, Change, ElementChange, Notice
+from pagetide.model.urls import site_of
 from pagetide.page.layout import Layout
 from pagetide.page.snapshot import BODY
 from pagetide.page.text import clip
 from pagetide.rules.watches import settings_of, stored_form
 from pagetide.sites.reports import RuleFault
-from pagetide.sites.template import site_of
 
 # Characters.
 _FIRST_WORDS = 200

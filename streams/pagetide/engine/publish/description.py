@@ -7,12 +7,15 @@ from msgspec.structs import replace
 from xxhash import xxh32_intdigest
 
 from pagetide.audience import recrawl
+from pagetide.audience.clicks import ClickShares
 from pagetide.audience.resonance import AudienceModel, page_resonance
 from pagetide.change.rates.trend import Fitted
+from pagetide.engine import clicks
 from pagetide.engine.feedback import listed_feedback
 from pagetide.engine.global_statistics import FETCH_UNITS
 from pagetide.engine.page import Page
 from pagetide.engine.publish import elements
+from pagetide.engine.publish.news import outline_news
 from pagetide.engine.publish.outline import outline_blocks, outline_ids, outline_items
 from pagetide.engine.state.schema import (
     CONTENT,
@@ -25,6 +28,7 @@ from pagetide.engine.state.schema import (
 )
 from pagetide.model.profiles import (
     ChangeProfile,
+    ClickProfile,
     Outline,
     Profile,
     RecrawlHint,
@@ -32,12 +36,13 @@ from pagetide.model.profiles import (
     TitleProbe,
 )
 from pagetide.model.times import DAY, to_datetime
-from pagetide.page.items.view import Items
 
 # An outline is sent again when the audience's peak or median gap has moved by this factor.
 _HABIT_MOVED = 1.09
 # Its rates count silence, so it is also sent when that has lasted this long, and at each doubling.
 _FIRST_SILENCE_S = 2 * DAY
+# A profile lists the parts with this share of the clicks.
+_MUCH_CLICKED = 0.05
 
 
 class Description:
@@ -65,9 +70,10 @@ class Description:
         head, counts, trend, cache = self._head, self._counts, self._trend, self._cache
         mean = self._page.global_statistics.mean
         habit = self._audience.habit if trend else counts.habit(mean) if counts else None
-        change, listed = replace(trend.profile) if trend else ChangeProfile(), []
+        change, listed, linked = replace(trend.profile) if trend else ChangeProfile(), [], []
         if trend and cache:
-            listed = elements.ranked_elements(cache, self._audience)
+            listed = elements.ranked_elements(cache, self._audience, self._clicks)
+            linked = elements.linked_parts(cache, self._audience, self._clicks)
             change.element_intervals = elements.interval_shares(cache, self._audience.watched_s)
         probe = TitleProbe()
         if head and head.body_changes:
@@ -95,6 +101,7 @@ class Description:
             feedback=listed_feedback(self._marks, self._page.content()) if self._marks else [],
             name=self._page.watch.name,
             tags=[*self._page.watch.tags],
+            clicks=ClickProfile(self._clicks.total, linked),
         )
 
     def with_outline(self, old: PageContribution) -> PageContribution:
@@ -104,7 +111,8 @@ class Description:
         audience = self._audience
         habit = tuple(max(seconds, 1.0) for seconds in audience.habit or ())
         seen = cache.content_seq, cache.rules, len(habit), audience.wants_fixed_parts
-        version = xxh32_intdigest(repr(seen).encode()) or 1
+        shares = [(part, share) for part, share in self._clicks.by_part.items() if share]
+        version = xxh32_intdigest(repr((seen, shares, self._has_news)).encode()) or 1
         if version == old.outline and all(
             1 / _HABIT_MOVED < now / then < _HABIT_MOVED
             for now, then in zip(habit, old.habit, strict=False)
@@ -116,12 +124,15 @@ class Description:
         if (cache := self._cache) is None or (own := self._elements) is None:
             return None
         url, audience, as_of = self._page.url, self._audience, to_datetime(self._as_of)
-        items = Items(own.tree, own.content.inventory.columns)
-        blocks = outline_blocks(own, items, audience, elements.wants_churn(cache, audience))
+        blocks = outline_blocks(own, audience, elements.wants_churn(cache, audience), self._clicks)
         outline = Outline(url, as_of, cache.title, blocks, cache.blocks - len(blocks))
-        outline.items = outline_items(own, items, url)
-        outline.items_omitted = len(items) - len(outline.items)
+        outline.items = outline_items(own, url)
+        outline.items_omitted = len(own.items) - len(outline.items)
         outline.ids = outline_ids(own.tree)
+        if self._has_news and own.tree.page.media == "html":
+            # By the latest change, so that it is the same whenever it is made.
+            oldest = max(own.content.history.news_at, default=0) - self._page.settings.horizon_s
+            outline.news = outline_news(own, outline, oldest)
         return outline
 
     def hint(self) -> RecrawlHint:
@@ -142,6 +153,16 @@ class Description:
             interval_s,
             "rate" if state == "ok" else state,
         )
+
+    @property
+    def _has_news(self) -> bool:
+        """Whether anyone may be told of its content. What a failing page had may be taken down."""
+        head = self._head
+        return bool(head and head.health.state == "ok" and not head.is_authenticated)
+
+    @cached_property
+    def _clicks(self) -> ClickShares:
+        return clicks.shares(self._page, self._head)
 
     @cached_property
     def _trend(self) -> Fitted | None:
@@ -174,7 +195,8 @@ class Description:
         content = self._page.records.get(CONTENT, self._page.id)
         if content is None or self._trend is None:
             return None
-        return elements.Elements(content, self._trend.first_at, self._page.rules, self._marks)
+        first_at, has_clicks = self._trend.first_at, bool(self._clicks.by_part)
+        return elements.Elements(content, first_at, self._page.rules, self._marks, has_clicks)
 
     @cached_property
     def _silent_until(self) -> float:
@@ -189,10 +211,13 @@ class Description:
         page, head = self._page, self._head
         if head is None or not head.content_seq:
             return None
-        inputs = page.rules, self._marks, self._silent_until
+        shares = self._clicks.by_part
+        clicked = [part for part in shares if shares[part] >= _MUCH_CLICKED]
+        inputs = page.rules, self._marks, self._silent_until, bool(shares), clicked
         version = head.content_seq, xxh32_intdigest(repr(inputs).encode())
         cache = page.records.get(PROFILE_CACHE, page.id)
         if (cache is None or (cache.content_seq, cache.rules) != version) and self._elements:
             cache = self._elements.cache(*version, self._silent_until, page.settings.horizon_s)
+            cache.linked = self._elements.linked(page.url, clicked) if shares else []
             page.records.put(PROFILE_CACHE, page.id, cache)
         return cache

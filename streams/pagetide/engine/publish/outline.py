@@ -5,6 +5,7 @@ from collections import Counter
 from itertools import compress
 from typing import Literal
 
+from pagetide.audience.clicks import ClickShares
 from pagetide.audience.resonance import AudienceModel
 from pagetide.describe.items import field_names, title_and_link
 from pagetide.engine.publish.elements import LONG_TEXT, SHORT_TEXT, Elements, element_profile
@@ -13,7 +14,6 @@ from pagetide.model.profiles import OutlineBlock, OutlineItem
 from pagetide.model.times import to_datetime
 from pagetide.page import traits
 from pagetide.page.items.context import context_of
-from pagetide.page.items.view import Items
 from pagetide.page.layout import Layout
 from pagetide.page.text import clip
 from pagetide.values.numbers import is_figure
@@ -27,18 +27,19 @@ _Role = Literal["content", "navigation", "aside"]
 
 
 def outline_blocks(
-    elements: Elements, items: Items, audience: AudienceModel, wants_churn: bool
+    elements: Elements, audience: AudienceModel, wants_churn: bool, clicks: ClickShares
 ) -> list[OutlineBlock]:
     tree, page, history = elements.tree, elements.tree.page, elements.content.history
     blocks = range(min(len(page.texts), MOST_BLOCKS))
     longest = LONG_TEXT if tree.length(blocks) <= _MOST_CHARACTERS else SHORT_TEXT
     owners = list(map(tree.owner, blocks))
     noise, keys = elements.content.statistics.noise, [*elements.content.inventory.keys, None]
+    kinds, items = list(zip(elements.track_ids, elements.parts, strict=True)), elements.items
     samples = {
-        track: ElementSample("", "", 0, history.tracks.get(track), noise(track))
-        for track in set(elements.track_ids)
+        (track, part): ElementSample("", "", 0, history.tracks.get(track), noise(track), part=part)
+        for track, part in set(kinds)
     }
-    rates = {track: element_profile(each, audience, wants_churn) for track, each in samples.items()}
+    rates = {key: element_profile(s, audience, wants_churn, clicks) for key, s in samples.items()}
     fields, is_html = field_names(items, blocks.stop), page.media == "html"
     found = [
         OutlineBlock(
@@ -58,6 +59,7 @@ def outline_blocks(
             fields.get(block),
             has_list_rate=rate.has_list_rate,
             last_change_at=rate.last_change_at,
+            click_share=rate.click_share,
         )
         for block, owner, path, text, looks, role, own, born_at, rate, item in zip(
             blocks,
@@ -68,7 +70,7 @@ def outline_blocks(
             _roles(tree, blocks),
             history.own,
             history.born_at,
-            map(rates.__getitem__, elements.track_ids),
+            map(rates.__getitem__, kinds),
             items.owners,
             strict=False,
         )
@@ -78,13 +80,14 @@ def outline_blocks(
             context = context_of(items, range(block, block + 1))
             found[block].context = clip(context, SHORT_TEXT) or None
     for block in filter(blocks.__contains__, elements.configured):
-        found[block].muted = element_profile(elements.sample(block), audience, wants_churn).muted
+        sample = elements.sample(block)
+        found[block].muted = element_profile(sample, audience, wants_churn, clicks).muted
     return found
 
 
-def outline_items(elements: Elements, items: Items, url: str) -> list[OutlineItem]:
+def outline_items(elements: Elements, url: str) -> list[OutlineItem]:
     """Those that begin among the outline's blocks."""
-    inventory, columns = elements.content.inventory, items.columns
+    inventory, items, columns = elements.content.inventory, elements.items, elements.items.columns
     keys = [*inventory.keys, None]
     times = {at: to_datetime(at) if at else None for at in set(inventory.since)}
     return [

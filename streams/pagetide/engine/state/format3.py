@@ -10,6 +10,7 @@ from pagetide.engine.state.format2 import (
     BaselineV2,
     ByName,
     CountedEditV2,
+    ElementSampleV2,
     FetchReferenceV2,
     Frozen,
     HealthStateV2,
@@ -63,6 +64,7 @@ class HeadV3(Frozen):
     passage_size: int = 0
     has_waiting_passages: bool = False
     archived: int = 0
+    is_authenticated: bool = False
 
 
 class SnapshotV3(Frozen):
@@ -92,6 +94,7 @@ class HistoryV3(Frozen):
     tracks: dict[int, TrackV2] = {}
     last_id: int = 0
     absent: dict[int, list[tuple[str, int, int]]] = {}
+    news_at: list[float] = []
 
 
 class FieldChoiceV3(Frozen):
@@ -162,6 +165,34 @@ class ContentV3(Frozen):
     unmatched: list[str] = []
     extremes: dict[str, dict[int, list[tuple[float, float]]]] = {}
     inventory: InventoryV3 = field(default_factory=InventoryV3)
+    past_links: list[tuple[int, int, int, int]] = []
+
+
+class ElementSampleV3(ElementSampleV2):
+    part: int = 0
+
+
+class ProfileCacheV3(Frozen):
+    content_seq: int
+    rules: int
+    title: str | None
+    blocks: int
+    samples: list[ElementSampleV3]
+    by_interval: dict[int, int]
+    changed_once: int
+    linked: list[ElementSampleV3] = []
+
+
+class ClicksV3(Frozen):
+    latest: int = 0
+    links: dict[tuple[int, int], int] = {}
+    parts: dict[tuple[int, int], int] = {}
+
+
+class LinksV3(Frozen):
+    content_seq: int
+    stays: dict[int, list[tuple[int, int, int, int]]]
+    parts: dict[int, int]
 
 
 class FeedbackMarkV3(Frozen):
@@ -303,6 +334,7 @@ class SiteReportV3(Frozen):
     marks: list[FeedbackMarkV3] | None = None
     muting: MutingV3 | None = None
     tried: TriedV3 | None = None
+    clicks: dict[tuple[int, int], int] = {}
 
 
 class LedgerEntryV3(Frozen):
@@ -323,6 +355,9 @@ class PassageLedgerV3(Frozen):
 RECORDS: dict[bytes, Any] = format2.RECORDS | {
     b"h": HeadV3,
     b"c": ContentV3,
+    b"d": ProfileCacheV3,
+    b"l": ClicksV3,
+    b"j": LinksV3,
     b"e": list[FeedbackMarkV3],
     b"m": list[PendingFollowUpV3],
     b"o": bytes,

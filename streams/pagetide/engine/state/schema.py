@@ -18,7 +18,9 @@ from xxhash import xxh3_128_digest
 from pagetide.alerts.cooldown import Cooldown
 from pagetide.alerts.follow_ups import PendingFollowUp
 from pagetide.alerts.health import HealthState
+from pagetide.audience.clicks import Clicks
 from pagetide.audience.departed import Departed
+from pagetide.audience.links import Links, Stay
 from pagetide.audience.revisits import VisitCounts
 from pagetide.change.inventory import Inventory
 from pagetide.change.rates.curve import Drift
@@ -115,6 +117,8 @@ class Head(Struct, array_like=True):
     has_waiting_passages: bool = False
     # How many of the fetches that `seq` counts came from an archive, and so have no record.
     archived: int = 0
+    # Whether its content was fetched with credentials.
+    is_authenticated: bool = False
 
     @property
     def record_seq(self) -> int:
@@ -133,6 +137,7 @@ class Content(Struct, array_like=True):
     extremes: Extremes = {}
     # Formats 1 and 2 have none, so `unpack` finds their items.
     inventory: Inventory = field(default_factory=Inventory)
+    past_links: list[Stay] = []
 
 
 class ElementSample(Struct, array_like=True, gc=False):
@@ -145,13 +150,15 @@ class ElementSample(Struct, array_like=True, gc=False):
     noise: str | None
     rule: str | None = None
     forced: bool = False
+    # Its part, if the page has clicks.
+    part: int = 0
 
 
 class ProfileCache(Struct, array_like=True):
     """What a profile needs of the content, so that publishing one does not read all of it."""
 
     content_seq: int
-    # A hash of the rules, the feedback and the silence that it was made with.
+    # A hash of the rules, the feedback, the silence and the clicks that it was made with.
     rules: int
     title: str | None
     blocks: int
@@ -159,6 +166,8 @@ class ProfileCache(Struct, array_like=True):
     # By the bin of their mean interval, how many blocks have one; and how many changed only once.
     by_interval: dict[int, int]
     changed_once: int
+    # If the page has clicks: its most clicked parts, and those with links that change most.
+    linked: list[ElementSample] = []
 
 
 class PageContribution(Struct, array_like=True, frozen=True):
@@ -253,6 +262,9 @@ ARCHIVE = RecordType(b"y", Archive)
 ARCHIVE_BASE = RecordType(b"z", bytes)
 WATCH = RecordType(b"o", bytes)
 PASSAGES = RecordType(b"i", PassageLedger, is_patched=True)
+CLICKS = RecordType(b"l", Clicks, is_patched=True)
+# Only for a page with clicks, so that publishing them does not read its content.
+LINKS = RecordType(b"j", Links, is_patched=True)
 PAGE_RECORDS: tuple[RecordType[Any], ...] = (
     URL,
     HEAD,
@@ -271,6 +283,8 @@ PAGE_RECORDS: tuple[RecordType[Any], ...] = (
     ARCHIVE_BASE,
     WATCH,
     PASSAGES,
+    CLICKS,
+    LINKS,
 )
 PAST_RECORDS: tuple[RecordType[Any], ...] = (HEAD, CONTENT, TREND, DRIFT)
 

@@ -21,6 +21,7 @@ from pagetide.fetching.browser.shells import Reading, is_html, needs_tab
 from pagetide.fetching.download import Downloaded, Downloader
 from pagetide.fetching.hosts import host_of
 from pagetide.fetching.http import Client
+from pagetide.fetching.logins.cookies import Cookies
 from pagetide.fetching.schedule import ScheduledPage
 from pagetide.model.events import Fetch
 from pagetide.pictures.store import PictureProblem, Pictures
@@ -72,9 +73,11 @@ class PageLoader:
         if self._started:
             await self._started.close()
 
-    async def load(self, downloader: Downloader, page: ScheduledPage, url: str) -> Loaded:
+    async def load(
+        self, downloader: Downloader, page: ScheduledPage, url: str, cookies: Cookies
+    ) -> Loaded:
         """`url` is the page's as it was listed. Raises Failed, or Paused."""
-        site, cookies = downloader.sites.of(host_of(url)), downloader.cookies()
+        site = downloader.sites.of(host_of(url))
         known = self._memories.get(page.url) if site.render != "never" else None
         memory = known or PageMemory()
         is_wanted = site.render == "always" or memory.is_shell

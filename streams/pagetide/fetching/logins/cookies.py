@@ -31,11 +31,13 @@ _POLICY = DefaultCookiePolicy(strict_ns_domain=DefaultCookiePolicy.DomainStrictN
 
 class SiteLogin(msgspec.Struct):
     """`files` are the digests of the cookie files that were taken in, by their paths. `storage`
-    has each origin's local storage, where scripts keep their tokens."""
+    has each origin's local storage, where scripts keep their tokens. `is_signed_in` says that a
+    fetch with credentials has used them, so that they may hold its session."""
 
     cookies: list[KeptCookie] = []
     files: dict[str, str] = {}
     storage: dict[str, dict[str, str]] = {}
+    is_signed_in: bool = False
 
 
 class CookieStore:
@@ -59,17 +61,29 @@ class CookieStore:
 
 class Cookies:
     """Those of one fetch. `setting` gives for a URL its site's `cookies`: where that is false,
-    they last for this fetch only."""
+    they last for this fetch only. `signs_in` says whether a URL is asked with credentials, and
+    `is_authenticated` whether any has been, or with cookies that came of them."""
 
-    def __init__(self, store: CookieStore, setting: Callable[[str], bool | CookieFile]) -> None:
-        self._store, self._setting = store, setting
+    def __init__(
+        self,
+        store: CookieStore,
+        setting: Callable[[str], bool | CookieFile],
+        signs_in: Callable[[str], bool] = lambda url: False,
+    ) -> None:
+        self._store, self._setting, self._signs_in = store, setting, signs_in
         self._passing: dict[str, SiteLogin] = {}
+        self.is_authenticated = False
 
     def of(self, url: str) -> SiteLogin:
-        domain, setting = domain_of(url), self._setting(url)
+        domain, setting, signs_in = domain_of(url), self._setting(url), self._signs_in(url)
+        self.is_authenticated |= signs_in
         if setting is False:
             return self._passing.setdefault(domain, SiteLogin())
         login = self._store.get(domain)
+        if signs_in and not login.is_signed_in:
+            login.is_signed_in = True
+            self._store.put(domain, login)
+        self.is_authenticated |= login.is_signed_in and bool(login.cookies or login.storage)
         # Only once for each export, since the site may have replaced its cookies since.
         if setting is not True and login.files.get(str(setting.path)) != setting.digest:
             login.files[str(setting.path)] = setting.digest

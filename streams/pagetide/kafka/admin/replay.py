@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from confluent_kafka import ConsumerGroupState
 
+from pagetide.audience.clicks import click_of
 from pagetide.kafka.admin.progress import WorkerProgress, wait_for_zero
 from pagetide.kafka.admin.turns import Item, turns
 from pagetide.kafka.client.sender import Sender
-from pagetide.kafka.cluster import REQUEST_TIMEOUT_S, Place, connect, patiently
+from pagetide.kafka.cluster import REQUEST_TIMEOUT_S, Place, connect, log_offsets, patiently
 from pagetide.kafka.config import KafkaConfig
-from pagetide.kafka.topics import worker_group
+from pagetide.kafka.topics import SITE_REPORTS, VISITS, worker_group
 
 _POLL_S = 0.02
 _LOOK_FOR_WORKERS_S = 2.0
@@ -22,7 +23,7 @@ class Workers:
 
     def __init__(self, config: KafkaConfig) -> None:
         self._admin, self._group = connect(config), worker_group(config)
-        self.progress = WorkerProgress(config)
+        self.progress, self._reports = WorkerProgress(config), config.topic(SITE_REPORTS)
 
     def running(self) -> bool:
         def ask() -> bool:
@@ -32,6 +33,11 @@ class Workers:
             )
 
         return patiently("look for workers", ask)
+
+    def report_ends(self) -> dict[Place, int]:
+        """After all that the workers have sent each other so far."""
+        places = [place for place in self.progress.applied() if place[0] == self._reports]
+        return log_offsets(self._admin, places, "latest")
 
     def wait(self, ends: Mapping[Place, int], go_on: Callable[[int], bool]) -> None:
         """Until all before `ends` is applied, or `go_on`, given the messages left, says no."""
@@ -49,7 +55,7 @@ class Lockstep:
 
     The workers read each topic as fast as they can, and visits are far cheaper than fetches. Given
     a backlog, they would judge January's fetches with June's audience. So the topics take turns,
-    and a turn is sent only when the workers have applied the other topic's last.
+    and a turn is sent only when the workers have applied the other topic's last, and its clicks.
     """
 
     def __init__(
@@ -61,11 +67,15 @@ class Lockstep:
 
     def in_turn(self, items: Iterable[Item]) -> Iterator[Item]:
         """Each item when it may be sent. The caller sends it before it takes the next."""
-        last = None
+        last, has_clicks = None, False
         for topic, turn in turns(items, self._skew_s):
             if last not in (None, topic) and self._any_worker():
                 self._sender.flush()
                 self._workers.wait(self._sender.ends, lambda left: self._any_worker())
+                if has_clicks:
+                    reports = self._workers.report_ends()
+                    self._workers.wait(reports, lambda left: self._any_worker())
+            has_clicks = topic == VISITS and any(click_of(item[0]) for item in turn)
             last = topic
             yield from turn
 

@@ -1,13 +1,15 @@
 """Dividing a stream of events into as few turns as keep each page's events in order.
 
-A turn is all for one input topic. Only visits move, and none passes an event of its own page. So
-the fetches keep their order among all pages, which the site stage goes by.
+A turn is all for one input topic. Only visits move, and none passes an event of its own page, or
+of the page that it is a click on. So the fetches keep their order among all pages, which the site
+stage goes by.
 """
 
 from collections.abc import Iterable, Iterator
 from math import inf
 from typing import Any, TypeVar
 
+from pagetide.audience.clicks import click_of
 from pagetide.kafka.topics import FETCHES, VISITS
 from pagetide.model.events import Fetch, Visit
 from pagetide.model.limits import MIB
@@ -25,7 +27,7 @@ def turns(items: Iterable[Item], skew_s: float = 0) -> Iterator[tuple[str, list[
     before: list[Item] = []
     fetches: list[Item] = []
     after: list[Item] = []
-    # For each page in `fetches`, the time of its earliest visit in `after`.
+    # For each page in `fetches` or `after`, the time of its earliest visit in `after`.
     passed: dict[str, float] = {}
     held = 0
     for item in items:
@@ -41,12 +43,17 @@ def turns(items: Iterable[Item], skew_s: float = 0) -> Iterator[tuple[str, list[
         elif not isinstance(event, Visit):
             fetches.append(item)
             passed.setdefault(event.url, inf)
-        elif event.url in passed:
+        elif not passed.keys().isdisjoint(pages := _pages_of(event)):
             after.append(item)
-            passed[event.url] = min(passed[event.url], event.visited_at.timestamp())
+            for url in pages:
+                passed[url] = min(passed.get(url, inf), event.visited_at.timestamp())
         else:
             before.append(item)
     yield from _filled((VISITS, before), (FETCHES, fetches), (VISITS, after))
+
+
+def _pages_of(visit: Visit) -> tuple[str, ...]:
+    return (visit.url, click.page) if (click := click_of(visit)) else (visit.url,)
 
 
 def _must_follow(event: Any, passed: dict[str, float], skew_s: float) -> bool:

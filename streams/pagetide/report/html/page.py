@@ -5,6 +5,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from pagetide.describe.markup import Html, join, tag
+from pagetide.report.html.clicks import clicks
 from pagetide.report.html.documents import document_change
 from pagetide.report.html.markup import counted, note, paper, percent
 from pagetide.report.html.resonance import resonance
@@ -40,6 +41,12 @@ def report_html(study: Study) -> str:
             "After a study of 40,817 pages, fetched hourly, and the revisits of 2.3 million "
             "people. A page’s knot is the time after which its changing content has turned over.",
             resonance(study.resonance),
+        ),
+        "clicks": (
+            "Clicks",
+            "Resonance compares two rates, and is no proof of interest. This checks it against "
+            "the links that people follow.",
+            clicks(study.clicks),
         ),
     }
     header = tag(

@@ -33,6 +33,7 @@ _NAMES = {
     "category": "category",
     "error": "error",
     "rendered": "rendered",
+    "authenticated": "authenticated",
     "meta": "meta",
     "forget": "forget",
     "visitor": """visitor visitorid userpseudoid anonymousid distinctid cookieid

@@ -15,6 +15,7 @@ from pagetide.sources.reading import ReadOptions, Skip
 
 _TIME_OF_DAY = re.compile(r"\d\d?[:.]\d\d(?:[:.]\d\d(?:[.,]\d+)?)?(?:\s*[-+A-Za-z][-+:.\w]*)*")
 _HAS_ZONE = re.compile(r"(?:Z|UTC|GMT|:\d\d(?:[.,]\d+)? ?[-+]\d\d(?::?\d\d)?)$", re.IGNORECASE)
+_FLAGS = ("truncated", "rendered", "authenticated")
 _YES = {"true", "t", "yes", "y", "1", "1.0", "wahr", "vrai"}
 _NO = {"false", "f", "no", "n", "0", "0.0", "falsch", "faux"}
 _STATUS = re.compile(r"(\d+(?:[.,]\d+)?(?:[eE]\+?\d\d?)?)(?: [A-Za-z -]+)?")
@@ -106,7 +107,7 @@ def row_to_event(row: dict[str, Any], options: ReadOptions, clock: Clock) -> Eve
 def checked_row(row: dict[str, Any], url: object, time_field: str, time: datetime) -> Event:
     fields = {**row, "url": url, "fetched_at": None, time_field: time}
     if time_field == "fetched_at":
-        fields |= {name: _flag(row.get(name)) for name in ("truncated", "rendered")}
+        fields |= {name: _flag(row.get(name)) for name in _FLAGS}
         status = row.get("status")
         if isinstance(status, str) and (number := _STATUS.fullmatch(status.strip())):
             fields["status"] = float(number[1].replace(",", "."))

@@ -8,7 +8,7 @@ from pagetide.cli.options.collect import DEFAULT_PORT, collect_options
 from pagetide.cli.options.common import option
 from pagetide.cli.options.kafka import kafka_options
 from pagetide.cli.options.service import as_service, run
-from pagetide.collecting.app import CollectOptions
+from pagetide.collecting.options import CollectOptions
 from pagetide.kafka.config import KafkaConfig
 from pagetide.local.listening import listen
 from pagetide.services.on_kafka import KafkaPipeline

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 import click
 
 from pagetide.analysis.folder import write_folder
+from pagetide.cli.demo_page import write_highlight_page
 from pagetide.cli.demo_story import tell
 from pagetide.cli.options.common import option
 from pagetide.cli.options.kafka import plain_errors
@@ -42,7 +43,8 @@ def command(out: Path, no_broker: bool) -> None:
         raise click.ClickException(f"can't write {out}: {error.strerror}") from None
     with TemporaryDirectory(prefix="pagetide-demo-") as folder:
         scratch = Path(folder)
-        fetches, visits = simulate(days=_DAYS).write(scratch)
+        site = simulate(days=_DAYS, clicks=True)
+        fetches, visits = site.write(scratch)
         _say(f"Simulated three pages for {_DAYS} days: {fetches:,} fetches and {visits:,} visits.")
         files = [str(scratch / "fetches.jsonl"), str(scratch / "visits.jsonl")]
         if broker := None if no_broker else _find_broker(scratch):
@@ -50,6 +52,8 @@ def command(out: Path, no_broker: bool) -> None:
         else:
             _pagetide("analyze", *files, "--emit=items", "--out", str(out))
     tell(out)
+    page = write_highlight_page(out, [*site.fetches(site.pages[0])][-1])
+    click.echo(f"What a returning visitor sees as new:\n\n    {page.resolve().as_uri()}\n")
     click.echo("To explore these results in your browser:\n")
     click.echo(f"    {_program()} serve {shlex.quote(str(out))}")
 

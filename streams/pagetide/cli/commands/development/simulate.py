@@ -21,10 +21,13 @@ from pagetide.model.times import parse_time
 @option(
     "--start", type=lambda text: parse_time(text, "--start"), metavar="TIME", help="When to begin."
 )
-def command(out: Path, pages: int, days: float, seed: int, start: datetime | None) -> None:
+@option("--clicks/--no-clicks", default=True, help="Whether readers of news open its stories.")
+def command(
+    out: Path, pages: int, days: float, seed: int, start: datetime | None, clicks: bool
+) -> None:
     """Write a synthetic site's fetches, visits and ground truth."""
     try:
-        fetches, visits = simulate(pages, days, seed, start).write(out)
+        fetches, visits = simulate(pages, days, seed, start, clicks).write(out)
     except OSError as error:
         raise click.ClickException(f"can't write {out}: {error.strerror or error}") from None
     click.echo(f"Wrote to {out}: {fetches:,} fetches, {visits:,} visits and truth.json.", err=True)

@@ -22,7 +22,7 @@ from pagetide.cli.options.kafka import kafka_options
 from pagetide.cli.options.notify import notify_options, send_samples, test_option
 from pagetide.cli.options.service import as_service, data_option, run, verbose_option
 from pagetide.cli.options.stores import pictures_option
-from pagetide.collecting.app import CollectOptions
+from pagetide.collecting.options import CollectOptions
 from pagetide.dashboard.actions import Actions
 from pagetide.dashboard.server import Serving, dashboard
 from pagetide.delivery.queues import backlogs
@@ -104,6 +104,8 @@ def command(
         send_samples(notify_plan)
         return
     is_local = not _uses_deployment()
+    if collecting.public and not settings.outlines:
+        raise click.UsageError("--public needs outlines, so leave out --outlines off")
     pictures = pictures or (Pictures(data / "pictures") if can_keep_pictures() else None)
     fetch_plan = fetch_plan._replace(pictures=pictures, keep_s=settings.keep_versions_s)
     with as_service(verbose), locked(data):

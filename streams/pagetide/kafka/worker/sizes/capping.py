@@ -16,7 +16,7 @@ _LISTS: dict[type, dict[str, str | None]] = {
     ItemRecord: {"fields": "fields_omitted"},
     Notice: {"urls": None, "elements": None},
     Profile: {"elements": "elements_omitted", "feedback": None},
-    Outline: {"items": "items_omitted", "blocks": "blocks_omitted"},
+    Outline: {"items": "items_omitted", "blocks": "blocks_omitted", "news": None},
 }
 _TEXTS = ("summary", "reason", "message")
 _LONGEST_TEXT = 2000
@@ -35,7 +35,8 @@ def encode_within(record: Record, room: int) -> bytes:
         changed["original_base64"] = None  # `resend` reads it from the input topic
     record = replace(record, **changed)
     for name, counter in _LISTS.get(type(record), {}).items():
-        items = getattr(record, name)
+        if not (items := getattr(record, name)):
+            continue
         changed = {name: []}
         left = room - len(encode_record(replace(record, **changed))) - _SPARE_BYTES
         if isinstance(record, Change):
