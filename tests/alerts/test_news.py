@@ -96,6 +96,7 @@ def test_feedback_and_rules_on_an_element_make_it_noise_but_not_a_silenced_page(
         {"status": 404},
         {"status": 403},
         {"body": html(f"{PROSE}<p>Boat stops"), "authenticated": True},
+        {"status": 304, "authenticated": True},
         {"body": '{"boat": "stops"}', "content_type": "application/json"},
     ],
 )

@@ -13,8 +13,8 @@ from tests.support.kafka import read_topic, wait_until
 from tests.support.worker import send
 
 
-def reject(config, *originals):
-    error, source = BadInput("future", "too early"), Source(config.topic("fetches"), 0, 0)
+def reject(config, *originals, topic="fetches"):
+    error, source = BadInput("future", "too early"), Source(config.topic(topic), 0, 0)
     send(config, "rejects", *(encode_record(Reject.of(error, source, raw)) for raw in originals))
 
 
@@ -52,3 +52,10 @@ def test_each_reject_is_sent_once_whatever_becomes_of_consumer_groups(kafka):
     resend(kafka, ["future"])
     sent = [message.value() for message in read_topic(kafka, "fetches")]
     assert sent == [b"second", b"third", b"in a new topic"]
+
+
+def test_a_site_report_that_an_older_worker_rejected_is_sent_again(kafka):
+    ensure_topics(kafka, 1)
+    reject(kafka, b"\x03 a held alert", topic="site-reports")
+    assert resend(kafka, ["future"]) == {("sent", "future"): 1}
+    assert [m.value() for m in read_topic(kafka, "site-reports")] == [b"\x03 a held alert"]

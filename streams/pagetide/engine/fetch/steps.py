@@ -84,13 +84,16 @@ def apply_fetch(page: Page, fetch: Fetch, now: float) -> FetchOutput:
         result = baselines.take(page, head, comparable, taken, at)
         result = alerting.with_follow_ups(page, head, result, at)
         head.soft_error = None
+        # After a 304 the content is still what an earlier fetch brought.
+        head.is_authenticated = fetch.authenticated or (
+            fetch.status == 304 and head.is_authenticated
+        )
         if fetch.status != 304:
             if is_switched:
                 result = result._replace(comparison=Comparison(kind="invisible"))
             if comparable is not body or is_switched:
                 result = baselines.read_again(page, head, body, result)
             head.is_rendered ^= is_other_form
-            head.is_authenticated = fetch.authenticated
             result, tried = selectors.with_scopes(page, head, body, result, before)
         redirect = alerting.note_destination(head, fetch)
     change = _record(fetch, digest, head, screened, result)

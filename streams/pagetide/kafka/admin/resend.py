@@ -23,7 +23,13 @@ from pagetide.kafka.errors import KafkaProblem
 from pagetide.kafka.input_topics import InputTopic
 from pagetide.kafka.ranges import range_consumer, read_range
 from pagetide.kafka.reading import TopicReader
-from pagetide.kafka.topics import INPUTS, RESEND_OFFSETS, ensure_topics, input_of, partition_counts
+from pagetide.kafka.topics import (
+    CONSUMED,
+    RESEND_OFFSETS,
+    ensure_topics,
+    input_of,
+    partition_counts,
+)
 from pagetide.model.codec import encode_message, split_message
 from pagetide.model.errors import BadInput
 from pagetide.model.limits import MIB
@@ -70,7 +76,7 @@ def resend(
     own inputs. One that is still `bad` becomes a new reject, for a later run.
     """
     names = {reason: f"{reason} {of.name}" if of else reason for reason in reasons}
-    taken = [of.name] if of else [config.topic(name) for name in INPUTS]
+    taken = [of.name] if of else [config.topic(name) for name in CONSUMED]
     admin, topic = connect(config), config.topic("rejects")
     topics = partition_counts(admin, config)
     if "rejects" not in topics:
