@@ -164,6 +164,7 @@ services:
       PAGETIDE_HASH_KEY:
       PAGETIDE_ORIGIN:
       PAGETIDE_PROXIES:
+      PAGETIDE_PUBLIC:
 
 networks:
   browser:
