@@ -29,6 +29,11 @@ def served(folder):
         yield server
 
 
+def test_item_records_are_not_reported_as_unreadable(served, folder):
+    assert (folder / "items.jsonl").stat().st_size
+    assert served.api("status")["unreadable"] == 0
+
+
 def test_the_manuals_query_gives_a_price_history(folder, monkeypatch):
     monkeypatch.chdir(folder)
     (query,) = doc_blocks("items.md", "sql")

@@ -16,7 +16,7 @@ from pagetide.model.outputs import ALL_TYPES, OutputTopic, Record
 _KNOWN_FORMAT = 1
 _BATCH = 200
 # The first release had neither, and a folder has versions only if some were kept.
-OPTIONAL: tuple[OutputTopic, ...] = ("notices", "versions", "items")
+_OPTIONAL: tuple[OutputTopic, ...] = ("notices", "versions", "items")
 _DECODERS = {topic: msgspec.json.Decoder(kind) for topic, kind in ALL_TYPES.items()}
 
 
@@ -121,7 +121,7 @@ class _FolderMessage(NamedTuple):
 class _FolderReader:
     def __init__(self, folder: Path, topics: Sequence[OutputTopic]) -> None:
         paths = {topic: folder / f"{topic}.jsonl" for topic in topics}
-        self._paths = {t: path for t, path in paths.items() if t not in OPTIONAL or path.exists()}
+        self._paths = {t: path for t, path in paths.items() if t not in _OPTIONAL or path.exists()}
         for path in self._paths.values():
             if not path.is_file():
                 raise ViewProblem(f"{path} is missing: run `pagetide analyze` again")

@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from pagetide.dashboard.mirror.database import Mirror
 from pagetide.dashboard.mirror.lookout import Lookout
 from pagetide.dashboard.shapes import Status
-from pagetide.local.reading import OPTIONAL, OutputMessage, OutputReader, OutputSource, ViewProblem
+from pagetide.local.reading import OutputMessage, OutputReader, OutputSource, ViewProblem
 from pagetide.model.outputs import OutputTopic
 
 log = logging.getLogger(__name__)
@@ -19,6 +19,8 @@ log = logging.getLogger(__name__)
 # What the overview shows is read first, since the rest can be a hundred times as much.
 _OVERVIEW: tuple[OutputTopic, ...] = ("pages", "alerts", "rejects")
 _DETAILS: tuple[OutputTopic, ...] = ("outlines", "changes")
+# A source may lack these.
+_OPTIONAL: tuple[OutputTopic, ...] = ("notices", "versions")
 _IDLE_S = 0.1
 _RETRY_S = 2.0
 
@@ -116,7 +118,7 @@ class MirrorUpdater:
                 raise self._origin.fault(f"the topic {topic} has only just been created")
         self.loaded.clear()
         self.mirror.adopt(self._origin.name, topics, resumes=self._origin.is_live)
-        optional = [topic for topic in OPTIONAL if topic in topics]
+        optional = [topic for topic in _OPTIONAL if topic in topics]
         for group in filter(None, (_OVERVIEW, _DETAILS, optional)):
             reader = self._origin.open(group, self.mirror.about.places)
             self._readers.append(self._stack.enter_context(closing(reader)))
