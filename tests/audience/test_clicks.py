@@ -170,6 +170,20 @@ def test_the_state_is_bounded_and_keeps_what_is_clicked_most(monkeypatch):
     assert [part.click_share for part in parts] == [0.8, 0.2, 0.0]
 
 
+@pytest.mark.parametrize("in_a_block", [1, 10, 400])
+def test_only_so_many_of_the_links_that_left_are_read(monkeypatch, in_a_block):
+    read, driver = [], Driver()
+    monkeypatch.setattr(links, "_MOST_LINKS", 20)
+    monkeypatch.setattr(links, "target_of", lambda address, site: read.append(address))
+    for day in range(2):
+        body = "".join(
+            f'{"" if n % in_a_block else "<p>"}<a href="//other.example/{day}/{n}">Page {n}</a> '
+            for n in range(400)
+        )
+        driver.apply(Fetch(FRONT, at(24 * day), body), at(24 * day).timestamp())
+    assert len(read) == 20
+
+
 def test_no_visitor_is_in_a_click_and_forgetting_the_page_erases_them():
     driver, now = Driver(), at(200).timestamp()
     driver.apply(fetches()[0], now)

@@ -8,11 +8,12 @@ The stays that have ended are kept with the page's content. So a click finds its
 applied before or after the fetches around it.
 """
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -126,7 +127,7 @@ def target_of(address: str, site: str) -> int | None:
 
 def targets_of(page: Snapshot, block: int, url: str) -> Iterator[int]:
     """A link to a place in the page itself has none."""
-    for link in traits.links(page.traits[block]):
+    for link in traits.links(page.traits[block])[:_MOST_LINKS]:
         target = target_of(absolute(link, page, url), site := site_of(url))
         if target is not None and target != target_of(url, site):
             yield target
@@ -153,6 +154,8 @@ def after_version(
     edits = [e for e in difference.edits if e.old != NONE and traits.LINK in old.traits[e.old]]
     if not edits:
         return past
+    counts = accumulate(old.traits[edit.old].count(traits.LINK) for edit in edits[:_MOST_LINKS])
+    del edits[bisect_left(list(counts), _MOST_LINKS) + 1 :]
     (was, now), ends, left = parts_of(items, histories), _ends(past), int(at)
 
     def ended(edit: Edit) -> Iterator[Stay]:
@@ -173,7 +176,7 @@ def after_version(
     # By their ends, so that a link whose block keeps being edited has one stay.
     oldest = at - _PAST_KEPT * horizon_s
     stays = {(each.target, each.part, each.left): each for each in past if each.left > oldest}
-    for stay in islice(chain.from_iterable(map(ended, edits[:_MOST_LINKS])), MOST_PAST_LINKS):
+    for stay in islice(chain.from_iterable(map(ended, edits)), MOST_PAST_LINKS):
         earlier = stays.pop((stay.target, stay.part, stay.came), stay)
         stays.setdefault((stay.target, stay.part, stay.left), stay._replace(came=earlier.came))
     return list(stays.values())[-MOST_PAST_LINKS:]
