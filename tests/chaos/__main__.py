@@ -10,6 +10,7 @@ from pathlib import Path
 import click
 
 from pagetide.cli.options.kafka import plain_errors
+from pagetide.kafka.errors import KafkaProblem
 from tests.chaos.faults import WORKER_FAULTS
 from tests.chaos.run import run_round
 from tests.support.faulty_worker import SAFEGUARDS
@@ -62,6 +63,9 @@ def main(faults, seed, rounds, without, controls):
             failed = not outcome.exact
         except AssertionError as failure:
             outcome, failed = failure, "input was dropped" in str(failure)
+        except KafkaProblem as failure:
+            # A stale worker's patch does not fit the new owner's base, which stops its reader.
+            outcome, failed = failure, safeguard == "fencing" and "met a fault" in str(failure)
         say(f"Without {safeguard}: {outcome}")
         if not failed:
             raise click.ClickException(f"the suite did not notice the missing {safeguard}")
