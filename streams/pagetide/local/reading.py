@@ -15,7 +15,7 @@ from pagetide.model.outputs import ALL_TYPES, OutputTopic, Record
 # The newest layout of an `analyze` folder that this release can read.
 _KNOWN_FORMAT = 1
 _BATCH = 200
-# The first release had neither, and a folder has versions only if some were kept.
+# Older folders lack these, and a folder has versions only if some were kept.
 _OPTIONAL: tuple[OutputTopic, ...] = ("notices", "versions", "items")
 _DECODERS = {topic: msgspec.json.Decoder(kind) for topic, kind in ALL_TYPES.items()}
 
